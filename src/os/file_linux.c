@@ -1,0 +1,184 @@
+#include "os/file.h"
+
+#include "base/text.h"
+#include <errno.h>
+#include <fcntl.h>
+#include <pthread.h>
+#include <signal.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static size_t page_size;
+
+// A build may truncate an assembly that we have mapped. Parsers cope with zeros, not with SIGBUS.
+static void replace_lost_page(int number, siginfo_t *fault, void *context)
+{
+    (void)context;
+    char *page = (char *)fault->si_addr - (uintptr_t)fault->si_addr % page_size;
+    int flags = MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS;
+    if (fault->si_code != BUS_ADRERR ||
+        mmap(page, page_size, PROT_READ, flags, -1, 0) == MAP_FAILED) {
+        signal(number, SIG_DFL);
+        raise(number);
+    }
+}
+
+static void guard_mappings(void)
+{
+    page_size = (size_t)sysconf(_SC_PAGESIZE);
+    struct sigaction action = {.sa_sigaction = replace_lost_page, .sa_flags = SA_SIGINFO};
+    sigaction(SIGBUS, &action, NULL);
+}
+
+bool mapped_file_init_open(struct mapped_file *file, os_file open_file, struct error *error)
+{
+    static pthread_once_t guarded = PTHREAD_ONCE_INIT;
+    pthread_once(&guarded, guard_mappings);
+    *file = (struct mapped_file){0};
+    struct stat status;
+    if (fstat((int)open_file, &status) != 0)
+        return error_set(error, "%s", strerror(errno));
+    if (!S_ISREG(status.st_mode))
+        return error_set(error, S_ISDIR(status.st_mode) ? "it is a folder" : "not a regular file");
+    if (status.st_size == 0)
+        return true;
+    void *data = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, (int)open_file, 0);
+    if (data == MAP_FAILED)
+        return error_set(error, "%s", strerror(errno));
+    file->bytes = span_of(data, (size_t)status.st_size);
+    return true;
+}
+
+bool mapped_file_init(struct mapped_file *file, const char *path, struct error *error)
+{
+    *file = (struct mapped_file){0};
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (descriptor < 0)
+        return error_set_errno(error, "cannot read %s", path);
+    bool mapped = mapped_file_init_open(file, descriptor, error);
+    close(descriptor);
+    return mapped || error_prefix(error, "cannot read %s", path);
+}
+
+void mapped_file_deinit(struct mapped_file *file)
+{
+    if (file->bytes.data)
+        munmap((void *)file->bytes.data, file->bytes.size);
+    *file = (struct mapped_file){0};
+}
+
+void os_file_close(os_file file)
+{
+    if (file != OS_NO_FILE)
+        close((int)file);
+}
+
+bool file_read(const char *path, struct buffer *contents, struct error *error)
+{
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0)
+        return error_set_errno(error, "cannot read %s", path);
+    char block[32768];
+    ssize_t size;
+    while ((size = read(descriptor, block, sizeof block)) > 0 || (size < 0 && errno == EINTR))
+        buffer_append(contents, block, size > 0 ? (size_t)size : 0);
+    bool whole = size == 0 || error_set_errno(error, "cannot read %s", path);
+    close(descriptor);
+    return whole;
+}
+
+bool file_exists(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && !S_ISDIR(status.st_mode);
+}
+
+bool folder_exists(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+bool folder_create(const char *path, struct error *error)
+{
+    if (mkdir(path, 0777) == 0)
+        return true;
+    if (errno == ENOENT) {
+        AUTO_FREE char *parent = path_folder(path);
+        if (strcmp(parent, path) != 0 && !folder_create(parent, error))
+            return false;
+        if (mkdir(path, 0777) == 0)
+            return true;
+    }
+    return (errno == EEXIST && folder_exists(path)) ||
+           error_set_errno(error, "cannot create the folder %s", path);
+}
+
+static FILE *open_temporary(struct output_file *file)
+{
+    AUTO_FREE char *folder = path_folder(file->path);
+    for (unsigned attempt = 0;; attempt++) {
+        char *path = xasprintf("%s/.clrlens-%d-%u.tmp", folder, (int)getpid(), attempt);
+        FILE *stream = fopen(path, "wbxe");
+        if (stream) {
+            file->temporary_path = path;
+            return stream;
+        }
+        free(path);
+        if (errno != EEXIST)
+            return NULL;
+    }
+}
+
+bool output_file_init(struct output_file *file, const char *path, struct error *error)
+{
+    *file = (struct output_file){0};
+    if (strcmp(path, "-") == 0) {
+        file->stream = stdout;
+        file->path = xstrdup("standard output");
+        return true;
+    }
+    struct stat earlier;
+    bool exists = stat(path, &earlier) == 0;
+    bool direct = exists && !S_ISREG(earlier.st_mode);
+    // Renaming onto the resolved path keeps a symbolic link a link.
+    file->path = exists && !direct ? realpath(path, NULL) : NULL;
+    if (!file->path)
+        file->path = xstrdup(path);
+    if (!exists || access(path, W_OK) == 0)
+        file->stream = direct ? fopen(path, "wbe") : open_temporary(file);
+    if (!file->stream) {
+        error_format_errno(error, "cannot write %s", path);
+        output_file_deinit(file);
+        return false;
+    }
+    if (exists && !direct)
+        fchmod(fileno(file->stream), earlier.st_mode & 0777);
+    return true;
+}
+
+bool output_file_commit(struct output_file *file, struct error *error)
+{
+    bool written = fflush(file->stream) == 0 && !ferror(file->stream);
+    if (written && file->stream != stdout) {
+        written = fclose(file->stream) == 0;
+        file->stream = NULL;
+    }
+    if (!written || (file->temporary_path && rename(file->temporary_path, file->path) != 0))
+        return error_set_errno(error, "cannot write %s", file->path);
+    free(file->temporary_path);
+    file->temporary_path = NULL;
+    return true;
+}
+
+void output_file_deinit(struct output_file *file)
+{
+    if (file->stream && file->stream != stdout)
+        fclose(file->stream);
+    if (file->temporary_path)
+        unlink(file->temporary_path);
+    free(file->temporary_path);
+    free(file->path);
+    *file = (struct output_file){0};
+}
