@@ -4,8 +4,7 @@
 
 #include <stdbool.h>
 
-#define PRINTF_LIKE(format_index) \
-    __attribute__((format(printf, format_index, (format_index) + 1)))
+#define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
 
 struct error {
     char message[1024]; // one sentence for a user: lower case first, no full stop
