@@ -10,9 +10,8 @@
 #include <stb/stb_ds.h>
 
 // Visits a pointer to each element. The array must not grow meanwhile.
-#define array_each(item, array)                                                              \
-    for (__typeof__(&(array)[0]) item = (array); (item) && (item) < (array) + arrlen(array); \
-         (item)++)
+#define array_each(item, array) \
+    for (__typeof__(*(array)) *item = (array); (item) && (item) < (array) + arrlen(array); (item)++)
 
 #define array_clear(array) ((array) ? (void)(stbds_header(array)->length = 0) : (void)0)
 
