@@ -1,0 +1,36 @@
+BUILD ?= build
+# The system's Python, because that is where Debian's pytest is installed.
+PYTHON ?= /usr/bin/python3
+CMAKE_FLAGS ?=
+
+.PHONY: all test test-sanitized demo bench lint clean
+
+all:
+	@scripts/setup build
+	@cmake -S . -B $(BUILD) -G Ninja --log-level=WARNING $(CMAKE_FLAGS)
+	@cmake --build $(BUILD)
+
+test:
+	@scripts/setup test
+	@$(MAKE) --no-print-directory all
+	ctest --test-dir $(BUILD) --output-on-failure --no-tests=error -j 2
+	CLRLENS_BUILD=$(BUILD) $(PYTHON) -m pytest -n 2 $(PYTEST_FLAGS)
+
+test-sanitized:
+	@$(MAKE) --no-print-directory test BUILD=$(BUILD)/sanitized CMAKE_FLAGS=-DCLRLENS_SANITIZE=ON
+
+demo: all
+	@scripts/setup sdk
+	@scripts/with-dotnet examples/demo $(BUILD)
+
+bench: all
+	@scripts/setup bench
+	CLRLENS_BUILD=$(BUILD) $(PYTHON) bench/run.py $(BENCH)
+
+lint:
+	@scripts/setup lint
+	@$(MAKE) --no-print-directory all
+	CLRLENS_BUILD=$(BUILD) scripts/lint
+
+clean:
+	rm -rf $(BUILD)
