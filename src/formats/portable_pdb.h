@@ -1,0 +1,78 @@
+// Reads portable PDBs, as "Portable PDB v1.0: Format Specification" defines them. Methods are
+// MethodDef tokens, and documents are rows that count from 1.
+#pragma once
+
+#include "base/buffer.h"
+#include "base/cursor.h"
+#include "formats/metadata.h"
+
+enum {
+    PORTABLE_PDB_ID_SIZE = 20
+};
+
+struct portable_pdb {
+    struct metadata metadata;
+    struct span bytes; // the whole PDB
+    struct span id;    // within `bytes`: a GUID, then a stamp
+    struct buffer inflated;
+};
+
+// `bytes` must outlive the PDB. After a failure, deinit is allowed but not needed.
+bool portable_pdb_init(struct portable_pdb *pdb, struct span bytes, struct error *error);
+// From the data of a PE debug directory entry of type 17, which is not needed afterwards.
+bool portable_pdb_init_embedded(struct portable_pdb *pdb, struct span entry, struct error *error);
+void portable_pdb_deinit(struct portable_pdb *pdb);
+
+struct pdb_document {
+    const char *hash_algorithm; // "MD5", "SHA1", "SHA256", "SHA384", "SHA512", or "" for no other
+    struct span hash;
+};
+
+uint32_t portable_pdb_document_count(const struct portable_pdb *pdb);
+struct pdb_document portable_pdb_document(const struct portable_pdb *pdb, uint32_t document);
+// Appends valid UTF-8. False when there is no such document or its name is damaged.
+bool portable_pdb_document_name(const struct portable_pdb *pdb, uint32_t document,
+                                struct buffer *name);
+// Appends "SHA256:" or the like and lower-case hex, or nothing when the document has no hash.
+void portable_pdb_document_hash(const struct portable_pdb *pdb, uint32_t document,
+                                struct buffer *hash);
+
+struct sequence_point {
+    uint32_t il_offset;
+    uint32_t document;
+    bool hidden; // code that nobody wrote; its lines and columns are 0
+    uint32_t start_line, end_line;
+    uint32_t start_column, end_column;
+};
+
+struct sequence_points {
+    struct cursor cursor; // `failed` is set when the list ended at damage
+    uint32_t document_count;
+    uint32_t document, il_offset, line, column;
+    bool started, has_visible;
+};
+
+// Gives a method's points in rising order of IL offset; none for a method without source.
+struct sequence_points portable_pdb_sequence_points(const struct portable_pdb *pdb,
+                                                    uint32_t method);
+bool sequence_points_next(struct sequence_points *points, struct sequence_point *point);
+
+// The visible point that an IL offset is charged to: the last at or before it, or else the first.
+bool portable_pdb_find_point(const struct portable_pdb *pdb, uint32_t method, uint32_t il_offset,
+                             struct sequence_point *point);
+
+// The async or iterator method whose body this MoveNext holds, or 0.
+uint32_t portable_pdb_kickoff_method(const struct portable_pdb *pdb, uint32_t move_next);
+// The other way round.
+uint32_t portable_pdb_move_next_method(const struct portable_pdb *pdb, uint32_t kickoff);
+
+// The raw "async method stepping information" of a MoveNext; empty for any other method.
+struct span portable_pdb_async_steps(const struct portable_pdb *pdb, uint32_t move_next);
+
+// The Source Link JSON; empty when there is none.
+struct span portable_pdb_source_link(const struct portable_pdb *pdb);
+
+bool portable_pdb_has_source(const struct portable_pdb *pdb, uint32_t document);
+// Appends an embedded file's bytes as they were on disk.
+bool portable_pdb_source(const struct portable_pdb *pdb, uint32_t document, struct buffer *bytes,
+                         struct error *error);
