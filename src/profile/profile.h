@@ -161,6 +161,8 @@ struct profile {
     struct profile_method_load *method_loads;
     struct profile_marker *markers;
 
+    const char *damage; // why a reader left out the end of the file; empty when it did not
+
     struct arena arena;
     struct profile_index *index; // private: finds equal rows
 };
@@ -170,6 +172,10 @@ void profile_deinit(struct profile *profile);
 
 // The profile's one copy of `text`, made valid UTF-8. NULL gives "".
 const char *profile_string(struct profile *profile, const char *text);
+
+// The words that options and outputs use: "cpu", "tier 0".
+const char *profile_event_name(enum profile_event event);
+const char *code_kind_name(enum code_kind kind);
 
 // Each appends a row, copies its strings (NULL is taken as ""), and returns its index.
 // These rows may be changed later, with strings from profile_string.

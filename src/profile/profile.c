@@ -1,0 +1,177 @@
+#include "profile/profile.h"
+
+#include "base/text.h"
+
+// Keys are hashed as bytes.
+_Static_assert(sizeof(struct profile_function) == 16, "a function has no padding");
+_Static_assert(sizeof(struct profile_frame) == 32, "a frame has no padding");
+
+#define ROW_INDEX(type)     \
+    struct {                \
+        struct {            \
+            type key;       \
+            uint32_t value; \
+        } * map;            \
+        uint32_t seen;      \
+    }
+
+// A reader appends rows directly and most commands never look one up, so each index takes in the
+// rows that it has not seen only when it is asked.
+struct profile_index {
+    struct {
+        char *key;
+    } * strings;
+    struct buffer scratch;
+    ROW_INDEX(struct profile_function) functions;
+    ROW_INDEX(struct profile_frame) frames;
+    ROW_INDEX(struct profile_stack) stacks;
+};
+
+// Sets `result` to the index of `row` in `rows`, appending it if it is new.
+#define FIND_OR_APPEND(index, rows, row, result)                      \
+    do {                                                              \
+        while (++(index).seen < arrlenu(rows))                        \
+            hmput((index).map, (rows)[(index).seen], (index).seen);   \
+        ptrdiff_t slot = hmgeti((index).map, row);                    \
+        (result) = slot < 0 ? (index).seen : (index).map[slot].value; \
+        if (slot < 0)                                                 \
+            arrput(rows, row);                                        \
+        (index).seen--;                                               \
+    } while (0)
+
+static const char no_text[] = "";
+
+void profile_init(struct profile *profile)
+{
+    *profile = (struct profile){
+        .info = {.program = no_text, .source = no_text, .platform = no_text},
+        .damage = no_text,
+        .index = xcalloc(1, sizeof *profile->index),
+    };
+    profile_add_module(profile, &(struct profile_module){0});
+    profile_add_process(profile, &(struct profile_process){0});
+    profile_add_thread(profile, &(struct profile_thread){0});
+    arrput(profile->functions, ((struct profile_function){.name = no_text}));
+    arrput(profile->frames, ((struct profile_frame){.il_offset = NO_IL_OFFSET, .file = no_text}));
+    arrput(profile->stacks, ((struct profile_stack){0}));
+}
+
+void profile_deinit(struct profile *profile)
+{
+    if (profile->index) {
+        shfree(profile->index->strings);
+        buffer_deinit(&profile->index->scratch);
+        hmfree(profile->index->functions.map);
+        hmfree(profile->index->frames.map);
+        hmfree(profile->index->stacks.map);
+        free(profile->index);
+    }
+    arrfree(profile->modules);
+    arrfree(profile->functions);
+    arrfree(profile->frames);
+    arrfree(profile->stacks);
+    arrfree(profile->processes);
+    arrfree(profile->threads);
+    arrfree(profile->samples);
+    arrfree(profile->method_loads);
+    arrfree(profile->markers);
+    arena_deinit(&profile->arena);
+    *profile = (struct profile){0};
+}
+
+const char *profile_string(struct profile *profile, const char *text)
+{
+    if (!text || !*text)
+        return no_text;
+    struct profile_index *index = profile->index;
+    buffer_truncate(&index->scratch, 0);
+    text_append_utf8(&index->scratch, span_of_string(text));
+    ptrdiff_t slot = shgeti(index->strings, index->scratch.data);
+    if (slot >= 0)
+        return index->strings[slot].key;
+    char *copy = arena_copy(&profile->arena, buffer_span(&index->scratch));
+    shputs(index->strings, ((__typeof__(*index->strings)){copy}));
+    return copy;
+}
+
+const char *profile_event_name(enum profile_event event)
+{
+    static const char *const names[EVENT_COUNT] = {"cpu", "wall", "alloc", "locks", "exceptions"};
+    return names[event];
+}
+
+const char *code_kind_name(enum code_kind kind)
+{
+    static const char *const names[CODE_KIND_COUNT] = {
+        "other",   "unknown", "precompiled", "tier 0",  "optimized", "inlined",
+        "dynamic", "GC",      "JIT",         "runtime", "native",    "kernel"};
+    return names[kind];
+}
+
+uint32_t profile_add_module(struct profile *profile, const struct profile_module *module)
+{
+    struct profile_module row = *module;
+    const char **strings[] = {&row.name,
+                              &row.path,
+                              &row.version,
+                              &row.identity.id,
+                              &row.identity.pdb_path,
+                              &row.identity.pdb_id,
+                              &row.identity.pdb_checksum,
+                              &row.image.reason,
+                              &row.image.remedy,
+                              &row.image.target};
+    for (size_t i = 0; i < COUNT_OF(strings); i++)
+        *strings[i] = profile_string(profile, *strings[i]);
+    arrput(profile->modules, row);
+    return (uint32_t)arrlenu(profile->modules) - 1;
+}
+
+uint32_t profile_add_process(struct profile *profile, const struct profile_process *process)
+{
+    struct profile_process row = *process;
+    row.name = profile_string(profile, row.name);
+    row.runtime = profile_string(profile, row.runtime);
+    arrput(profile->processes, row);
+    return (uint32_t)arrlenu(profile->processes) - 1;
+}
+
+uint32_t profile_add_thread(struct profile *profile, const struct profile_thread *thread)
+{
+    struct profile_thread row = *thread;
+    row.name = profile_string(profile, row.name);
+    arrput(profile->threads, row);
+    return (uint32_t)arrlenu(profile->threads) - 1;
+}
+
+uint32_t profile_function(struct profile *profile, const struct profile_function *function)
+{
+    struct profile_function row = *function;
+    row.name = profile_string(profile, row.name);
+    uint32_t result;
+    FIND_OR_APPEND(profile->index->functions, profile->functions, row, result);
+    return result;
+}
+
+uint32_t profile_frame(struct profile *profile, const struct profile_frame *frame)
+{
+    struct profile_frame row = *frame;
+    row.file = profile_string(profile, row.file);
+    uint32_t result;
+    FIND_OR_APPEND(profile->index->frames, profile->frames, row, result);
+    return result;
+}
+
+uint32_t profile_stack(struct profile *profile, uint32_t parent, uint32_t frame)
+{
+    struct profile_stack row = {parent, frame};
+    uint32_t result;
+    FIND_OR_APPEND(profile->index->stacks, profile->stacks, row, result);
+    return result;
+}
+
+uint32_t profile_label_frame(struct profile *profile, enum code_kind kind, const char *name)
+{
+    uint32_t function = profile_function(profile, &(struct profile_function){.name = name});
+    return profile_frame(profile, &(struct profile_frame){function, kind, NO_IL_OFFSET});
+}
