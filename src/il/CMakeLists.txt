@@ -1,0 +1,1 @@
+clrlens_layer(il clrlens_base)

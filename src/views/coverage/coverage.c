@@ -1,0 +1,219 @@
+#include "views/coverage/coverage.h"
+
+#include "base/text.h"
+
+void coverage_deinit(struct coverage *coverage)
+{
+    array_each (module, coverage->modules) {
+        array_each (type, module->classes) {
+            array_each (method, type->methods) {
+                arrfree(method->points);
+                arrfree(method->branches);
+                arrfree(method->lines);
+            }
+            arrfree(type->methods);
+            arrfree(type->lines);
+        }
+        arrfree(module->classes);
+    }
+    array_each (file, coverage->files)
+        arrfree(file->lines);
+    arrfree(coverage->modules);
+    arrfree(coverage->files);
+    arena_deinit(&coverage->arena);
+    *coverage = (struct coverage){0};
+}
+
+const char *coverage_string(struct coverage *coverage, const char *text)
+{
+    AUTO_BUFFER struct buffer valid = {0};
+    text_append_utf8(&valid, span_of_string(text));
+    return arena_copy(&coverage->arena, buffer_span(&valid));
+}
+
+// Modules, classes and files all begin with the string that they are sorted by.
+static int compare_names(const void *a, const void *b)
+{
+    return strcmp(*(const char *const *)a, *(const char *const *)b);
+}
+
+static int compare_places(uint32_t file_a, uint32_t line_a, uint32_t file_b, uint32_t line_b)
+{
+    return file_a != file_b ? compare_u64(file_a, file_b) : compare_u64(line_a, line_b);
+}
+
+static int compare_lines(const void *left, const void *right)
+{
+    const struct coverage_line *a = left, *b = right;
+    return compare_places(a->file, a->number, b->file, b->number);
+}
+
+static int compare_methods(const void *left, const void *right)
+{
+    const struct coverage_method *a = left, *b = right;
+    int order = compare_places(a->file, a->line, b->file, b->line);
+    return order ? order : strcmp(a->key, b->key);
+}
+
+static int compare_point_starts(const void *left, const void *right)
+{
+    const struct coverage_point *a = left, *b = right;
+    return compare_places(a->file, a->start_line, b->file, b->start_line);
+}
+
+static void sort_files(struct coverage *coverage)
+{
+    size_t count = arrlenu(coverage->files);
+    AUTO_FREE uint32_t *new_index = xcalloc(count, sizeof *new_index);
+    for (size_t i = 0; i < count; i++) // the totals are derived later, so they can carry the index
+        coverage->files[i].totals.lines.total = i;
+    array_sort(coverage->files, compare_names);
+    for (size_t i = 0; i < count; i++) {
+        new_index[coverage->files[i].totals.lines.total] = (uint32_t)i;
+        coverage->files[i].totals = (struct coverage_totals){0};
+        array_clear(coverage->files[i].lines);
+    }
+    array_each (module, coverage->modules)
+        array_each (type, module->classes)
+            array_each (method, type->methods) {
+                array_each (point, method->points)
+                    point->file = new_index[point->file];
+                array_each (branch, method->branches)
+                    branch->file = new_index[branch->file];
+            }
+}
+
+static void ratio_count(struct coverage_ratio *ratio, bool covered)
+{
+    ratio->covered += covered;
+    ratio->total++;
+}
+
+static void ratio_add(struct coverage_ratio *sum, struct coverage_ratio part)
+{
+    sum->covered += part.covered;
+    sum->total += part.total;
+}
+
+// Leaves one sorted row a line, and totals the lines and their branches.
+static void fold_lines(struct coverage_line *lines, struct coverage_totals *totals)
+{
+    array_sort(lines, compare_lines);
+    size_t kept = 0;
+    array_each (line, lines) {
+        if (kept && compare_lines(&lines[kept - 1], line) == 0) {
+            lines[kept - 1].hits = max_u64(lines[kept - 1].hits, line->hits);
+            ratio_add(&lines[kept - 1].branches, line->branches);
+        } else {
+            lines[kept++] = *line;
+        }
+    }
+    if (lines)
+        stbds_header(lines)->length = kept;
+    totals->lines = totals->branches = (struct coverage_ratio){0};
+    array_each (line, lines) {
+        ratio_count(&totals->lines, line->hits);
+        ratio_add(&totals->branches, line->branches);
+    }
+}
+
+static void append_lines(struct coverage_line **to, const struct coverage_line *lines)
+{
+    array_each (line, lines)
+        arrput(*to, *line);
+}
+
+// A statement of several lines leaves those of a lambda or switch arm inside it to that code.
+// `others` holds every point of the class, by start.
+static void add_point_lines(struct coverage_method *method, const struct coverage_point *point,
+                            const struct coverage_point *others)
+{
+    size_t next = 0;
+    for (size_t end = arrlenu(others); next < end;) {
+        size_t middle = (next + end) / 2;
+        if (compare_point_starts(&others[middle], point) <= 0)
+            next = middle + 1;
+        else
+            end = middle;
+    }
+    uint32_t inner_end = 0;
+    for (uint32_t line = point->start_line; line <= point->end_line; line++) {
+        for (; next < arrlenu(others) && others[next].file == point->file &&
+               others[next].start_line <= line;
+             next++)
+            if (others[next].end_line < point->end_line && others[next].end_line > inner_end)
+                inner_end = others[next].end_line;
+        if (line > inner_end)
+            arrput(method->lines, ((struct coverage_line){point->file, line, point->hits}));
+    }
+}
+
+static void summarize_method(struct coverage_method *method, const struct coverage_point *others)
+{
+    array_clear(method->lines);
+    method->file = method->points[0].file;
+    method->line = method->points[0].start_line;
+    method->hits = method->points[0].hits;
+    bool ran = false;
+    array_each (point, method->points) {
+        add_point_lines(method, point, others);
+        if (point->file == method->file && point->start_line < method->line)
+            method->line = point->start_line;
+        ran |= point->hits > 0;
+    }
+    method->hits = max_u64(method->hits, ran);
+    method->complexity = 1;
+    array_each (branch, method->branches) {
+        struct coverage_line line = {branch->file, branch->line, 0, {branch->hits > 0, 1}};
+        arrput(method->lines, line);
+        method->complexity += branch->way > 0;
+    }
+    fold_lines(method->lines, &method->totals);
+    method->totals.methods = (struct coverage_ratio){ran, 1};
+}
+
+static void summarize_class(struct coverage *coverage, struct coverage_class *type)
+{
+    AUTO_ARRAY struct coverage_point *points = NULL;
+    array_each (method, type->methods)
+        array_each (point, method->points)
+            arrput(points, *point);
+    array_sort(points, compare_point_starts);
+
+    array_clear(type->lines);
+    type->totals = (struct coverage_totals){0};
+    array_each (method, type->methods) {
+        summarize_method(method, points);
+        append_lines(&type->lines, method->lines);
+        ratio_add(&type->totals.methods, method->totals.methods);
+        ratio_add(&coverage->files[method->file].totals.methods, method->totals.methods);
+    }
+    array_sort(type->methods, compare_methods);
+    fold_lines(type->lines, &type->totals);
+}
+
+void coverage_summarize(struct coverage *coverage)
+{
+    sort_files(coverage);
+    array_sort(coverage->modules, compare_names);
+    array_each (module, coverage->modules) {
+        AUTO_ARRAY struct coverage_line *lines = NULL;
+        module->totals = (struct coverage_totals){0};
+        array_sort(module->classes, compare_names);
+        array_each (type, module->classes) {
+            summarize_class(coverage, type);
+            append_lines(&lines, type->lines);
+            ratio_add(&module->totals.methods, type->totals.methods);
+        }
+        fold_lines(lines, &module->totals);
+        array_each (line, lines)
+            arrput(coverage->files[line->file].lines, *line);
+    }
+    coverage->totals = (struct coverage_totals){0};
+    array_each (file, coverage->files) {
+        fold_lines(file->lines, &file->totals);
+        ratio_add(&coverage->totals.lines, file->totals.lines);
+        ratio_add(&coverage->totals.branches, file->totals.branches);
+        ratio_add(&coverage->totals.methods, file->totals.methods);
+    }
+}
