@@ -1,0 +1,32 @@
+"""Fixtures for every end-to-end test."""
+
+import pytest
+
+from harness import CLOCKS, RUNTIMES
+
+
+@pytest.fixture(params=RUNTIMES.values(), ids=str, scope="session")
+def runtime(request):
+    """Each supported version of .NET."""
+    return request.param
+
+
+@pytest.fixture(params=CLOCKS, scope="session")
+def clock(request):
+    """Each sample source, as the value of --clock."""
+    return request.param
+
+
+@pytest.fixture(autouse=True)
+def isolated(tmp_path, tmp_path_factory, monkeypatch):
+    """Runs each test in its own empty folder, and away from the user's own symbol cache."""
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
+
+
+def pytest_sessionfinish(session):
+    """A test that did not run proves nothing, so it fails the run."""
+    reporter = session.config.pluginmanager.get_plugin("terminalreporter")
+    if reporter and (reporter.stats.get("skipped") or reporter.stats.get("xfailed")):
+        reporter.write_line("\nskipped and expected-to-fail tests count as failures", red=True)
+        session.exitstatus = pytest.ExitCode.TESTS_FAILED

@@ -1,0 +1,62 @@
+"""Running programs so that none outlives its test."""
+
+import contextlib
+import os
+import shlex
+import signal
+import subprocess
+import time
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any
+
+from .paths import CLRLENS
+
+Word = str | int | os.PathLike[str]
+Environment = Mapping[str, Word] | None
+Result = subprocess.CompletedProcess[Any]
+
+# Long enough that only a hang reaches it, however busy the machine is.
+TIMEOUT = 240.0
+
+
+@contextlib.contextmanager
+def started(*command: Word, env: Environment = None, text: bool = True,
+            **options: Any) -> Iterator["subprocess.Popen[Any]"]:
+    """Starts a command in a session of its own, with pipes, and kills what is left on leaving.
+
+    `env` adds to the environment. The other options go to Popen.
+    """
+    added = {name: str(value) for name, value in (env or {}).items()}
+    pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+    with subprocess.Popen([str(word) for word in command], env=os.environ | added,
+                          encoding="utf-8" if text else None, start_new_session=True,
+                          **(pipes | options)) as process:
+        try:
+            yield process
+        finally:
+            with contextlib.suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
+
+
+def run(*command: Word, status: int | None = 0, input: str | bytes | None = None,
+        timeout: float = TIMEOUT, **options: Any) -> Result:
+    """Runs a command to its end, and fails unless it exits with `status` (None: any)."""
+    with started(*command, **options) as process:
+        stdout, stderr = process.communicate(input, timeout)
+    if status is not None and process.returncode != status:
+        raise AssertionError(f"{shlex.join(map(str, command))[:2000]}\n"
+                             f"exited with {process.returncode}, not {status}\n"
+                             f"{(stdout or '')[-4000:]}\n{(stderr or '')[-4000:]}")
+    return subprocess.CompletedProcess(process.args, process.returncode, stdout, stderr)
+
+
+def clrlens(*arguments: Word, **options: Any) -> Result:
+    return run(CLRLENS, *arguments, **options)
+
+
+def wait_until(condition: Callable[[], object], what: str, timeout: float = TIMEOUT) -> None:
+    deadline = time.monotonic() + timeout
+    while not condition():
+        if time.monotonic() > deadline:
+            raise AssertionError(f"gave up waiting for {what}")
+        time.sleep(0.02)
