@@ -1,0 +1,88 @@
+#include "formats/metadata_query.h"
+
+#include "formats/signature.h"
+
+uint32_t metadata_declaring_type(const struct metadata *metadata, uint32_t method)
+{
+    if (token_table(method) == TABLE_MEMBER_REF)
+        return metadata_get(metadata, method, COLUMN_MEMBER_REF_CLASS);
+    return metadata_list_owner(metadata, COLUMN_TYPE_DEF_METHOD_LIST, method);
+}
+
+uint32_t metadata_enclosing_type(const struct metadata *metadata, uint32_t type)
+{
+    if (token_table(type) == TABLE_TYPE_REF) {
+        uint32_t scope = metadata_get(metadata, type, COLUMN_TYPE_REF_SCOPE);
+        return token_table(scope) == TABLE_TYPE_REF ? scope : 0;
+    }
+    const uint32_t nested_visibilities = 6;
+    if (token_table(type) != TABLE_TYPE_DEF ||
+        !(metadata_get(metadata, type, COLUMN_TYPE_DEF_FLAGS) & nested_visibilities))
+        return 0;
+    struct metadata_rows rows = metadata_find(metadata, COLUMN_NESTED_CLASS_NESTED, type);
+    return rows.first < rows.end ? metadata_get(metadata, rows.first, COLUMN_NESTED_CLASS_ENCLOSING)
+                                 : 0;
+}
+
+uint32_t metadata_generic_type(const struct metadata *metadata, uint32_t type)
+{
+    if (token_table(type) != TABLE_TYPE_SPEC)
+        return type;
+    struct cursor signature =
+        cursor_of(metadata_get_blob(metadata, type, COLUMN_TYPE_SPEC_SIGNATURE));
+    if (cursor_u8(&signature) != ELEMENT_GENERIC_INSTANCE)
+        return 0;
+    cursor_skip(&signature, 1);
+    return signature_read_token(&signature);
+}
+
+struct metadata_type_name metadata_type_name(const struct metadata *metadata, uint32_t type)
+{
+    type = metadata_generic_type(metadata, type);
+    bool is_definition = token_table(type) == TABLE_TYPE_DEF;
+    if (!is_definition && token_table(type) != TABLE_TYPE_REF)
+        return (struct metadata_type_name){"", ""};
+    return (struct metadata_type_name){
+        metadata_get_string(metadata, type,
+                            is_definition ? COLUMN_TYPE_DEF_NAMESPACE : COLUMN_TYPE_REF_NAMESPACE),
+        metadata_get_string(metadata, type,
+                            is_definition ? COLUMN_TYPE_DEF_NAME : COLUMN_TYPE_REF_NAME)};
+}
+
+static uint32_t method_cell(const struct metadata *metadata, uint32_t method,
+                            enum metadata_column of_definition, enum metadata_column of_reference)
+{
+    if (token_table(method) == TABLE_METHOD_SPEC)
+        method = metadata_get(metadata, method, COLUMN_METHOD_SPEC_METHOD);
+    if (token_table(method) == TABLE_METHOD_DEF)
+        return metadata_get(metadata, method, of_definition);
+    if (token_table(method) == TABLE_MEMBER_REF)
+        return metadata_get(metadata, method, of_reference);
+    return 0;
+}
+
+const char *metadata_method_name(const struct metadata *metadata, uint32_t method)
+{
+    return metadata_string(
+        metadata, method_cell(metadata, method, COLUMN_METHOD_DEF_NAME, COLUMN_MEMBER_REF_NAME));
+}
+
+struct span metadata_method_signature(const struct metadata *metadata, uint32_t method)
+{
+    return metadata_blob(metadata, method_cell(metadata, method, COLUMN_METHOD_DEF_SIGNATURE,
+                                               COLUMN_MEMBER_REF_SIGNATURE));
+}
+
+uint32_t metadata_find_attribute(const struct metadata *metadata, uint32_t parent,
+                                 const char *space, const char *name)
+{
+    struct metadata_rows rows = metadata_find(metadata, COLUMN_CUSTOM_ATTRIBUTE_PARENT, parent);
+    for (uint32_t row = rows.first; row < rows.end; row++) {
+        uint32_t constructor = metadata_get(metadata, row, COLUMN_CUSTOM_ATTRIBUTE_CONSTRUCTOR);
+        struct metadata_type_name type =
+            metadata_type_name(metadata, metadata_declaring_type(metadata, constructor));
+        if (!strcmp(type.name, name) && (!space || !strcmp(type.space, space)))
+            return token_of(TABLE_CUSTOM_ATTRIBUTE, row);
+    }
+    return 0;
+}

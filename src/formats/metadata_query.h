@@ -1,0 +1,26 @@
+// Questions about types, methods and attributes that take more than one table to answer.
+// Arguments and results are tokens, and 0 is "none".
+#pragma once
+
+#include "formats/metadata.h"
+
+struct metadata_type_name {
+    const char *space, *name; // a nested type has no namespace of its own
+};
+
+// The TypeDef that declares a MethodDef, or the parent of a MemberRef.
+uint32_t metadata_declaring_type(const struct metadata *metadata, uint32_t method);
+// The type that directly holds a nested TypeDef or TypeRef.
+uint32_t metadata_enclosing_type(const struct metadata *metadata, uint32_t type);
+// The TypeDef or TypeRef that a TypeSpec instantiates. Any other token gives itself.
+uint32_t metadata_generic_type(const struct metadata *metadata, uint32_t type);
+// Of a TypeDef, a TypeRef, or a TypeSpec that instantiates one.
+struct metadata_type_name metadata_type_name(const struct metadata *metadata, uint32_t type);
+// Of a MethodDef, a MemberRef or a MethodSpec.
+const char *metadata_method_name(const struct metadata *metadata, uint32_t method);
+struct span metadata_method_signature(const struct metadata *metadata, uint32_t method);
+
+// The first CustomAttribute on `parent` whose type has this name, such as "ObsoleteAttribute".
+// A NULL namespace matches any.
+uint32_t metadata_find_attribute(const struct metadata *metadata, uint32_t parent,
+                                 const char *space, const char *name);

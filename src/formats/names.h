@@ -1,0 +1,36 @@
+// Names of methods and types as C# would write them. docs/names.md has the rules.
+// Each function appends to `out`, and gives some name however damaged the metadata is.
+#pragma once
+
+#include "base/buffer.h"
+#include "formats/metadata.h"
+
+// What the runtime calls the stand-in for every reference type in shared generic code.
+#define NAME_CANON "__Canon"
+
+// Type arguments, each as name_type writes it. A nested type's begin with those of its outer types.
+// An item that is NULL or contains NAME_CANON is shared, and so is everything when `count` is 0.
+struct type_arguments {
+    const char *const *items;
+    size_t count;
+};
+
+#define NO_TYPE_ARGUMENTS ((struct type_arguments){0})
+
+// A MethodDef: "Shop.Cart.Total(List<Item>)", "System.Collections.Generic.List<int>.Add(int)".
+// A shared method argument shows as its parameter's name. If any class argument is shared, all do.
+void name_method(const struct metadata *metadata, uint32_t method,
+                 struct type_arguments class_arguments, struct type_arguments method_arguments,
+                 struct buffer *out);
+
+// A TypeDef or TypeRef in the short form of an argument: "int", "Dictionary<int, Item>.Enumerator".
+// A NULL argument is written as NAME_CANON. With no arguments, a TypeDef shows its parameters.
+void name_type(const struct metadata *metadata, uint32_t type, struct type_arguments arguments,
+               struct buffer *out);
+// The same with its namespace and no keyword: "System.Collections.Generic.List<int>".
+void name_qualified_type(const struct metadata *metadata, uint32_t type,
+                         struct type_arguments arguments, struct buffer *out);
+
+// "(int, string)" for the signature of a dynamic method, which has no metadata. A class that only
+// the runtime can name is written as "?".
+void name_parameters(struct span signature, struct buffer *out);

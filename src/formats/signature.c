@@ -1,0 +1,95 @@
+#include "formats/signature.h"
+
+struct signature_header signature_read_header(struct cursor *signature)
+{
+    struct signature_header header = {.flags = cursor_u8(signature)};
+    if (header.flags & SIGNATURE_GENERIC)
+        header.generic_count = cursor_compressed(signature);
+    header.parameter_count = cursor_compressed(signature);
+    return header;
+}
+
+uint32_t signature_read_token(struct cursor *signature)
+{
+    static const uint8_t tables[] = {TABLE_TYPE_DEF, TABLE_TYPE_REF, TABLE_TYPE_SPEC, TABLE_MODULE};
+    uint32_t coded = cursor_compressed(signature);
+    return token_of(tables[coded & 3], coded >> 2);
+}
+
+uint32_t signature_read_array_shape(struct cursor *signature)
+{
+    uint32_t rank = cursor_compressed(signature);
+    for (int list = 0; rank && list < 2; list++) // sizes, then lower bounds
+        for (uint32_t count = cursor_compressed(signature); count && !signature->failed; count--)
+            cursor_compressed(signature);
+    return rank;
+}
+
+void signature_skip_modifiers(struct cursor *signature)
+{
+    for (;;) {
+        int element = cursor_peek(signature);
+        if (element == ELEMENT_REQUIRED_MODIFIER || element == ELEMENT_OPTIONAL_MODIFIER) {
+            cursor_skip(signature, 1);
+            cursor_compressed(signature);
+        } else if (element == ELEMENT_INTERNAL_MODIFIER) {
+            cursor_skip(signature, 2 + sizeof(uint64_t));
+        } else if (element == ELEMENT_PINNED || element == ELEMENT_SENTINEL) {
+            cursor_skip(signature, 1);
+        } else {
+            return;
+        }
+    }
+}
+
+static void skip_types(struct cursor *signature, uint32_t count, int depth)
+{
+    if (depth > SIGNATURE_MAX_DEPTH)
+        cursor_fail(signature);
+    for (; count && !signature->failed; count--) {
+        signature_skip_modifiers(signature);
+        uint8_t element = cursor_u8(signature);
+        switch (element) {
+        case ELEMENT_MODULE:
+            cursor_compressed(signature);
+            __attribute__((fallthrough));
+        case ELEMENT_POINTER:
+        case ELEMENT_BYREF:
+        case ELEMENT_VECTOR:
+        case ELEMENT_NATIVE_VALUE_TYPE:
+            skip_types(signature, 1, depth + 1);
+            break;
+        case ELEMENT_VALUE_TYPE:
+        case ELEMENT_CLASS:
+        case ELEMENT_VAR:
+        case ELEMENT_METHOD_VAR:
+            cursor_compressed(signature);
+            break;
+        case ELEMENT_ARRAY:
+            skip_types(signature, 1, depth + 1);
+            signature_read_array_shape(signature);
+            break;
+        case ELEMENT_GENERIC_INSTANCE:
+            skip_types(signature, 1, depth + 1);
+            skip_types(signature, cursor_compressed(signature), depth + 1);
+            break;
+        case ELEMENT_FUNCTION_POINTER:
+            skip_types(signature, signature_read_header(signature).parameter_count + 1, depth + 1);
+            break;
+        case ELEMENT_INTERNAL:
+            cursor_skip(signature, sizeof(uint64_t));
+            break;
+        default:
+            if (!element || (element > ELEMENT_OBJECT && element != ELEMENT_CANON))
+                cursor_fail(signature);
+        }
+    }
+}
+
+struct span signature_skip_type(struct cursor *signature)
+{
+    struct cursor start = *signature;
+    skip_types(signature, 1, 0);
+    return signature->failed ? (struct span){0}
+                             : cursor_bytes(&start, signature->position - start.position);
+}
