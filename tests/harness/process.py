@@ -27,10 +27,10 @@ def started(*command: Word, env: Environment = None, text: bool = True,
     `env` adds to the environment. The other options go to Popen.
     """
     added = {name: str(value) for name, value in (env or {}).items()}
-    pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+    defaults: dict[str, Any] = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+    defaults["encoding"] = "utf-8" if text else None
     with subprocess.Popen([str(word) for word in command], env=os.environ | added,
-                          encoding="utf-8" if text else None, start_new_session=True,
-                          **(pipes | options)) as process:
+                          start_new_session=True, **(defaults | options)) as process:
         try:
             yield process
         finally:
