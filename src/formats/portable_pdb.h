@@ -19,12 +19,13 @@ struct portable_pdb {
 
 // `bytes` must outlive the PDB. After a failure, deinit is allowed but not needed.
 bool portable_pdb_init(struct portable_pdb *pdb, struct span bytes, struct error *error);
-// From the data of a PE debug directory entry of type 17, which is not needed afterwards.
-bool portable_pdb_init_embedded(struct portable_pdb *pdb, struct span entry, struct error *error);
+// From `embedded_pdb` and `embedded_pdb_size` of struct pe_debug_info. It keeps its own copy.
+bool portable_pdb_init_embedded(struct portable_pdb *pdb, struct span compressed, uint32_t size,
+                                struct error *error);
 void portable_pdb_deinit(struct portable_pdb *pdb);
 
 struct pdb_document {
-    const char *hash_algorithm; // "MD5", "SHA1", "SHA256", "SHA384", "SHA512", or "" for no other
+    const char *hash_algorithm; // "MD5", "SHA1", "SHA256", "SHA384", "SHA512", or "" for no hash
     struct span hash;
 };
 
@@ -56,10 +57,6 @@ struct sequence_points {
 struct sequence_points portable_pdb_sequence_points(const struct portable_pdb *pdb,
                                                     uint32_t method);
 bool sequence_points_next(struct sequence_points *points, struct sequence_point *point);
-
-// The visible point that an IL offset is charged to: the last at or before it, or else the first.
-bool portable_pdb_find_point(const struct portable_pdb *pdb, uint32_t method, uint32_t il_offset,
-                             struct sequence_point *point);
 
 // The async or iterator method whose body this MoveNext holds, or 0.
 uint32_t portable_pdb_kickoff_method(const struct portable_pdb *pdb, uint32_t move_next);

@@ -16,3 +16,6 @@ char *folder_find_any_case(const char *folder, const char *relative);
 
 // When the file was last written, in nanoseconds since 1970; 0 when it cannot be told.
 uint64_t file_modified_time(const char *path);
+
+// Whether the path is absolute on this system, and opening it would not call on another machine.
+bool path_is_local(const char *path);

@@ -61,3 +61,8 @@ uint64_t file_modified_time(const char *path)
         return 0;
     return (uint64_t)status.st_mtim.tv_sec * 1000000000 + (uint64_t)status.st_mtim.tv_nsec;
 }
+
+bool path_is_local(const char *path)
+{
+    return path[0] == '/';
+}

@@ -2,17 +2,9 @@
 // network, and never returns a file that belongs to another build.
 #pragma once
 
-#include "formats/portable_pdb.h"
 #include "os/file.h"
-#include "symbols/identity.h"
 #include "symbols/search_path.h"
-
-enum attempt_outcome {
-    ATTEMPT_MATCHED,
-    ATTEMPT_ABSENT,
-    ATTEMPT_MISMATCHED, // made by another build
-    ATTEMPT_UNUSABLE    // unreadable, damaged, or of another kind
-};
+#include "symbols/wanted.h"
 
 struct symbol_attempt {
     char *place;
@@ -25,6 +17,7 @@ struct symbol_file {
     struct span bytes;               // native modules: the whole ELF file
     struct portable_pdb pdb;         // managed modules
     struct symbol_attempt *attempts; // stb_ds array: each place tried, in order
+    struct wanted_file wanted;       // zeroed when the module can have no symbol file
     struct mapped_file mapping;
 };
 
@@ -34,3 +27,8 @@ bool symbol_file_find(struct symbol_file *file, const struct search_path *search
                       const struct module_identity *identity, const char *module_path,
                       struct span module_bytes);
 void symbol_file_deinit(struct symbol_file *file);
+
+// The first file that was there but could not be used, or NULL.
+const struct symbol_attempt *symbol_file_refusal(const struct symbol_file *file);
+// One sentence on why a search failed: what was wanted, and the first file that was passed over.
+void symbol_file_explain(const struct symbol_file *file, struct buffer *words);

@@ -37,3 +37,6 @@ void source_finder_free(struct source_finder *finder);
 bool source_find(struct source_finder *finder, const struct source_request *request,
                  struct source *source, struct error *error);
 void source_deinit(struct source *source);
+
+// Where a downloaded file with this hash is kept; NULL if it cannot be. The caller frees it.
+char *source_cache_path(const struct search_path *search, const char *hash);

@@ -1,0 +1,166 @@
+// Keys follow the "SSQP Key Conventions" of dotnet/diagnostics.
+#include "symbols/wanted.h"
+
+#include "base/text.h"
+#include "symbols/digest.h"
+#include "symbols/dwarf.h"
+#include <ctype.h>
+
+enum {
+    GUID_DIGITS = 32,
+    PDB_ID_DIGITS = 2 * PORTABLE_PDB_ID_SIZE,
+    BUILD_ID_DIGITS = 40,
+    MAX_NAME_SIZE = 255
+};
+
+static bool is_hex(const char *text)
+{
+    return text[strspn(text, "0123456789abcdef")] == '\0';
+}
+
+static bool is_plain_name(const char *name)
+{
+    for (const char *at = name; *at; at++) {
+        if ((unsigned char)*at < ' ' || *at == ':')
+            return false;
+    }
+    return name[strspn(name, ". ")] != '\0' && strlen(name) <= MAX_NAME_SIZE;
+}
+
+// From the hex of the raw bytes to the GUID as tools print it, a dash, and the stamp.
+static char *readable_pdb_id(const char *raw)
+{
+    static const uint8_t order[PORTABLE_PDB_ID_SIZE] = {3,  2,  1,  0,  5,  4,  7,  6,  8,  9,
+                                                        10, 11, 12, 13, 14, 15, 19, 18, 17, 16};
+    struct buffer id = {0};
+    for (size_t i = 0; i < COUNT_OF(order); i++) {
+        if (id.size == GUID_DIGITS)
+            buffer_string(&id, "-");
+        buffer_append(&id, raw + (size_t)2 * order[i], 2);
+    }
+    return id.data;
+}
+
+static bool want_pdb(struct wanted_file *wanted, const struct module_identity *identity,
+                     struct error *error)
+{
+    const char *name = path_file_name(identity->pdb_path);
+    if (strlen(identity->pdb_id) != PDB_ID_DIGITS || !is_hex(identity->pdb_id))
+        return error_set(error, "it was built without a PDB");
+    if (!is_plain_name(name))
+        return error_set(error, "it gives its PDB a name that no file can have: \"%s\"", name);
+    wanted->name = xstrdup(name);
+    wanted->id = readable_pdb_id(identity->pdb_id);
+    AUTO_FREE char *lower = xstrdup(name);
+    for (char *at = lower; *at; at++)
+        *at = (char)tolower((unsigned char)*at);
+    wanted->key = xasprintf("%s/%.*sFFFFFFFF/%s", lower, GUID_DIGITS, wanted->id, lower);
+    wanted->description = xasprintf("%s with ID %s", name, wanted->id);
+    return true;
+}
+
+static bool want_debug_file(struct wanted_file *wanted, const struct module_identity *identity,
+                            const char *module_path, struct error *error)
+{
+    const char *module = path_file_name(module_path);
+    if (!is_plain_name(module) || !is_hex(identity->id) || strlen(identity->id) == 1)
+        return error_set(error, "it has no usable name or build ID");
+    wanted->name = xasprintf("%s.debug", module);
+    wanted->id = xstrdup(identity->id);
+    if (!*identity->id) {
+        wanted->description = xasprintf("the debug file of %s, which has no build ID", module);
+        return true;
+    }
+    int padding = BUILD_ID_DIGITS - (int)min_u64(strlen(identity->id), BUILD_ID_DIGITS);
+    wanted->key = xasprintf("_.debug/elf-buildid-sym-%s%.*s/_.debug", identity->id, padding,
+                            "0000000000000000000000000000000000000000");
+    wanted->description = xasprintf("the debug file of %s with build ID %s", module, identity->id);
+    return true;
+}
+
+bool wanted_file_init(struct wanted_file *wanted, const struct module_identity *identity,
+                      const char *module_path, struct error *error)
+{
+    *wanted = (struct wanted_file){0};
+    switch (identity->kind) {
+    case MODULE_MANAGED:
+        return want_pdb(wanted, identity, error);
+    case MODULE_NATIVE:
+        return want_debug_file(wanted, identity, module_path, error);
+    default:
+        return error_set(error, "it is not a file");
+    }
+}
+
+void wanted_file_deinit(struct wanted_file *wanted)
+{
+    free(wanted->name);
+    free(wanted->id);
+    free(wanted->key);
+    free(wanted->description);
+    *wanted = (struct wanted_file){0};
+}
+
+// The checksum covers the whole PDB with its ID zeroed.
+static bool checksum_differs(const char *checksum, const struct portable_pdb *pdb)
+{
+    static const uint8_t zeros[PORTABLE_PDB_ID_SIZE];
+    size_t before = (size_t)(pdb->id.data - pdb->bytes.data);
+    struct span parts[] = {
+        span_of(pdb->bytes.data, before),
+        span_of(zeros, sizeof zeros),
+        span_of(pdb->id.data + sizeof zeros, pdb->bytes.size - before - sizeof zeros),
+    };
+    return digest_check(checksum, parts, COUNT_OF(parts)) == DIGEST_DIFFERENT;
+}
+
+enum attempt_outcome wanted_check_pdb(const struct module_identity *identity,
+                                      const struct portable_pdb *pdb, struct error *error)
+{
+    AUTO_BUFFER struct buffer raw = {0};
+    buffer_hex(&raw, pdb->id);
+    // A PDB converted from the Windows format keeps the GUID, but has a stamp in place of the age.
+    size_t digits = identity->pdb_is_portable ? PDB_ID_DIGITS : GUID_DIGITS;
+    if (strncmp(buffer_text(&raw), identity->pdb_id, digits) != 0) {
+        AUTO_FREE char *found = readable_pdb_id(buffer_text(&raw));
+        AUTO_FREE char *expected = readable_pdb_id(identity->pdb_id);
+        error_format(error, "it is from another build: its ID is %s, and the module wants %s",
+                     found, expected);
+        return ATTEMPT_MISMATCHED;
+    }
+    if (identity->pdb_is_portable && checksum_differs(identity->pdb_checksum, pdb)) {
+        error_format(error, "it is damaged: it has the right ID, but not the checksum that the "
+                            "module gives for it");
+        return ATTEMPT_UNUSABLE;
+    }
+    return ATTEMPT_MATCHED;
+}
+
+static enum attempt_outcome check_debug_file(const struct module_identity *identity,
+                                             struct span bytes, struct error *error)
+{
+    CLEANUP(debug_facts_deinit) struct debug_facts facts;
+    if (!debug_facts_read(bytes, &facts, error))
+        return ATTEMPT_UNUSABLE;
+    const char *found = buffer_text(&facts.build_id);
+    if (strcmp(found, identity->id) != 0) {
+        error_format(error, "it is from another build: its build ID is %s, and the module wants %s",
+                     *found ? found : "missing", *identity->id ? identity->id : "none");
+        return ATTEMPT_MISMATCHED;
+    }
+    if (!facts.has_lines && !facts.has_names) {
+        error_format(error, "it is stripped");
+        return ATTEMPT_ABSENT;
+    }
+    return ATTEMPT_MATCHED;
+}
+
+enum attempt_outcome wanted_check(const struct module_identity *identity, struct span bytes,
+                                  struct portable_pdb *pdb, struct error *error)
+{
+    if (identity->kind == MODULE_NATIVE)
+        return check_debug_file(identity, bytes, error);
+    if (!portable_pdb_init(pdb, bytes, error))
+        return ATTEMPT_UNUSABLE;
+    return wanted_check_pdb(identity, pdb, error);
+}
