@@ -86,3 +86,28 @@ uint32_t metadata_find_attribute(const struct metadata *metadata, uint32_t paren
     }
     return 0;
 }
+
+static bool same_type(const struct metadata *a, uint32_t a_type, const struct metadata *b,
+                      uint32_t b_type)
+{
+    for (int depth = 0; a_type && b_type && depth < SIGNATURE_MAX_DEPTH; depth++) {
+        struct metadata_type_name a_name = metadata_type_name(a, a_type);
+        struct metadata_type_name b_name = metadata_type_name(b, b_type);
+        if (strcmp(a_name.name, b_name.name) != 0 || strcmp(a_name.space, b_name.space) != 0)
+            return false;
+        a_type = metadata_enclosing_type(a, a_type);
+        b_type = metadata_enclosing_type(b, b_type);
+    }
+    return !a_type && !b_type;
+}
+
+uint32_t metadata_match_type(const struct metadata *metadata, const struct metadata *other,
+                             uint32_t type)
+{
+    const char *name = metadata_type_name(other, type).name;
+    for (uint32_t row = 1; *name && row <= metadata_row_count(metadata, TABLE_TYPE_DEF); row++)
+        if (!strcmp(metadata_get_string(metadata, row, COLUMN_TYPE_DEF_NAME), name) &&
+            same_type(metadata, token_of(TABLE_TYPE_DEF, row), other, type))
+            return token_of(TABLE_TYPE_DEF, row);
+    return 0;
+}

@@ -20,6 +20,10 @@ struct metadata_type_name metadata_type_name(const struct metadata *metadata, ui
 const char *metadata_method_name(const struct metadata *metadata, uint32_t method);
 struct span metadata_method_signature(const struct metadata *metadata, uint32_t method);
 
+// The TypeDef of `metadata` with the name of a type of `other`, nested in the same types.
+uint32_t metadata_match_type(const struct metadata *metadata, const struct metadata *other,
+                             uint32_t type);
+
 // The first CustomAttribute on `parent` whose type has this name, such as "ObsoleteAttribute".
 // A NULL namespace matches any.
 uint32_t metadata_find_attribute(const struct metadata *metadata, uint32_t parent,

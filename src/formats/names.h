@@ -34,3 +34,18 @@ void name_qualified_type(const struct metadata *metadata, uint32_t type,
 // "(int, string)" for the signature of a dynamic method, which has no metadata. A class that only
 // the runtime can name is written as "?".
 void name_parameters(struct span signature, struct buffer *out);
+
+// The modules that the signatures of a ReadyToRun image refer to by number. Module 0 is their own.
+struct signature_modules {
+    // Gives the module's name, and its metadata, or NULL when the module is absent.
+    const struct metadata *(*find)(void *context, uint32_t module, const char **name);
+    void *context;
+};
+
+// Consumes one type of such a signature, whose tokens belong to `module`, and writes it as
+// name_type does.
+void name_signature_type(struct cursor *signature, const struct signature_modules *modules,
+                         uint32_t module, struct buffer *out);
+// The parameter list of a MethodDef or MemberRef in a form that is the same in every module that
+// refers to the method.
+void name_overload(const struct metadata *metadata, uint32_t method, struct buffer *out);

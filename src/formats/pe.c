@@ -1,7 +1,5 @@
 #include "formats/pe.h"
 
-#include "base/cursor.h"
-
 enum {
     DOS_SIGNATURE = 0x5a4d,
     PE_SIGNATURE = 0x4550,
@@ -10,14 +8,6 @@ enum {
     MAGIC_64_BIT = 0x20b,
     MAX_SECTIONS = 96 // the limit of the Windows loader
 };
-
-static struct pe_range read_range(struct cursor *cursor)
-{
-    struct pe_range range;
-    range.rva = cursor_u32(cursor);
-    range.size = cursor_u32(cursor);
-    return range;
-}
 
 static bool read_optional_header(struct pe_image *image, struct span bytes)
 {
@@ -32,7 +22,7 @@ static bool read_optional_header(struct pe_image *image, struct span bytes)
     cursor_seek(&header, image->is_64_bit ? 108 : 92);
     uint32_t directory_count = cursor_u32(&header);
     for (uint32_t i = 0; i < directory_count && i < PE_DIRECTORY_COUNT; i++)
-        image->directories[i] = read_range(&header);
+        image->directories[i] = pe_read_range(&header);
     return !header.failed && (image->is_64_bit || magic == MAGIC_32_BIT);
 }
 
@@ -164,11 +154,11 @@ bool pe_read_cli_header(const struct pe_image *image, struct pe_cli_header *head
     if (!image->directories[PE_CLI].rva)
         return error_set(error, "not a .NET assembly: it is a native Windows binary");
     struct cursor fields = cursor_at(pe_bytes_from(image, image->directories[PE_CLI].rva), 8);
-    header->metadata = pe_bytes(image, read_range(&fields));
+    header->metadata = pe_bytes(image, pe_read_range(&fields));
     header->flags = cursor_u32(&fields);
     header->entry_point = cursor_u32(&fields);
     cursor_seek(&fields, 64);
-    header->native_header = read_range(&fields);
+    header->native_header = pe_read_range(&fields);
     if (fields.failed || !header->metadata.size)
         return error_set(error, "the file is damaged: its CLI header is not valid");
     return true;

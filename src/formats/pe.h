@@ -2,8 +2,8 @@
 // Nothing here allocates. An image borrows its bytes, and every result points into them.
 #pragma once
 
+#include "base/cursor.h"
 #include "base/error.h"
-#include "base/span.h"
 
 enum pe_layout {
     PE_FLAT,  // as in the file
@@ -38,6 +38,12 @@ struct pe_range {
 static inline bool pe_range_holds(struct pe_range range, uint32_t rva)
 {
     return rva >= range.rva && rva - range.rva < range.size;
+}
+
+static inline struct pe_range pe_read_range(struct cursor *cursor)
+{
+    uint32_t rva = cursor_u32(cursor);
+    return (struct pe_range){rva, cursor_u32(cursor)};
 }
 
 struct pe_image {

@@ -36,6 +36,9 @@ const struct metadata *managed_image_metadata(const struct managed_image *image)
 // an error that says why: IL only, an NGEN image, an unknown version, or damage.
 struct r2r_image *managed_image_readytorun(struct managed_image *image, struct error *error);
 
+// The same header whatever its `status`, to describe an image that cannot be read.
+const struct r2r_image *managed_image_native_header(const struct managed_image *image);
+
 // Appends the name of a MethodDef, as name_method does.
 void managed_image_method_name(const struct managed_image *image, uint32_t token,
                                struct type_arguments class_arguments,
@@ -63,6 +66,9 @@ struct precompiled_code {
 // For a component of a composite image, ask the composite image.
 bool managed_image_find_code(struct managed_image *image, uint32_t rva,
                              struct precompiled_code *code);
+// The same by number, below the header's `function_count`, to list the code in address order.
+bool managed_image_function_code(struct managed_image *image, uint32_t function,
+                                 struct precompiled_code *code);
 // Appends the name of a method that was found in this image. What an absent assembly would have
 // named is written as that assembly's name and a token: "Shop!0x06000012".
 void managed_image_code_name(struct managed_image *image, const struct precompiled_code *code,

@@ -1,0 +1,317 @@
+#include "formats/metadata_query.h"
+#include "formats/name_writer.h"
+#include "formats/signature.h"
+
+enum {
+    METHOD_SPECIAL_NAME = 0x800,
+    PARAM_IN = 1,
+    PARAM_OUT = 2,
+    MAX_SEARCHED_METHODS = 65535, // the most that the runtime loads in one type
+    MAX_SEARCHED_CLOSURES = 256
+};
+
+static struct span method_name(const struct metadata *metadata, uint32_t method)
+{
+    const char *name = metadata_get_string(metadata, method, COLUMN_METHOD_DEF_NAME);
+    return span_of(name, strnlen(name, MAX_NAME_SIZE));
+}
+
+static struct generated_name parse_type(const struct metadata *metadata, uint32_t type)
+{
+    return generated_name_parse(bare_type_name(metadata, type, NULL));
+}
+
+static struct metadata_rows methods_of(const struct metadata *metadata, uint32_t type)
+{
+    struct metadata_rows rows = metadata_list(metadata, type, COLUMN_TYPE_DEF_METHOD_LIST);
+    rows.end = (uint32_t)min_u64(rows.end, rows.first + MAX_SEARCHED_METHODS);
+    return rows;
+}
+
+// Takes the next method with this name out of `rows`, or gives 0.
+static uint32_t next_method_named(const struct metadata *metadata, struct metadata_rows *rows,
+                                  struct span name)
+{
+    while (rows->first < rows->end) {
+        const char *other = metadata_get_string(metadata, rows->first++, COLUMN_METHOD_DEF_NAME);
+        size_t i = 0;
+        while (i < name.size &&
+               ((uint8_t)other[i] == name.data[i] || (other[i] == '.' && name.data[i] == '-')))
+            i++;
+        if (i == name.size && !other[i])
+            return token_of(TABLE_METHOD_DEF, rows->first - 1);
+    }
+    return 0;
+}
+
+// `rows` are the method's Param rows that have not been passed yet. `position` counts from 1.
+static const char *reference_keyword(const struct metadata *metadata, struct metadata_rows *rows,
+                                     uint32_t position)
+{
+    for (; rows->first < rows->end; rows->first++) {
+        uint32_t sequence = metadata_get(metadata, rows->first, COLUMN_PARAM_SEQUENCE);
+        if (sequence > position)
+            break;
+        if (sequence < position)
+            continue;
+        uint32_t direction =
+            metadata_get(metadata, rows->first, COLUMN_PARAM_FLAGS) & (PARAM_IN | PARAM_OUT);
+        return direction == PARAM_OUT ? "out " : direction == PARAM_IN ? "in " : "ref ";
+    }
+    return "ref ";
+}
+
+// The compiler hands a local function its captured variables in a struct, by reference.
+static bool refers_to_closure(const struct metadata *metadata, struct cursor signature)
+{
+    if (cursor_peek(&signature) == ELEMENT_GENERIC_INSTANCE)
+        cursor_skip(&signature, 1);
+    return metadata && cursor_u8(&signature) == ELEMENT_VALUE_TYPE &&
+           parse_type(metadata, signature_read_token(&signature)).kind == GENERATED_CLOSURE;
+}
+
+static void write_parameters(struct name_writer *writer, struct span bytes,
+                             struct metadata_rows params)
+{
+    struct cursor signature = cursor_of(bytes);
+    struct signature_header header = signature_read_header(&signature);
+    signature_skip_type(&signature);
+    const char *separator = "";
+    write_text(writer, "(");
+    for (uint32_t i = 1; i <= header.parameter_count && !signature.failed; i++) {
+        signature_skip_modifiers(&signature);
+        bool is_reference = cursor_peek(&signature) == ELEMENT_BYREF;
+        cursor_skip(&signature, is_reference);
+        if (is_reference && refers_to_closure(writer->metadata, signature)) {
+            signature_skip_type(&signature);
+            continue;
+        }
+        write_text(writer, separator);
+        if (is_reference)
+            write_text(writer, reference_keyword(writer->metadata, &params, i));
+        write_signature_type(writer, &signature);
+        separator = ", ";
+    }
+    if ((header.flags & SIGNATURE_CONVENTION_MASK) == SIGNATURE_VARARG) {
+        write_text(writer, separator);
+        write_text(writer, "__arglist");
+    }
+    write_text(writer, ")");
+}
+
+static void enter_method(struct name_writer *writer, uint32_t type, uint32_t method,
+                         struct type_arguments class_arguments,
+                         struct type_arguments method_arguments)
+{
+    const struct metadata *metadata = writer->metadata;
+    struct cursor signature = cursor_of(metadata_method_signature(metadata, method));
+    writer->class_scope = generic_scope_of(metadata, type, class_arguments);
+    writer->method_scope = cursor_u8(&signature) & SIGNATURE_GENERIC
+                               ? generic_scope_of(metadata, method, method_arguments)
+                               : (struct generic_scope){0};
+}
+
+// What follows a method's own name: its type arguments and its parameters.
+static void write_tail(struct name_writer *writer, uint32_t method)
+{
+    struct argument_list arguments = argument_list_of(&writer->method_scope);
+    write_arguments(writer, &arguments, arguments.count);
+    write_parameters(writer, metadata_method_signature(writer->metadata, method),
+                     metadata_list(writer->metadata, method, COLUMN_METHOD_DEF_PARAM_LIST));
+}
+
+static void write_member(struct name_writer *writer, uint32_t type, uint32_t method)
+{
+    const struct metadata *metadata = writer->metadata;
+    uint32_t flags = metadata_get(metadata, method, COLUMN_METHOD_DEF_FLAGS);
+    write_text(writer, ".");
+    write_member_name(writer, (struct member_name){method_name(metadata, method),
+                                                   flags & METHOD_SPECIAL_NAME, type,
+                                                   metadata_method_signature(metadata, method)});
+}
+
+static bool has_namesake(const struct metadata *metadata, uint32_t type, uint32_t method,
+                         const struct generated_name *name)
+{
+    struct metadata_rows rows = methods_of(metadata, type);
+    for (uint32_t row = rows.first; row < rows.end; row++) {
+        if (row == token_row(method) ||
+            *metadata_get_string(metadata, row, COLUMN_METHOD_DEF_NAME) != '<')
+            continue;
+        struct generated_name other = generated_name_parse(method_name(metadata, row));
+        if (other.kind == GENERATED_LOCAL_FUNCTION && span_equal(other.local, name->local) &&
+            span_equal(other.source, name->source) &&
+            (other.method_ordinal == NO_ORDINAL || other.method_ordinal == name->method_ordinal))
+            return true;
+    }
+    return false;
+}
+
+// Whether another block of the same method has a local function of this name. The closure types
+// of one method are neighbours.
+static bool is_repeated(const struct metadata *metadata, uint32_t type, uint32_t source_type,
+                        uint32_t method, const struct generated_name *name)
+{
+    if (has_namesake(metadata, source_type, method, name))
+        return true;
+    for (uint32_t i = 0; type != source_type && i < MAX_SEARCHED_CLOSURES; i++) {
+        struct generated_name closure = parse_type(metadata, type - i);
+        if (closure.kind == GENERATED_CLOSURE && closure.method_ordinal == name->method_ordinal &&
+            metadata_enclosing_type(metadata, type - i) == source_type) {
+            if (has_namesake(metadata, type - i, method, name))
+                return true;
+        } else if (closure.kind != GENERATED_STATE_MACHINE) {
+            break;
+        }
+    }
+    return false;
+}
+
+static void write_inner_method(struct name_writer *writer, uint32_t type, uint32_t method,
+                               struct generated_name name)
+{
+    const struct metadata *metadata = writer->metadata;
+    uint32_t source_type = type;
+    struct generated_name closure = parse_type(metadata, type);
+    if (closure.kind == GENERATED_CLOSURE && metadata_enclosing_type(metadata, type))
+        source_type = metadata_enclosing_type(metadata, type);
+    if (name.method_ordinal == NO_ORDINAL)
+        name.method_ordinal = closure.method_ordinal;
+
+    // The closure of a generic method has that method's type parameters after those of its class.
+    uint32_t method_arity = 0;
+    if (source_type != type)
+        bare_type_name(metadata, type, &method_arity);
+    struct argument_list arguments = argument_list_of(&writer->class_scope);
+    write_type_path(writer, source_type, &arguments, method_arity, true);
+    write_text(writer, ".");
+    write_member_name(writer, (struct member_name){
+                                  .name = name.source, .is_special = true, .type = source_type});
+    write_arguments(writer, &arguments, method_arity);
+
+    struct metadata_rows rows = methods_of(metadata, source_type);
+    int overloads = 0;
+    while (overloads < 2 && next_method_named(metadata, &rows, name.source))
+        overloads++;
+    if (overloads > 1 && name.method_ordinal != NO_ORDINAL)
+        buffer_printf(writer->out, "#%d", name.method_ordinal);
+    write_inner_function(writer, &name);
+    if (name.kind == GENERATED_LOCAL_FUNCTION &&
+        is_repeated(metadata, type, source_type, method, &name))
+        buffer_printf(writer->out, "#%d", name.ordinal + 1);
+}
+
+// F# turns a closure, task or sequence into a type such as "total@12", with one method of note.
+static bool is_fsharp_body(const struct metadata *metadata, uint32_t type, uint32_t method)
+{
+    const char *name = metadata_method_name(metadata, method);
+    return (!strcmp(name, "Invoke") || !strcmp(name, "MoveNext") ||
+            !strcmp(name, "GenerateNext")) &&
+           strchr(metadata_type_name(metadata, type).name, '@');
+}
+
+static void write_method(struct name_writer *writer, uint32_t type, uint32_t method)
+{
+    struct generated_name name = generated_name_parse(method_name(writer->metadata, method));
+    if (name.kind == GENERATED_LAMBDA || name.kind == GENERATED_LOCAL_FUNCTION) {
+        write_inner_method(writer, type, method, name);
+    } else {
+        struct argument_list arguments = argument_list_of(&writer->class_scope);
+        write_type_path(writer, type, &arguments, 0, true);
+        if (!is_fsharp_body(writer->metadata, type, method))
+            write_member(writer, type, method);
+    }
+    write_tail(writer, method);
+}
+
+// Whether an attribute, such as AsyncStateMachine(typeof(...)), ties the method to this type.
+static bool starts_machine(const struct metadata *metadata, uint32_t method, uint32_t machine)
+{
+    // The attribute escapes what a type name may hold between its angle brackets.
+    const char *name = metadata_type_name(metadata, machine).name;
+    struct span ending = span_of_string(strrchr(name, '>') ? strrchr(name, '>') : name);
+    struct metadata_rows rows = metadata_find(metadata, COLUMN_CUSTOM_ATTRIBUTE_PARENT, method);
+    for (uint32_t row = rows.first; row < rows.end; row++) {
+        struct cursor value =
+            cursor_at(metadata_get_blob(metadata, row, COLUMN_CUSTOM_ATTRIBUTE_VALUE), 2);
+        struct span type = cursor_bytes(&value, cursor_compressed(&value)), end;
+        if (span_slice(type, type.size - ending.size, ending.size, &end) && span_equal(end, ending))
+            return true;
+    }
+    return false;
+}
+
+// The method of `outer` whose body the compiler moved into `machine`, or 0.
+static uint32_t find_kickoff(const struct metadata *metadata, uint32_t outer, uint32_t machine,
+                             struct span name)
+{
+    struct metadata_rows rows = methods_of(metadata, outer);
+    uint32_t last = 0, count = 0;
+    for (uint32_t method; (method = next_method_named(metadata, &rows, name)); count++) {
+        if (starts_machine(metadata, method, machine))
+            return method;
+        last = method;
+    }
+    return count == 1 ? last : 0;
+}
+
+// A state machine has the type parameters of its method's class, and then the method's own.
+static void write_kickoff(struct name_writer *writer, uint32_t type, uint32_t method,
+                          struct type_arguments arguments)
+{
+    struct generic_scope scope = generic_scope_of(writer->metadata, type, arguments);
+    size_t split = min_u64(argument_list_of(&scope).count, arguments.count);
+    struct type_arguments own = {split < arguments.count ? arguments.items + split : NULL,
+                                 arguments.count - split};
+    enter_method(writer, type, method, (struct type_arguments){arguments.items, split}, own);
+    write_method(writer, type, method);
+}
+
+void name_method(const struct metadata *metadata, uint32_t method,
+                 struct type_arguments class_arguments, struct type_arguments method_arguments,
+                 struct buffer *out)
+{
+    if (token_table(method) != TABLE_METHOD_DEF || !metadata_has(metadata, method)) {
+        buffer_printf(out, "%.256s!0x%08x", metadata_get_string(metadata, 1, COLUMN_ASSEMBLY_NAME),
+                      method);
+        return;
+    }
+    for (size_t i = 0; i < class_arguments.count; i++)
+        if (argument_is_shared(class_arguments.items[i]))
+            class_arguments = NO_TYPE_ARGUMENTS;
+
+    struct name_writer writer = name_writer_of(metadata, out);
+    uint32_t type = metadata_declaring_type(metadata, method);
+    struct generated_name generated = parse_type(metadata, type);
+    if (generated.kind == GENERATED_STATE_MACHINE) {
+        uint32_t outer = metadata_enclosing_type(metadata, type);
+        uint32_t kickoff = find_kickoff(metadata, outer, type, generated.source);
+        if (kickoff) {
+            write_kickoff(&writer, outer, kickoff, class_arguments);
+            if (strcmp(metadata_method_name(metadata, method), "MoveNext") != 0) {
+                enter_method(&writer, type, method, class_arguments, method_arguments);
+                write_member(&writer, type, method);
+                write_tail(&writer, method);
+            }
+            return;
+        }
+    }
+    enter_method(&writer, type, method, class_arguments, method_arguments);
+    write_method(&writer, type, method);
+}
+
+void name_parameters(struct span signature, struct buffer *out)
+{
+    struct name_writer writer = name_writer_of(NULL, out);
+    write_parameters(&writer, signature, (struct metadata_rows){0});
+}
+
+void name_overload(const struct metadata *metadata, uint32_t method, struct buffer *out)
+{
+    struct name_writer writer = name_writer_of(metadata, out);
+    struct span bytes = metadata_method_signature(metadata, method);
+    struct cursor signature = cursor_of(bytes);
+    buffer_printf(out, "%u ", signature_read_header(&signature).generic_count);
+    write_signature_type(&writer, &signature);
+    write_parameters(&writer, bytes, (struct metadata_rows){0});
+}

@@ -1,0 +1,63 @@
+// What the files behind formats/names.h share.
+#pragma once
+
+#include "formats/generated_name.h"
+#include "formats/names.h"
+
+enum {
+    MAX_NAME_SIZE = 16384, // the rest of a longer name is dropped
+    MAX_TYPE_NESTING = 32
+};
+
+struct generic_scope {
+    struct type_arguments arguments;
+    struct metadata_rows parameters; // GenericParam rows, which name the shared arguments
+};
+
+struct name_writer {
+    const struct metadata *metadata; // NULL when tokens cannot be named
+    const char *absent_module;       // then, whose tokens they are, if that is known
+    const struct signature_modules *modules;
+    struct generic_scope class_scope, method_scope;
+    struct buffer *out;
+    size_t limit; // of out->size
+    int depth;
+};
+
+// Type arguments that are written one after another: from a signature, or else from a scope.
+struct argument_list {
+    struct cursor *signature;
+    const struct generic_scope *scope;
+    uint32_t next, count;
+};
+
+struct name_writer name_writer_of(const struct metadata *metadata, struct buffer *out);
+// Of a TypeDef or MethodDef.
+struct generic_scope generic_scope_of(const struct metadata *metadata, uint32_t owner,
+                                      struct type_arguments arguments);
+struct argument_list argument_list_of(const struct generic_scope *scope);
+bool argument_is_shared(const char *argument);
+
+void write_span(struct name_writer *writer, struct span text);
+void write_text(struct name_writer *writer, const char *text);
+// "<int, string>" for the next `count` arguments, or as many as are left.
+void write_arguments(struct name_writer *writer, struct argument_list *arguments, uint32_t count);
+
+// The name of a TypeDef or TypeRef less its `N suffix. `arity` may be NULL.
+struct span bare_type_name(const struct metadata *metadata, uint32_t type, uint32_t *arity);
+// A type with the types around it. Each takes its own arguments, and `leave` are left over.
+void write_type_path(struct name_writer *writer, uint32_t type, struct argument_list *arguments,
+                     uint32_t leave, bool is_qualified);
+void write_signature_type(struct name_writer *writer, struct cursor *signature);
+
+struct member_name {
+    struct span name;
+    bool is_special;       // may be an accessor or an operator
+    uint32_t type;         // which gives a constructor its name
+    struct span signature; // which gives a conversion its type; may be empty
+};
+
+// "Total", "Count.get", "operator +", "IDisposable.Dispose".
+void write_member_name(struct name_writer *writer, struct member_name member);
+// ".lambda#1" or ".Sum", which follow the name of the source method.
+void write_inner_function(struct name_writer *writer, const struct generated_name *name);

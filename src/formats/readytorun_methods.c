@@ -1,0 +1,212 @@
+// Which method each function of a ReadyToRun image belongs to. The image only maps methods to
+// functions, so the index here turns its two tables of entry points around.
+#include "base/memory.h"
+#include "formats/native_format.h"
+#include "formats/readytorun.h"
+#include "formats/signature.h"
+
+enum {
+    HAS_METHOD_ARGUMENTS = 0x04,
+    HAS_SLOT = 0x08,
+    HAS_MEMBER_REF = 0x10,
+    HAS_CONSTRAINT = 0x20,
+    HAS_OWNER_TYPE = 0x40,
+    HAS_MODULE = 0x80,
+    MAX_SIGNATURE_SIZE = 16384
+};
+
+enum owner_kind {
+    OWNER_NONE,
+    OWNER_DEFINITION, // `value` is a MethodDef row of `component`
+    OWNER_INSTANCE,   // `value` is the offset of a signature among the instance entry points
+    OWNER_PART        // `value` is the method's first function
+};
+
+struct r2r_owner {
+    uint32_t value;
+    uint32_t kind : 2;
+    uint32_t component : 30;
+};
+
+static struct r2r_types read_types(struct cursor *signature, uint32_t module)
+{
+    struct r2r_types types = {.count = cursor_compressed(signature), .module = module};
+    struct cursor start = *signature;
+    for (uint32_t i = 0; i < types.count && !signature->failed; i++)
+        signature_skip_type(signature);
+    types.bytes = cursor_bytes(&start, signature->position - start.position);
+    return types;
+}
+
+// Gives the module that defines the type.
+static uint32_t read_owner_type(struct cursor *signature, uint32_t module,
+                                struct r2r_types *arguments)
+{
+    if (cursor_peek(signature) == ELEMENT_MODULE) {
+        cursor_skip(signature, 1);
+        module = cursor_compressed(signature);
+    }
+    int element = cursor_peek(signature);
+    cursor_skip(signature, element == ELEMENT_GENERIC_INSTANCE);
+    signature_skip_type(signature);
+    if (element == ELEMENT_GENERIC_INSTANCE)
+        *arguments = read_types(signature, R2R_OWN_MODULE);
+    else if (element != ELEMENT_CLASS && element != ELEMENT_VALUE_TYPE)
+        return (uint32_t)R2R_CORE_LIBRARY;
+    return module;
+}
+
+static void read_method_signature(struct cursor *table, struct r2r_method *method)
+{
+    struct cursor signature = *table;
+    signature.bytes.size = min_u64(signature.bytes.size, signature.position + MAX_SIGNATURE_SIZE);
+    uint32_t flags = cursor_compressed(&signature);
+    uint32_t context = flags & HAS_MODULE ? cursor_compressed(&signature) : R2R_OWN_MODULE;
+    method->module = context;
+    if (flags & HAS_OWNER_TYPE) {
+        uint32_t owner_module = read_owner_type(&signature, context, &method->class_arguments);
+        if (!(flags & HAS_MEMBER_REF))
+            method->module = owner_module;
+    }
+    method->token = token_of(flags & HAS_MEMBER_REF ? TABLE_MEMBER_REF : TABLE_METHOD_DEF,
+                             cursor_compressed(&signature));
+    if (flags & HAS_METHOD_ARGUMENTS)
+        method->method_arguments = read_types(&signature, context);
+    if (flags & HAS_CONSTRAINT)
+        signature_skip_type(&signature);
+    if (signature.failed || (flags & HAS_SLOT))
+        cursor_fail(table);
+    cursor_seek(table, signature.position);
+}
+
+// An entry point is a function's number, above one or two bits that concern its fixups.
+static void add_entry_point(struct r2r_image *image, struct cursor entry, struct r2r_owner owner)
+{
+    uint32_t number = native_unsigned(&entry);
+    uint32_t function = number >> (number & 1 ? 2 : 1);
+    if (!entry.failed && function < image->function_count)
+        image->owners[function] = owner;
+}
+
+static void index_definitions(struct r2r_image *image)
+{
+    // Components of a damaged image could all claim one large table.
+    uint64_t budget = image->pe->bytes.size;
+    for (uint32_t component = 0; component < max_u64(image->component_count, 1); component++) {
+        struct native_array entries =
+            native_array_of(r2r_component_section(image, component, R2R_METHOD_ENTRY_POINTS));
+        for (uint32_t i = 0; i < entries.count && budget; i++, budget--)
+            add_entry_point(image, native_array_get(&entries, i),
+                            (struct r2r_owner){i + 1, OWNER_DEFINITION, component});
+    }
+}
+
+static void index_instances(struct r2r_image *image)
+{
+    struct span section = r2r_section(image, R2R_INSTANCE_ENTRY_POINTS);
+    struct native_hashtable table = native_hashtable_of(section);
+    size_t base = section.size - table.entries.bytes.size;
+    uint64_t read = 0; // entries do not overlap, except in a damaged image
+    for (struct cursor entry; read <= section.size && native_hashtable_next(&table, &entry);) {
+        size_t start = entry.position;
+        read_method_signature(&entry, &(struct r2r_method){0});
+        add_entry_point(image, entry, (struct r2r_owner){(uint32_t)(base + start), OWNER_INSTANCE});
+        read += entry.failed ? MAX_SIGNATURE_SIZE : entry.position - start;
+    }
+}
+
+static void build_index(struct r2r_image *image)
+{
+    struct r2r_owner *owners = xcalloc(image->function_count, sizeof *owners);
+    image->owners = owners;
+    index_definitions(image);
+    index_instances(image);
+    for (struct cursor pairs = cursor_of(image->hot_cold_map); cursor_remaining(&pairs);) {
+        uint32_t cold = cursor_u32(&pairs), hot = cursor_u32(&pairs);
+        if (hot < cold && cold < image->function_count)
+            owners[cold] = (struct r2r_owner){hot, OWNER_PART};
+    }
+    for (uint32_t i = 1; i < image->function_count; i++)
+        if (owners[i].kind == OWNER_NONE && owners[i - 1].kind != OWNER_NONE)
+            owners[i] = (struct r2r_owner){
+                owners[i - 1].kind == OWNER_PART ? owners[i - 1].value : i - 1, OWNER_PART};
+}
+
+// The count of the method's functions that lie together from `start` on.
+static uint32_t count_run(const struct r2r_image *image, uint32_t start, uint32_t first_function,
+                          uint32_t limit)
+{
+    uint32_t count = 1;
+    // Galloping keeps this quick in a method with thousands of handlers.
+    for (uint32_t step = 1; step;) {
+        uint64_t last = (uint64_t)start + count + step - 1;
+        bool belongs = last < limit && image->owners[last].kind == OWNER_PART &&
+                       image->owners[last].value == first_function;
+        count += belongs ? step : 0;
+        step = belongs ? step * 2 : step / 2;
+    }
+    return count;
+}
+
+// The map is sorted pairs of a cold part's first function and its method's.
+static void find_parts(const struct r2r_image *image, struct r2r_method *method)
+{
+    size_t low = 0, high = image->hot_cold_map.size / 8;
+    while (low < high && !method->first_cold_function) {
+        size_t middle = (low + high) / 2;
+        struct cursor pair = cursor_at(image->hot_cold_map, middle * 8);
+        uint32_t cold = cursor_u32(&pair), hot = cursor_u32(&pair);
+        if (hot == method->first_function && hot < cold && cold < image->function_count)
+            method->first_cold_function = cold;
+        else if (hot < method->first_function)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    uint32_t first = method->first_function, cold = method->first_cold_function;
+    method->hot_count = count_run(image, first, first, cold ? cold : image->function_count);
+    method->cold_count = cold ? count_run(image, cold, first, image->function_count) : 0;
+}
+
+bool r2r_function_method(struct r2r_image *image, uint32_t function, struct r2r_method *method)
+{
+    *method = (struct r2r_method){0};
+    if (function >= image->function_count)
+        return false;
+    if (!image->owners)
+        build_index(image);
+    if (image->owners[function].kind == OWNER_PART)
+        function = image->owners[function].value;
+    method->first_function = function;
+    find_parts(image, method);
+
+    struct r2r_owner owner = image->owners[function];
+    if (owner.kind == OWNER_INSTANCE) {
+        struct cursor entry = cursor_at(r2r_section(image, R2R_INSTANCE_ENTRY_POINTS), owner.value);
+        read_method_signature(&entry, method);
+        return !entry.failed;
+    }
+    method->module =
+        image->is_composite ? R2R_FIRST_COMPONENT_MODULE + owner.component : R2R_OWN_MODULE;
+    method->token = token_of(TABLE_METHOD_DEF, owner.value);
+    return owner.kind == OWNER_DEFINITION;
+}
+
+bool r2r_has_code(const struct r2r_image *image, uint32_t component, uint32_t token)
+{
+    struct native_array entries =
+        native_array_of(r2r_component_section(image, component, R2R_METHOD_ENTRY_POINTS));
+    return !native_array_get(&entries, token_row(token) - 1).failed;
+}
+
+uint32_t r2r_native_offset(const struct r2r_image *image, const struct r2r_method *method,
+                           uint32_t rva)
+{
+    uint32_t start = r2r_function_range(image, method->first_function).rva;
+    uint32_t cold_start = r2r_function_range(image, method->first_cold_function).rva;
+    if (!method->cold_count || rva < cold_start)
+        return rva - start;
+    struct pe_range last_hot =
+        r2r_function_range(image, method->first_function + method->hot_count - 1);
+    return last_hot.rva + last_hot.size - start + (rva - cold_start);
+}
