@@ -42,9 +42,9 @@ static bool read_entry(struct cursor *manifest, struct bundle_entry *entry)
     entry->is_compressed = compressed_size != 0;
     entry->type = cursor_u8(manifest);
     struct span path = cursor_bytes(manifest, cursor_varint(manifest));
-    if (manifest->failed || !span_slice(manifest->bytes, entry->offset,
-                                        compressed_size ? compressed_size : entry->size,
-                                        &entry->stored))
+    if (manifest->failed ||
+        !span_slice(manifest->bytes, entry->offset, compressed_size ? compressed_size : entry->size,
+                    &entry->stored))
         return false;
     entry->path = xcalloc(path.size + 1, 1);
     memcpy(entry->path, path.data, path.size);

@@ -1,5 +1,43 @@
 #include "formats/il_map.h"
 
+#include "base/table.h"
+#include "formats/bit_reader.h"
+
+enum {
+    PACKED_SOURCE_BITS = 2
+};
+
+// See vm/debuginfostore.cpp in dotnet/runtime.
+void il_map_decode(struct span bounds, bool is_packed, struct il_map_entry **entries)
+{
+    array_clear(*entries);
+    struct bit_reader reader = {cursor_of(bounds)};
+    uint32_t count = bit_reader_nibbles(&reader);
+    uint32_t native_bits = 0, il_bits = 0;
+    if (is_packed) {
+        native_bits = bit_reader_nibbles(&reader) + 1;
+        il_bits = bit_reader_nibbles(&reader) + 1;
+        reader = (struct bit_reader){reader.bytes}; // the entries start at the next byte
+        if (native_bits > 32 || il_bits > 32)
+            return;
+    }
+    uint32_t native_offset = 0;
+    for (uint32_t i = 0; i < count && !reader.bytes.failed; i++) {
+        if (is_packed)
+            bit_reader_bits(&reader, PACKED_SOURCE_BITS);
+        native_offset +=
+            is_packed ? bit_reader_bits(&reader, native_bits) : bit_reader_nibbles(&reader);
+        uint32_t biased =
+            is_packed ? bit_reader_bits(&reader, il_bits) : bit_reader_nibbles(&reader);
+        if (!is_packed)
+            bit_reader_nibbles(&reader);
+        arrput(*entries,
+               ((struct il_map_entry){native_offset, (int32_t)(biased + (uint32_t)IL_MAP_EPILOG)}));
+    }
+    if (reader.bytes.failed)
+        array_clear(*entries);
+}
+
 void il_map_fill_gaps(struct il_map_entry *entries, size_t count)
 {
     // The first prolog is the method's own. A later one starts a handler.

@@ -16,6 +16,10 @@ struct il_map_entry {
     int32_t il_offset;
 };
 
+// Replaces the contents of an stb_ds array with the runtime's compressed "bounds", or with nothing
+// when they are damaged. They are packed from .NET 10 on.
+void il_map_decode(struct span bounds, bool is_packed, struct il_map_entry **entries);
+
 // Charges a prolog to the IL that follows it, and an epilog or unmapped code to the IL before it,
 // so that every entry has a real offset.
 void il_map_fill_gaps(struct il_map_entry *entries, size_t count);

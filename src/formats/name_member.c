@@ -4,32 +4,15 @@
 
 static const struct {
     const char *name, *symbol;
-} operators[] = {{"Addition", "+"},
-                 {"Subtraction", "-"},
-                 {"Multiply", "*"},
-                 {"Multiplication", "*"},
-                 {"Division", "/"},
-                 {"Modulus", "%"},
-                 {"Equality", "=="},
-                 {"Inequality", "!="},
-                 {"LessThan", "<"},
-                 {"GreaterThan", ">"},
-                 {"LessThanOrEqual", "<="},
-                 {"GreaterThanOrEqual", ">="},
-                 {"BitwiseAnd", "&"},
-                 {"BitwiseOr", "|"},
-                 {"ExclusiveOr", "^"},
-                 {"LeftShift", "<<"},
-                 {"RightShift", ">>"},
-                 {"UnsignedRightShift", ">>>"},
-                 {"UnaryPlus", "+"},
-                 {"UnaryNegation", "-"},
-                 {"LogicalNot", "!"},
-                 {"OnesComplement", "~"},
-                 {"Increment", "++"},
-                 {"Decrement", "--"},
-                 {"True", "true"},
-                 {"False", "false"}};
+} operators[] = {{"Addition", "+"},       {"Subtraction", "-"},      {"Multiply", "*"},
+                 {"Multiplication", "*"}, {"Division", "/"},         {"Modulus", "%"},
+                 {"Equality", "=="},      {"Inequality", "!="},      {"LessThan", "<"},
+                 {"GreaterThan", ">"},    {"LessThanOrEqual", "<="}, {"GreaterThanOrEqual", ">="},
+                 {"BitwiseAnd", "&"},     {"BitwiseOr", "|"},        {"ExclusiveOr", "^"},
+                 {"LeftShift", "<<"},     {"RightShift", ">>"},      {"UnsignedRightShift", ">>>"},
+                 {"UnaryPlus", "+"},      {"UnaryNegation", "-"},    {"LogicalNot", "!"},
+                 {"OnesComplement", "~"}, {"Increment", "++"},       {"Decrement", "--"},
+                 {"True", "true"},        {"False", "false"}};
 
 static bool is_text(struct span name, const char *text)
 {

@@ -185,8 +185,8 @@ static void write_inner_method(struct name_writer *writer, uint32_t type, uint32
     struct argument_list arguments = argument_list_of(&writer->class_scope);
     write_type_path(writer, source_type, &arguments, method_arity, true);
     write_text(writer, ".");
-    write_member_name(writer, (struct member_name){
-                                  .name = name.source, .is_special = true, .type = source_type});
+    write_member_name(
+        writer, (struct member_name){.name = name.source, .is_special = true, .type = source_type});
     write_arguments(writer, &arguments, method_arity);
 
     struct metadata_rows rows = methods_of(metadata, source_type);

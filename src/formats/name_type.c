@@ -128,10 +128,10 @@ static void write_own_name(struct name_writer *writer, struct span name, uint32_
     }
     struct generated_name method = generated_name_parse(generated.source);
     bool is_inner = method.kind == GENERATED_LAMBDA || method.kind == GENERATED_LOCAL_FUNCTION;
-    write_member_name(writer, (struct member_name){.name = is_inner ? method.source
-                                                                    : generated.source,
-                                                   .is_special = true,
-                                                   .type = outer});
+    write_member_name(writer,
+                      (struct member_name){.name = is_inner ? method.source : generated.source,
+                                           .is_special = true,
+                                           .type = outer});
     if (is_inner)
         write_inner_function(writer, &method);
 }
@@ -195,7 +195,8 @@ static void write_short_type(struct name_writer *writer, uint32_t type,
 static void enter_module(struct name_writer *writer, uint32_t module)
 {
     const struct signature_modules *modules = writer->modules;
-    writer->metadata = modules ? modules->find(modules->context, module, &writer->absent_module) : 0;
+    writer->metadata =
+        modules ? modules->find(modules->context, module, &writer->absent_module) : 0;
 }
 
 static void write_generic_instance(struct name_writer *writer, struct cursor *signature)

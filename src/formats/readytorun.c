@@ -85,7 +85,8 @@ static bool read_sections(struct r2r_image *image, struct cursor *header)
                                               R2R_DEBUG_INFO, R2R_INSTANCE_ENTRY_POINTS,
                                               R2R_MANIFEST,   R2R_COMPONENTS};
     for (size_t i = 0; i < COUNT_OF(needed); i++)
-        if (r2r_section(image, needed[i]).size != find_section(image->section_table, needed[i]).size)
+        if (r2r_section(image, needed[i]).size !=
+            find_section(image->section_table, needed[i]).size)
             return false;
 
     image->functions = r2r_section(image, R2R_FUNCTIONS);
@@ -201,13 +202,18 @@ bool r2r_find_function(const struct r2r_image *image, uint32_t rva, uint32_t *fu
     return image->function_count && pe_range_holds(r2r_function_range(image, *function), rva);
 }
 
+uint32_t r2r_unwind_data(const struct r2r_image *image, uint32_t function)
+{
+    struct cursor entry =
+        cursor_at(image->functions, ((uint64_t)function + 1) * function_entry_size(image) - 4);
+    return cursor_u32(&entry);
+}
+
 bool r2r_continues_frame(const struct r2r_image *image, uint32_t function)
 {
     const uint8_t chained_unwind_info = 0x20;
-    struct cursor entry;
-    read_function_start(image, function, &entry);
-    cursor_skip(&entry, 4);
-    struct cursor unwind_data = cursor_of(pe_bytes_from(image->pe, cursor_u32(&entry)));
+    struct cursor unwind_data =
+        cursor_of(pe_bytes_from(image->pe, r2r_unwind_data(image, function)));
     // Only code for x64 is ever split.
     return image->machine == PE_MACHINE_X64 && (cursor_u8(&unwind_data) & chained_unwind_info);
 }

@@ -67,6 +67,8 @@ struct span r2r_component_section(const struct r2r_image *image, uint32_t compon
 // Functions are numbered in address order. A method's body comes first, and then its funclets.
 struct pe_range r2r_function_range(const struct r2r_image *image, uint32_t function);
 bool r2r_find_function(const struct r2r_image *image, uint32_t rva, uint32_t *function);
+// The RVA of its unwind data, in the format that Windows uses on that processor.
+uint32_t r2r_unwind_data(const struct r2r_image *image, uint32_t function);
 // Whether a function is a cold part that runs in the frame of its method's body.
 bool r2r_continues_frame(const struct r2r_image *image, uint32_t function);
 

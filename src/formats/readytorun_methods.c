@@ -1,6 +1,7 @@
 // Which method each function of a ReadyToRun image belongs to. The image only maps methods to
 // functions, so the index here turns its two tables of entry points around.
 #include "base/memory.h"
+#include "formats/bit_reader.h"
 #include "formats/native_format.h"
 #include "formats/readytorun.h"
 #include "formats/signature.h"
@@ -12,7 +13,8 @@ enum {
     HAS_CONSTRAINT = 0x20,
     HAS_OWNER_TYPE = 0x40,
     HAS_MODULE = 0x80,
-    MAX_SIGNATURE_SIZE = 16384
+    MAX_SIGNATURE_SIZE = 16384,
+    FIRST_PACKED_VERSION = 16
 };
 
 enum owner_kind {
@@ -209,4 +211,25 @@ uint32_t r2r_native_offset(const struct r2r_image *image, const struct r2r_metho
     struct pe_range last_hot =
         r2r_function_range(image, method->first_function + method->hot_count - 1);
     return last_hot.rva + last_hot.size - start + (rva - cold_start);
+}
+
+static struct span find_bounds(const struct r2r_image *image, uint32_t first_function)
+{
+    struct native_array methods = native_array_of(image->debug_info);
+    struct bit_reader header = {native_array_get(&methods, first_function)};
+    // Methods with the same information share it: a number above zero says how far back it lies.
+    size_t start = header.bytes.position;
+    uint32_t distance = native_unsigned(&header.bytes);
+    if (distance)
+        cursor_seek(&header.bytes, (uint64_t)start - distance);
+    uint32_t size = bit_reader_nibbles(&header);
+    bit_reader_nibbles(&header); // the size of the variables' locations
+    return cursor_bytes(&header.bytes, size);
+}
+
+void r2r_read_il_map(const struct r2r_image *image, uint32_t first_function,
+                     struct il_map_entry **entries)
+{
+    il_map_decode(find_bounds(image, first_function), image->major_version >= FIRST_PACKED_VERSION,
+                  entries);
 }

@@ -190,6 +190,7 @@ bool managed_image_function_code(struct managed_image *image, uint32_t function,
         .method_index = method.first_function,
         .method_rva = r2r_function_range(&image->r2r, method.first_function).rva,
         .function = r2r_function_range(&image->r2r, function),
+        .unwind_data = r2r_unwind_data(&image->r2r, function),
         .is_cold = is_cold && r2r_continues_frame(&image->r2r, function),
         .definer = definition.image,
         .token = definition.token};

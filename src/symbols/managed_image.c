@@ -46,8 +46,8 @@ static bool read_image(struct managed_image *image, struct span bytes, enum pe_l
     if (r2r_init(&image->r2r, &image->pe, NULL))
         metadata_init(&image->manifest, r2r_section(&image->r2r, R2R_MANIFEST), NULL);
     // A composite image has precompiled code and no assembly of its own.
-    bool is_composite = image->r2r.is_composite || (image->r2r.status != R2R_IL_ONLY &&
-                                                    !image->pe.directories[PE_CLI].rva);
+    bool is_composite = image->r2r.is_composite ||
+                        (image->r2r.status != R2R_IL_ONLY && !image->pe.directories[PE_CLI].rva);
     struct pe_cli_header cli;
     if (!is_composite && !(pe_read_cli_header(&image->pe, &cli, error) &&
                            metadata_init(&image->metadata, cli.metadata, error)))

@@ -56,6 +56,7 @@ struct precompiled_code {
     uint32_t method_index;         // the same for all code of one method, and unique in the image
     uint32_t method_rva;           // its entry point
     struct pe_range function;      // the body, funclet or cold part that holds the address
+    uint32_t unwind_data;          // the RVA of that function's
     bool is_funclet;               // a handler or filter, with a prolog of its own
     bool is_cold;                  // split from the rest, and running in its frame
     struct managed_image *definer; // where `token` is a MethodDef; NULL when that is absent
