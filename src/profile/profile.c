@@ -4,7 +4,7 @@
 
 // Keys are hashed as bytes.
 _Static_assert(sizeof(struct profile_function) == 16, "a function has no padding");
-_Static_assert(sizeof(struct profile_frame) == 32, "a frame has no padding");
+_Static_assert(sizeof(struct profile_frame) == 40, "a frame has no padding");
 
 #define ROW_INDEX(type)     \
     struct {                \
@@ -52,7 +52,8 @@ void profile_init(struct profile *profile)
     profile_add_process(profile, &(struct profile_process){0});
     profile_add_thread(profile, &(struct profile_thread){0});
     arrput(profile->functions, ((struct profile_function){.name = no_text}));
-    arrput(profile->frames, ((struct profile_frame){.il_offset = NO_IL_OFFSET, .file = no_text}));
+    arrput(profile->frames, ((struct profile_frame){
+                                .il_offset = NO_IL_OFFSET, .file = no_text, .file_hash = no_text}));
     arrput(profile->stacks, ((struct profile_stack){0}));
 }
 
@@ -157,6 +158,7 @@ uint32_t profile_frame(struct profile *profile, const struct profile_frame *fram
 {
     struct profile_frame row = *frame;
     row.file = profile_string(profile, row.file);
+    row.file_hash = profile_string(profile, row.file_hash);
     uint32_t result;
     FIND_OR_APPEND(profile->index->frames, profile->frames, row, result);
     return result;

@@ -75,6 +75,7 @@ struct profile_frame {
     uint32_t line;     // 0 when unknown
     uint64_t address;  // native code: the ELF virtual address or RVA, inside the instruction
     const char *file;
+    const char *file_hash; // of the source file, such as "SHA256:" and hex
 };
 
 // A node of the call tree. Its parent is its caller, or 0 at the root.

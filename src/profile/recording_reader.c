@@ -216,11 +216,19 @@ static bool read_chunk(struct reader *reader, struct span body, struct error *er
     return read_payload(reader, (budget - size) / RECORDING_ROW_COST, error);
 }
 
-// A killed recorder never wrote the final duration.
-static void cover_samples(struct profile *profile)
+// A killed recorder never wrote the final duration, and views need a frame for every sample.
+static void complete_samples(struct profile *profile)
 {
-    array_each (sample, profile->samples)
-        profile->info.duration = max_u64(profile->info.duration, sample->time);
+    uint32_t unknown = 0;
+    array_each (sample, profile->samples) {
+        if (!profile->info.complete)
+            profile->info.duration = max_u64(profile->info.duration, sample->time);
+        if (!sample->stack && !unknown)
+            unknown = profile_stack(profile, 0,
+                                    profile_label_frame(profile, CODE_UNKNOWN, FRAME_UNKNOWN));
+        if (!sample->stack)
+            sample->stack = unknown;
+    }
 }
 
 bool recording_read(struct span bytes, struct profile *profile, struct error *error)
@@ -255,7 +263,6 @@ bool recording_read(struct span bytes, struct profile *profile, struct error *er
         profile->damage = profile_string(profile, cause.message);
         break;
     }
-    if (!profile->info.complete)
-        cover_samples(profile);
+    complete_samples(profile);
     return true;
 }

@@ -62,6 +62,7 @@ static const struct recording_column frames[] = {
     {FIELD(frame, line), CODING_NUMBER},
     {FIELD(frame, address), CODING_NUMBER},
     {FIELD(frame, file), CODING_STRING},
+    {FIELD(frame, file_hash), CODING_STRING},
 };
 
 static const struct recording_column stacks[] = {

@@ -1,0 +1,110 @@
+#include "views/diff.h"
+#include "cli/input.h"
+#include "os/file.h"
+
+enum {
+    TEXT_ROWS = 25
+};
+
+static bool write_diff(const struct arguments *arguments, const struct diff *diff, size_t top,
+                       struct error *error)
+{
+    struct output_file file CLEANUP(output_file_deinit);
+    if (!output_file_init(&file, option_value(arguments, "output", "-"), error))
+        return false;
+    struct output out;
+    output_init(&out, file.stream, output_format_named(option_value(arguments, "format", "text")));
+    diff_write(diff, top, &out);
+    output_finish(&out);
+    return output_file_commit(&file, error);
+}
+
+// A function that only one side has is a change like any other, and so is an event such as
+// exceptions that was recorded but never occurred.
+static bool check_sides(const struct arguments *arguments, const struct input *inputs,
+                        struct error *error)
+{
+    bool any = view_has_samples(&inputs[DIFF_BEFORE].view, NULL) ||
+               view_has_samples(&inputs[DIFF_AFTER].view, NULL);
+    for (enum diff_side side = 0; side < DIFF_SIDES; side++) {
+        const struct view *view = &inputs[side].view;
+        enum profile_event event = view->selection.event;
+        bool never_occurred = event > EVENT_WALL && view->profile->info.events & 1U << event;
+        if (!(any && (view->whole || never_occurred)) && !view_has_samples(view, error))
+            return error_prefix(error, "%s", arguments->operands[side]);
+        if (*view->profile->damage && option_given(arguments, "fail-over"))
+            return error_set(error, "--fail-over cannot judge %s, which is damaged",
+                             arguments->operands[side]);
+    }
+    enum profile_event before = inputs[DIFF_BEFORE].view.selection.event;
+    enum profile_event after = inputs[DIFF_AFTER].view.selection.event;
+    return before == after ||
+           error_set(error, "one recording has %s samples and the other %s; choose with --event",
+                     profile_event_name(before), profile_event_name(after));
+}
+
+static int compare(const struct arguments *arguments, struct input *inputs)
+{
+    bool text = strcmp(option_value(arguments, "format", "text"), "text") == 0;
+    size_t top = option_number(arguments, "top", 0, UINT32_MAX, text ? TEXT_ROWS : 0);
+    double limit = option_percent(arguments, "fail-over", -1);
+    struct error error;
+    for (enum diff_side side = 0; side < DIFF_SIDES; side++)
+        if (!input_init(&inputs[side], arguments, arguments->operands[side], SYMBOLS_NAMES, &error))
+            return report_error(&error);
+    if (!check_sides(arguments, inputs, &error))
+        return report_error(&error);
+    struct diff diff CLEANUP(diff_deinit);
+    diff_init(&diff, &inputs[DIFF_BEFORE].view, &inputs[DIFF_AFTER].view,
+              option_given(arguments, "normalize"));
+    if (!write_diff(arguments, &diff, top, &error))
+        return report_error(&error);
+    if (limit < 0 || !diff_exceeds(&diff, limit, &error))
+        return 0;
+    note("%s", error.message);
+    return EXIT_GATE;
+}
+
+static int run(const struct arguments *arguments)
+{
+    struct input inputs[DIFF_SIDES] = {0};
+    int code = compare(arguments, inputs);
+    for (enum diff_side side = 0; side < DIFF_SIDES; side++)
+        input_deinit(&inputs[side]);
+    return code;
+}
+
+const struct command diff_command = {
+    .name = "diff",
+    .summary = "Compare two recordings",
+    .operands = "BEFORE AFTER",
+    .description =
+        "Compares two .clens recordings or .nettrace files by function. Functions are matched by "
+        "name, so the two may come from different builds. A change is a percentage of the whole of "
+        "BEFORE, and is marked when sampling noise could explain it.",
+    .options =
+        (const struct option_spec[]){
+            {"format", 0, "text|json|csv", "what to write (default: text)"},
+            {"output", 'o', "FILE", "where to write it (default: standard output)"},
+            {"fail-over", 0, "PERCENT",
+             "exit with 3 if the whole or any function grew by more than this, and by more than "
+             "noise"},
+            {"normalize", 0, NULL, "compare shares, for runs that did different amounts of work"},
+            SELECTION_OPTIONS,
+            {"top", 'n', "N",
+             "at most N functions, or 0 for all (default: 25 in text, otherwise all)"},
+            SYMBOL_PATH_OPTION,
+            {0},
+        },
+    .examples =
+        (const struct example[]){
+            {"clrlens diff main.clens branch.clens", "What got slower or faster"},
+            {"clrlens diff main.clens branch.clens --fail-over 5%", "Fail a build on a regression"},
+            {"clrlens diff monday.clens friday.clens --normalize",
+             "Compare a service under different loads"},
+            {0},
+        },
+    .min_operands = 2,
+    .max_operands = 2,
+    .run = run,
+};

@@ -1,0 +1,54 @@
+#include "cli/input.h"
+
+#include "os/file.h"
+#include "profile/recording.h"
+
+bool profile_load(const char *path, struct profile *profile, struct error *error)
+{
+    struct mapped_file file CLEANUP(mapped_file_deinit);
+    if (!mapped_file_init(&file, path, error))
+        return false;
+    if (!recording_read(file.bytes, profile, error))
+        return error_prefix(error, "cannot read %s", path);
+    struct quantity length = quantity(UNIT_NANOSECONDS, profile->info.duration);
+    if (*profile->damage)
+        note("%s: %s; using the %s before it", path, profile->damage, length.text);
+    else if (!profile->info.complete)
+        note("%s was cut short, or is still being written; using its first %s", path, length.text);
+    return true;
+}
+
+static enum profile_event chosen_event(const struct arguments *arguments,
+                                       const struct profile *profile)
+{
+    for (enum profile_event event = 0; event < EVENT_COUNT; event++)
+        if (strcmp(option_value(arguments, "event", ""), profile_event_name(event)) == 0)
+            return event;
+    return default_event(profile);
+}
+
+bool input_init(struct input *input, const struct arguments *arguments, const char *path,
+                enum symbol_detail detail, struct error *error)
+{
+    *input = (struct input){0};
+    struct selection selection = {.thread = option_value(arguments, "thread", NULL),
+                                  .function = option_value(arguments, "function", NULL),
+                                  .from = option_duration(arguments, "from", 0),
+                                  .to = option_duration(arguments, "to", 0)};
+    if (option_given(arguments, "to") && selection.to <= selection.from)
+        usage_error(arguments, "--to must be later than --from");
+    profile_init(&input->profile);
+    if (!profile_load(path, &input->profile, error))
+        return false;
+    (void)detail;
+    selection.event = chosen_event(arguments, &input->profile);
+    view_init(&input->view, &input->profile, &selection);
+    input->view.symbols = &input->symbols;
+    return true;
+}
+
+void input_deinit(struct input *input)
+{
+    view_deinit(&input->view);
+    profile_deinit(&input->profile);
+}

@@ -1,0 +1,63 @@
+// Two views of one event, matched by function name so that they may come from different builds.
+#pragma once
+
+#include "views/view.h"
+
+enum diff_side {
+    DIFF_BEFORE,
+    DIFF_AFTER,
+    DIFF_SIDES
+};
+
+struct diff_function {
+    const char *name;
+    const char *module; // its name; from the later profile where both have the function
+    enum code_kind kind;
+    uint64_t self[DIFF_SIDES], total[DIFF_SIDES];
+};
+
+struct diff_node {
+    uint32_t parent, function;
+    uint64_t self[DIFF_SIDES], total[DIFF_SIDES];
+};
+
+struct diff {
+    const struct view *views[DIFF_SIDES];
+    double scale; // what later weights are multiplied by before they are compared
+    // What one sample weighs on average, with `scale` applied; 0 when weights are exact.
+    double sample_weight[DIFF_SIDES];
+    struct diff_function *functions;   // stb_ds array
+    uint32_t *function_of[DIFF_SIDES]; // by frame
+};
+
+// Changes of less than this many standard deviations count as noise.
+#define DIFF_NOISE_SIGMAS 3.0
+
+struct diff_change {
+    double percent; // after * scale - before, as a percentage of the whole earlier profile
+    double margin;  // DIFF_NOISE_SIGMAS * sqrt(before * sample_weight[0] + after * scale *
+                    // sample_weight[1]), likewise
+    bool is_noise;  // the change is within the margin
+};
+
+// Borrows the views. `normalize` scales the later profile to the earlier one's weight.
+void diff_init(struct diff *diff, const struct view *before, const struct view *after,
+               bool normalize);
+void diff_deinit(struct diff *diff);
+
+// Compares any pair of weights: a function's or a node's `self` or `total`.
+struct diff_change diff_change(const struct diff *diff, const uint64_t weights[DIFF_SIDES]);
+
+// The two call trees as one, in an stb_ds array that the caller frees. Node 0 is the root above
+// all stacks, and has no function; every other node comes after its parent.
+struct diff_node *diff_tree(const struct diff *diff);
+
+// The indices of the functions, in an stb_ds array: real changes first, the largest first.
+uint32_t *diff_ranking(const struct diff *diff);
+
+// Writes the comparison by function, in at most `top` rows unless that is 0.
+void diff_write(const struct diff *diff, size_t top, struct output *out);
+
+// True, with the reason, when the whole or any function grew by more than `percent` of the whole
+// earlier profile, and by more than noise.
+bool diff_exceeds(const struct diff *diff, double percent, struct error *reason);

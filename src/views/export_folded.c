@@ -1,0 +1,62 @@
+#include "base/text.h"
+#include "views/call_tree.h"
+#include "views/exports.h"
+#include "views/names.h"
+
+struct folder {
+    FILE *stream;
+    struct span *names; // by label
+    struct buffer line;
+    size_t *line_ends; // by depth
+    uint64_t period;
+    uint64_t remainder; // carried from line to line, so that rounding keeps the sum
+};
+
+static void write_line(void *context, const struct tree_node *node)
+{
+    struct folder *folder = context;
+    buffer_truncate(&folder->line, node->depth ? folder->line_ends[node->depth - 1] : 0);
+    if (node->depth)
+        buffer_u8(&folder->line, ';');
+    buffer_append(&folder->line, folder->names[node->key].data, folder->names[node->key].size);
+    arrsetlen(folder->line_ends, node->depth);
+    arrput(folder->line_ends, folder->line.size);
+
+    uint64_t weight = node->self + folder->remainder;
+    folder->remainder = weight % folder->period;
+    if (weight < folder->period)
+        return;
+    buffer_u8(&folder->line, ' ');
+    append_decimal(&folder->line, weight / folder->period, 0);
+    buffer_u8(&folder->line, '\n');
+    fwrite(folder->line.data, 1, folder->line.size, folder->stream);
+}
+
+// The format has no escapes, so its separators must not occur in a name.
+static struct span folded_name(struct arena *arena, const char *label)
+{
+    struct buffer name AUTO_BUFFER = {0};
+    text_append_printable(&name, label);
+    char *copy = arena_copy(arena, buffer_span(&name));
+    for (char *separator = copy; (separator = strchr(separator, ';'));)
+        *separator = ':';
+    return span_of(copy, name.size);
+}
+
+bool export_folded(const struct view *view, FILE *stream, struct error *error)
+{
+    (void)error;
+    struct frame_labels labels CLEANUP(frame_labels_deinit);
+    frame_labels_init(&labels, view);
+    struct arena arena CLEANUP(arena_deinit) = {0};
+    uint64_t period = view->selection.event == EVENT_CPU ? view->profile->info.period : 0;
+    struct folder folder = {stream, .period = period ? period : 1, .remainder = period / 2};
+    for (size_t i = 0; i < shlenu(labels.labels); i++)
+        arrput(folder.names, folded_name(&arena, labels.labels[i].key));
+    call_tree_visit(view, &(struct tree_request){labels.number_of, shlenu(labels.labels),
+                                                 .visit = write_line, .context = &folder});
+    arrfree(folder.names);
+    arrfree(folder.line_ends);
+    buffer_deinit(&folder.line);
+    return true;
+}

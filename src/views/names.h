@@ -1,0 +1,46 @@
+// What views call functions, frames and threads.
+#pragma once
+
+#include "views/view.h"
+
+// Fills in the view's `function_of` and `module_labels`; part of view_init.
+void view_resolve_names(struct view *view);
+
+static inline const char *function_name(const struct view *view, uint32_t function)
+{
+    return view->profile->functions[function].name;
+}
+
+static inline const struct profile_module *function_module(const struct view *view,
+                                                           uint32_t function)
+{
+    return &view->profile->modules[view->profile->functions[function].module];
+}
+
+static inline const char *function_module_label(const struct view *view, uint32_t function)
+{
+    return view->module_labels[view->profile->functions[function].module];
+}
+
+// A name that stands without a column for the module or the kind. It gains " [Lib.dll (2.0.0.0)]"
+// when another version of the assembly has the same function, and " [GC]", " [JIT]" or
+// " [runtime]" when it is only an address in the runtime.
+void append_function_label(struct buffer *out, const struct view *view, uint32_t function,
+                           enum code_kind kind);
+// The same, then " [inlined]", and with the `lines` option " File.cs:12" or " IL_001a".
+void append_frame_label(struct buffer *out, const struct view *view, uint32_t frame);
+
+// Its name, or "thread 1234".
+void append_thread_name(struct buffer *out, const struct profile_thread *thread);
+
+// The distinct labels of the frames that selected samples pass through, numbered from 0.
+struct frame_labels {
+    uint32_t *number_of; // by frame
+    struct frame_label {
+        char *key;      // the text
+        uint32_t value; // the first frame that has it
+    } * labels;         // stb_ds string table; count it with shlenu
+};
+
+void frame_labels_init(struct frame_labels *labels, const struct view *view);
+void frame_labels_deinit(struct frame_labels *labels);
