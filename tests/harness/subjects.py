@@ -1,0 +1,57 @@
+"""The programs in tests/programs/record, and the measures taken of their profiles."""
+
+import subprocess
+from pathlib import Path
+from typing import Any
+
+from .build import Assembly, compile_csharp
+from .cache import cached
+from .folded import Folded
+from .paths import PROGRAMS
+from .process import run
+from .recording import Recording
+
+
+def subject(name: str, **options: Any) -> Assembly:
+    return compile_csharp(f"record/{name}.cs", "Work.cs", **options)
+
+
+def plugin(version: int) -> Assembly:
+    return compile_csharp("record/Plugin.cs", library=True,
+                          flags=["-platform:anycpu", *(["-define:SECOND"] if version > 1 else [])])
+
+
+def native_library(file: str = "native.cpp", *flags: str) -> Path:
+    source = PROGRAMS / "record" / file
+    name = f"lib{source.stem}.so"
+    compiler = "g++" if source.suffix == ".cpp" else "gcc"
+    return cached(name, [source, flags], lambda folder: run(
+        compiler, "-O2", "-fomit-frame-pointer", "-shared", "-fPIC", *flags, "-o", folder / name,
+        source)) / name
+
+
+def ask(puppet: "subprocess.Popen[str]", order: str) -> str:
+    """Has a running `Puppet obey` carry out one order, and returns what it printed."""
+    assert puppet.stdin and puppet.stdout
+    print(order, file=puppet.stdin, flush=True)
+    answer = ""
+    while (line := puppet.stdout.readline()) != "done\n":
+        assert line, f"the program ended during {order}"
+        answer += line
+    return answer.strip()
+
+
+def share_errors(self_timed: Recording) -> dict[str, float]:
+    """For each part of SelfTimed, its share of the samples less that of the CPU time, in points."""
+    times = {name: float(time) for name, time in map(str.split, self_timed.stdout.splitlines())}
+    samples = {name: self_timed.folded.through(name).total for name in times}
+    return {name: 100 * (samples[name] / sum(samples.values()) - time / sum(times.values()))
+            for name, time in times.items()}
+
+
+def unnamed(folded: Folded) -> Folded:
+    return folded.through("[unknown]")
+
+
+def rootless(folded: Folded) -> Folded:
+    return folded.where(lambda stack: stack[0] == "[truncated]")

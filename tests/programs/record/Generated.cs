@@ -1,0 +1,95 @@
+// Code that is made at run time.
+// Usage: Generated kinds | Generated churn NATIVE_LIBRARY
+using System;
+using System.Collections.Generic;
+using System.Linq.Expressions;
+using System.Reflection;
+using System.Reflection.Emit;
+using System.Runtime.CompilerServices;
+using System.Runtime.InteropServices;
+using static System.Runtime.CompilerServices.MethodImplOptions;
+
+static class Generated
+{
+    const int Methods = 40;
+    static readonly MethodInfo spin = typeof(Work).GetMethod(nameof(Work.Spin));
+
+    // The body spins, then returns its own address if it is given a way to learn that.
+    static void Emit(ILGenerator il, nint callerAddress = 0)
+    {
+        il.Emit(OpCodes.Ldarg_0);
+        il.Emit(OpCodes.Call, spin);
+        if (callerAddress != 0)
+        {
+            il.Emit(OpCodes.Pop);
+            il.Emit(OpCodes.Ldc_I8, callerAddress);
+            il.Emit(OpCodes.Conv_I);
+            il.EmitCalli(OpCodes.Calli, CallingConventions.Standard, typeof(long), [], null);
+        }
+        il.Emit(OpCodes.Ldc_I8, 1L);
+        il.Emit(OpCodes.Add);
+        il.Emit(OpCodes.Ret);
+    }
+
+    static Func<double, long> Dynamic(string name, nint callerAddress = 0)
+    {
+        var method = new DynamicMethod(name, typeof(long), [typeof(double)]);
+        Emit(method.GetILGenerator(), callerAddress);
+        return method.CreateDelegate<Func<double, long>>();
+    }
+
+    static Func<double, long> InAssembly(string name, AssemblyBuilderAccess access)
+    {
+        var type = AssemblyBuilder.DefineDynamicAssembly(new AssemblyName(name), access)
+            .DefineDynamicModule(name).DefineType($"Emitted.{name}", TypeAttributes.Public);
+        Emit(type.DefineMethod("Run", MethodAttributes.Public | MethodAttributes.Static,
+            typeof(long), [typeof(double)]).GetILGenerator());
+        return type.CreateType().GetMethod("Run").CreateDelegate<Func<double, long>>();
+    }
+
+    static Func<double, long> FromExpression(string name)
+    {
+        var time = Expression.Parameter(typeof(double));
+        var body = Expression.Add(Expression.Call(spin, time), Expression.Constant(1L));
+        return Expression.Lambda<Func<double, long>>(body, name, [time]).Compile();
+    }
+
+    [MethodImpl(NoInlining)]
+    static long Call(Func<double, long> method) => method(50) + 1;
+
+    [MethodImpl(NoInlining)]
+    static long CallEven(int n, nint callerAddress) => Dynamic($"Even{n}", callerAddress)(20) + 1;
+
+    [MethodImpl(NoInlining)]
+    static long CallOdd(int n, nint callerAddress) => Dynamic($"Odd{n}", callerAddress)(20) + 1;
+
+    // Prints how many methods took the address of an earlier one.
+    static void Churn(nint callerAddress)
+    {
+        HashSet<long> addresses = [];
+        for (int n = 0; n < Methods; n++)
+        {
+            addresses.Add(n % 2 == 0 ? CallEven(n, callerAddress) : CallOdd(n, callerAddress));
+            for (int i = 0; i < 3; i++)
+            {
+                GC.Collect();
+                GC.WaitForPendingFinalizers();
+            }
+        }
+        Console.WriteLine(Methods - addresses.Count);
+    }
+
+    static void Main(string[] args)
+    {
+        if (args[0] == "churn")
+        {
+            Churn(NativeLibrary.GetExport(NativeLibrary.Load(args[1]), "caller_address"));
+            return;
+        }
+        Call(Dynamic("Formula"));
+        Call(Dynamic("two;parts\non two lines\u001b[31m"));
+        Call(FromExpression("Rule"));
+        Call(InAssembly("Lasting", AssemblyBuilderAccess.Run));
+        Call(InAssembly("Collectible", AssemblyBuilderAccess.RunAndCollect));
+    }
+}
