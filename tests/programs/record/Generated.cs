@@ -66,6 +66,9 @@ static class Generated
     // Prints how many methods took the address of an earlier one.
     static void Churn(nint callerAddress)
     {
+        // A code heap with no method left in it is given up, where we want it used again.
+        var anchor = Dynamic("Anchor");
+        anchor(0);
         HashSet<long> addresses = [];
         for (int n = 0; n < Methods; n++)
         {
@@ -76,6 +79,7 @@ static class Generated
                 GC.WaitForPendingFinalizers();
             }
         }
+        GC.KeepAlive(anchor);
         Console.WriteLine(Methods - addresses.Count);
     }
 

@@ -34,9 +34,23 @@ static class Loader
         return (new WeakReference(context, trackResurrection: true), address);
     }
 
+    // The runtime uses no address twice until it has used up a range that it reserves at start,
+    // which is also where it maps precompiled images.
+    static void UseUpReservedAddresses()
+    {
+        string large = typeof(System.Xml.XmlReader).Assembly.Location;
+        for (int i = 0; i < 300; i++)
+        {
+            string alias = File.CreateSymbolicLink($"large{i}.dll", large).FullName;
+            new AssemblyLoadContext(null).LoadFromAssemblyPath(alias);
+            File.Delete(alias);
+        }
+    }
+
     // Prints how many addresses held the code of both versions.
     static void Alternate(string[] paths, nint callerAddress)
     {
+        UseUpReservedAddresses();
         HashSet<nint>[] addresses = [[], []];
         for (int round = 0; round < 40; round++)
         {
