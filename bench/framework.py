@@ -18,14 +18,23 @@ Figures = dict[str, float]
 MB = 1e6
 
 
+def measured(result: Path, *command: Word) -> list[Word]:
+    """The command, made to leave its figures in a file. A profiler can then start it."""
+    return [tool("measure"), result, *command]
+
+
+def read_figures(result: Path) -> Figures:
+    return dict(zip(["wall", "cpu", "peak", "end"], map(float, result.read_text().split())))
+
+
 def timed(*command: Word, **options: Any) -> Figures:
     """Runs a command for its `wall` and `cpu` seconds, and the `peak` bytes of its largest process.
 
     The options are those of harness.run.
     """
     with tempfile.NamedTemporaryFile("r") as result:
-        run(tool("measure"), result.name, *command, **options)
-        return dict(zip(["wall", "cpu", "peak"], map(float, result.read().split())))
+        run(*measured(Path(result.name), *command), **options)
+        return read_figures(Path(result.name))
 
 
 @dataclass(frozen=True)

@@ -6,10 +6,13 @@ from typing import Any
 
 from .build import Assembly, compile_csharp
 from .cache import cached
+from .dotnet import LATEST, Runtime
 from .folded import Folded
 from .paths import PROGRAMS
-from .process import run
+from .process import Word, clrlens, run, wait_until
 from .recording import Recording
+
+BUSY = "Puppet.Busy(double)"
 
 
 def subject(name: str, **options: Any) -> Assembly:
@@ -30,15 +33,25 @@ def native_library(file: str = "native.cpp", *flags: str) -> Path:
         source)) / name
 
 
-def ask(puppet: "subprocess.Popen[str]", order: str) -> str:
+def puppet(*orders: str, runtime: Runtime = LATEST) -> list[Word]:
+    return runtime.command(subject("Puppet"), *orders)
+
+
+def ask(process: "subprocess.Popen[str]", order: str) -> str:
     """Has a running `Puppet obey` carry out one order, and returns what it printed."""
-    assert puppet.stdin and puppet.stdout
-    print(order, file=puppet.stdin, flush=True)
+    assert process.stdin and process.stdout
+    print(order, file=process.stdin, flush=True)
     answer = ""
-    while (line := puppet.stdout.readline()) != "done\n":
+    while (line := process.stdout.readline()) != "done\n":
         assert line, f"the program ended during {order}"
         answer += line
     return answer.strip()
+
+
+def wait_until_saved(path: Path) -> None:
+    """Waits for a recording that is still being written to hold samples of the order `busy`."""
+    wait_until(lambda: BUSY in clrlens("export", path, "--format", "folded", "-o", "-",
+                                       status=None).stdout, f"samples to reach {path}")
 
 
 def share_errors(self_timed: Recording) -> dict[str, float]:

@@ -1,6 +1,6 @@
 // Usage: measure RESULT_FILE COMMAND...
-// Writes the command's wall seconds, CPU seconds and peak resident bytes. A child of Python would
-// start with Python's own peak, which hides that of a small program.
+// Writes the command's wall seconds, CPU seconds, peak resident bytes and time of exit. A child of
+// Python would start with Python's own peak, which hides that of a small program.
 #include <stdio.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -34,12 +34,12 @@ int main(int argc, char **argv)
     struct rusage usage;
     if (child < 0 || wait4(child, &status, 0, &usage) < 0)
         return 126;
-    double wall = now() - start;
+    double end = now();
     FILE *result = fopen(argv[1], "w");
     if (!result)
         return 126;
-    fprintf(result, "%f %f %ld\n", wall, seconds(usage.ru_utime) + seconds(usage.ru_stime),
-            usage.ru_maxrss * 1024);
+    fprintf(result, "%f %f %ld %f\n", end - start,
+            seconds(usage.ru_utime) + seconds(usage.ru_stime), usage.ru_maxrss * 1024, end);
     fclose(result);
     return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
 }
