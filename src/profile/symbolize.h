@@ -14,15 +14,17 @@ struct symbolize_options {
     enum symbol_detail detail;
     const char **symbol_paths; // stb_ds arrays; may be NULL
     const char **source_paths;
-    const char *function; // a pattern: only these functions need source. NULL for all
+    const char *function; // a pattern: only these need source or native lines. NULL for all
 };
 
 struct profile_source {
     uint32_t module;
     const char *file;    // equal to the `file` of that module's frames
     const char *text;    // valid UTF-8 in which "\n" ends a line; NULL when it was not found
-    const char *origin;  // with text: "local", "embedded" or "source link"
+    const char *origin;  // with text: "local", "embedded", "source link" or "local, unchecked"
     const char *problem; // without text: why, in one sentence
+    const char *hash;    // as the compiler gave it, or ""
+    const char *link;    // without text: its Source Link URL, or ""
 };
 
 // Plain data for views. The profile owns the strings.
