@@ -1,5 +1,7 @@
 #include "cli/symbol_options.h"
 
+#include "base/pattern.h"
+
 void symbolize_as_asked(const struct arguments *arguments, struct profile *profile,
                         enum symbol_detail detail, const char *function,
                         struct profile_symbols *symbols)
@@ -10,4 +12,33 @@ void symbolize_as_asked(const struct arguments *arguments, struct profile *profi
     profile_symbolize(profile, &options, symbols);
     array_each (warning, symbols->warnings)
         note("%s", *warning);
+}
+
+void search_path_as_asked(const struct arguments *arguments, struct search_path *search)
+{
+    AUTO_ARRAY const char **paths = option_values(arguments, "symbol-path");
+    search_path_init(search, paths, arrlenu(paths));
+    search_path_add_default_servers(search);
+}
+
+uint32_t *modules_as_asked(const struct arguments *arguments, const struct profile *profile,
+                           bool all, struct error *error)
+{
+    const char *pattern = option_value(arguments, "module", NULL);
+    AUTO_FREE bool *sampled = xcalloc(arrlenu(profile->modules), sizeof *sampled);
+    array_each (frame, profile->frames)
+        sampled[profile->functions[frame->function].module] = true;
+    uint32_t *chosen = NULL;
+    for (int pass = 0; pass < (all ? 2 : 1); pass++) {
+        for (uint32_t i = 1; i < arrlenu(profile->modules); i++) {
+            const struct profile_module *module = &profile->modules[i];
+            if (module->identity.kind != MODULE_LABEL && sampled[i] == (pass == 0) &&
+                (!pattern || pattern_occurs(pattern, module->name)))
+                arrput(chosen, i);
+        }
+    }
+    if (!chosen)
+        error_format(error, "the recording has no %smodule file%s%s", all ? "" : "sampled ",
+                     pattern ? " whose name holds " : "", pattern ? pattern : "");
+    return chosen;
 }
