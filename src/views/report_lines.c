@@ -136,19 +136,13 @@ static void add_flat_row(struct lister *lister, struct table *table, const struc
     table_text(table, problem_of(lister, line));
 }
 
-static int compare_by_cost(const void *left, const void *right)
-{
-    const struct cost *a = &((const struct line_cost *)left)->cost;
-    const struct cost *b = &((const struct line_cost *)right)->cost;
-    return costs_compare(a, b);
-}
-
-static void explain_modules(const struct lister *lister, const struct line_cost *lines, size_t count)
+static void explain_modules(const struct lister *lister, const struct line_cost *lines, const struct cost *ranked, size_t count)
 {
     const struct view *view = lister->view;
     AUTO_FREE bool *told = xcalloc(arrlenu(view->profile->modules), sizeof *told);
     bool any = false;
-    for (const struct line_cost *line = lines; line < lines + count; line++) {
+    for (size_t i = 0; i < count; i++) {
+ const struct line_cost *line = &lines[ranked[i].key];
         uint32_t module = view->profile->functions[line->function].module;
         if (line->frame->line || told[module] || !*problem_of(lister, line))
             continue;
@@ -160,7 +154,7 @@ static void explain_modules(const struct lister *lister, const struct line_cost 
     }
 }
 
-static void write_costliest(struct lister *lister, struct line_cost *lines)
+static void write_costliest(struct lister *lister, const struct line_cost *lines)
 {
     const struct view *view = lister->view;
     const struct column columns[] = {
@@ -178,13 +172,18 @@ static void write_costliest(struct lister *lister, struct line_cost *lines)
         {"problem"},
     };
     struct table table AUTO_TABLE = {columns, COUNT_OF(columns)};
-    array_sort(lines, compare_by_cost);
-    size_t count = report_row_limit(view, arrlenu(lines));
+    AUTO_ARRAY struct cost *ranked = NULL;
+    array_each (line, lines) {
+        arrput(ranked, line->cost);
+        arrlast(ranked).key = (uint32_t)(line - lines);
+    }
+    costs_rank(ranked);
+    size_t count = report_row_limit(view, arrlenu(ranked));
     for (size_t i = 0; i < count; i++)
-        add_flat_row(lister, &table, &lines[i]);
+        add_flat_row(lister, &table, &lines[ranked[i].key]);
     output_table(lister->out, "lines", &table);
     report_rows_left(view, lister->out, arrlenu(lines));
-    explain_modules(lister, lines, count);
+    explain_modules(lister, lines, ranked, count);
 }
 
 // A listing's columns are self and total, each as a share and an amount; the line; and the source.

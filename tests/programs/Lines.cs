@@ -1,0 +1,25 @@
+// Spends three quarters of Hot's time on one line, and a quarter on another.
+using System.Runtime.CompilerServices;
+using System.Threading.Tasks;
+
+public static class Lines
+{
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    public static long Hot(int count)
+    {
+        long value = count; // café <b>
+        for (int i = 0; i < 3 * count; i++) value = value * value + i; // heavy
+        value ^= count;
+        for (int i = 0; i < count; i++) value = value * value + i; // light
+        return value;
+    }
+
+    static async Task Later()
+    {
+        await Task.Yield();
+        Work.Repeat(300, () => Work.Sink = Hot(50_000)); // resumed
+        await Task.Yield();
+    }
+
+    static void Main() => Later().Wait();
+}
