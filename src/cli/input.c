@@ -40,7 +40,7 @@ bool input_init(struct input *input, const struct arguments *arguments, const ch
     profile_init(&input->profile);
     if (!profile_load(path, &input->profile, error))
         return false;
-    (void)detail;
+    symbolize_as_asked(arguments, &input->profile, detail, selection.function, &input->symbols);
     selection.event = chosen_event(arguments, &input->profile);
     view_init(&input->view, &input->profile, &selection);
     input->view.symbols = &input->symbols;
@@ -50,5 +50,6 @@ bool input_init(struct input *input, const struct arguments *arguments, const ch
 void input_deinit(struct input *input)
 {
     view_deinit(&input->view);
+    profile_symbols_deinit(&input->symbols);
     profile_deinit(&input->profile);
 }

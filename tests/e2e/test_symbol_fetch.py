@@ -18,10 +18,11 @@ from symbol_support import (SOURCE, build_elsewhere, build_id, build_native, hot
 
 
 def fetch(recording, server, *options, path="srv*{0}", **how):
-    """Always names a server, which keeps the public ones out of it."""
+    """Always names a server, which keeps the public ones out. So does the proxy, should that fail."""
     assert "{0}" in path
+    env = {"no_proxy": "127.0.0.1", "https_proxy": server.url, "_NT_SYMBOL_PATH": ""}
     return clrlens("symbols", "fetch", recording.path, "--symbol-path", path.format(server.url),
-                   *options, env={"no_proxy": "*", "_NT_SYMBOL_PATH": ""}, **how)
+                   *options, env=env, **how)
 
 
 def files_in(folder):

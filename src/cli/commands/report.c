@@ -1,4 +1,5 @@
 #include "cli/input.h"
+#include "views/report_lines.h"
 #include "views/reports.h"
 
 static const struct report {
@@ -12,6 +13,7 @@ static const struct report {
     {"modules", report_modules, SYMBOLS_NAMES, 40},
     {"tree", report_tree, SYMBOLS_NAMES},
     {"callers", report_callers, SYMBOLS_NAMES},
+    {"lines", report_lines, SYMBOLS_SOURCES, 20},
     {"threads", report_threads, SYMBOLS_NAMES, 40},
     {"runtime", report_runtime, SYMBOLS_NAMES, 10, .without_samples = true},
 };
@@ -52,7 +54,7 @@ const struct command report_command = {
         "used itself; total includes all that it called, and counts recursion once.",
     .options =
         (const struct option_spec[]){
-            {"view", 'v', "functions|modules|tree|callers|threads|runtime",
+            {"view", 'v', "functions|modules|tree|callers|lines|threads|runtime",
              "what to show (default: functions)"},
             SELECTION_OPTIONS,
             {"format", 0, "text|json|csv", "how to print it (default: text)"},

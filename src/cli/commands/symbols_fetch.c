@@ -1,6 +1,6 @@
 #include "base/text.h"
 #include "cli/input.h"
-#include "os/terminal.h"
+#include "os/terminal_size.h"
 #include "symbols/fetch.h"
 #include "symbols/search.h"
 #include "views/text_layout.h"
@@ -90,13 +90,15 @@ static struct tally fetch_modules(struct fetcher *fetcher, struct meter *meter,
     for (size_t i = 0; i < arrlenu(chosen); i++) {
         const struct profile_module *module = &profile->modules[chosen[i]];
         CLEANUP(symbol_file_deinit) struct symbol_file file;
-        bool found = symbol_file_find(&file, search, &module->identity, module->path, (struct span){0});
+        bool found =
+            symbol_file_find(&file, search, &module->identity, module->path, (struct span){0});
         tally.present += found;
         if (found || !file.wanted.key)
             continue;
         start_item(meter, i + 1, arrlenu(chosen), file.wanted.name);
         AUTO_BUFFER struct buffer stored = {0};
-        enum fetch_outcome outcome = fetch_symbol_file(fetcher, &module->identity, &file.wanted, &stored);
+        enum fetch_outcome outcome =
+            fetch_symbol_file(fetcher, &module->identity, &file.wanted, &stored);
         finish_item(meter, outcome, buffer_text(&stored), &tally);
     }
     return tally;
@@ -121,7 +123,8 @@ static struct tally fetch_sources(struct fetcher *fetcher, struct meter *meter,
     return tally;
 }
 
-// False when a download failed. That no server has a file is no failure: most programs' are private.
+// False when a download failed. That no server has a file is no failure: most programs' are
+// private.
 static bool sum_up(const struct meter *meter, const char *what, struct tally tally)
 {
     if (!meter->quiet)
@@ -149,7 +152,8 @@ static int run(const struct arguments *arguments)
     if (!fetcher)
         return report_error(&error);
 
-    bool whole = sum_up(&meter, "symbol files", fetch_modules(fetcher, &meter, &search, &profile, chosen));
+    bool whole =
+        sum_up(&meter, "symbol files", fetch_modules(fetcher, &meter, &search, &profile, chosen));
     if (option_given(arguments, "sources")) {
         CLEANUP(profile_symbols_deinit) struct profile_symbols symbols;
         symbolize_as_asked(arguments, &profile, SYMBOLS_SOURCES, NULL, &symbols);
@@ -164,24 +168,30 @@ const struct command symbols_fetch_command = {
     .name = "symbols fetch",
     .summary = "Download the symbol files that a recording lacks",
     .operands = "FILE",
-    .description = "Asks symbol servers for the PDBs and native debug files of the sampled modules, "
-                   "the runtime's included, and keeps them in the cache, where every later command "
-                   "finds them. If the symbol path names no server, it asks Microsoft's and NuGet's "
-                   "public ones, which then learn the names and IDs of the files.",
-    .options = (const struct option_spec[]){
-        MODULE_OPTION,
-        {"all", 0, NULL, "also the modules that have no samples"},
-        {"sources", 0, NULL, "also download missing source from the addresses that the PDBs give (Source Link)"},
-        SYMBOL_PATH_OPTION,
-        SOURCE_PATH_OPTION,
-        {"quiet", 'q', NULL, "print only failures"},
-        {0},
-    },
-    .examples = (const struct example[]){
-        {"clrlens symbols fetch app.clens --sources", "Lines and source for the framework, and names for the runtime"},
-        {"clrlens symbols fetch app.clens --symbol-path 'srv*https://symbols.example.com'", "Ask only your own server"},
-        {0},
-    },
+    .description =
+        "Asks symbol servers for the PDBs and native debug files of the sampled modules, "
+        "the runtime's included, and keeps them in the cache, where every later command "
+        "finds them. If the symbol path names no server, it asks Microsoft's and NuGet's "
+        "public ones, which then learn the names and IDs of the files.",
+    .options =
+        (const struct option_spec[]){
+            MODULE_OPTION,
+            {"all", 0, NULL, "also the modules that have no samples"},
+            {"sources", 0, NULL,
+             "also download missing source from the addresses that the PDBs give (Source Link)"},
+            SYMBOL_PATH_OPTION,
+            SOURCE_PATH_OPTION,
+            {"quiet", 'q', NULL, "print only failures"},
+            {0},
+        },
+    .examples =
+        (const struct example[]){
+            {"clrlens symbols fetch app.clens --sources",
+             "Lines and source for the framework, and names for the runtime"},
+            {"clrlens symbols fetch app.clens --symbol-path 'srv*https://symbols.example.com'",
+             "Ask only your own server"},
+            {0},
+        },
     .min_operands = 1,
     .max_operands = 1,
     .run = run,
