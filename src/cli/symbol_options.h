@@ -14,7 +14,10 @@
     {                                                                               \
         "source-path", 0, "DIR", "also look for source files below DIR; repeatable" \
     }
-#define MODULE_OPTION {"module", 'm', "PATTERN", "only modules whose name holds PATTERN; * and ? are wildcards"}
+#define MODULE_OPTION                                                                            \
+    {                                                                                            \
+        "module", 'm', "PATTERN", "only modules whose name holds PATTERN; * and ? are wildcards" \
+    }
 
 // Runs profile_symbolize with --symbol-path and --source-path, and prints its warnings. `function`
 // is as in struct symbolize_options. Afterwards call profile_symbols_deinit.

@@ -84,7 +84,9 @@ static void add_source(struct job *job, const struct batch *batch,
         .module = batch->index,
         .file = request->file,
         .text = source ? arena_copy(&profile->arena, buffer_span(&source->text)) : NULL,
-        .origin = !source ? "" : *request->hash ? origins[source->origin] : "local, unchecked",
+        .origin = !source          ? ""
+                  : *request->hash ? origins[source->origin]
+                                   : "local, unchecked",
         .problem = profile_string(profile, problem),
         .hash = profile_string(profile, request->hash),
         .link = profile_string(profile, buffer_text(&link)),

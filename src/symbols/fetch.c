@@ -117,7 +117,8 @@ void fetch_describe_request(const struct symbol_place *server, const struct want
     append_without_secrets(url, buffer_text(&full));
 }
 
-// NuGet's server wants the checksum. It comes from a file, so it must not be able to end the header.
+// NuGet's server wants the checksum. It comes from a file, so it must not be able to end the
+// header.
 static char *checksum_header(const struct module_identity *identity)
 {
     static const char allowed[] = "0123456789abcdef:ABCDEFGHIJKLMNOPQRSTUVWXYZ";
@@ -149,7 +150,8 @@ static enum fetch_outcome ask_server(struct fetcher *fetcher, const struct symbo
     return outcome;
 }
 
-enum fetch_outcome fetch_symbol_file(struct fetcher *fetcher, const struct module_identity *identity,
+enum fetch_outcome fetch_symbol_file(struct fetcher *fetcher,
+                                     const struct module_identity *identity,
                                      const struct wanted_file *wanted, struct buffer *stored)
 {
     enum fetch_outcome overall = FETCH_ABSENT;

@@ -28,7 +28,8 @@ struct fetcher *fetcher_new(const struct search_path *search, struct fetch_liste
 void fetcher_free(struct fetcher *fetcher);
 
 // Asks each server in turn, and appends the path of the stored file to `stored`.
-enum fetch_outcome fetch_symbol_file(struct fetcher *fetcher, const struct module_identity *identity,
+enum fetch_outcome fetch_symbol_file(struct fetcher *fetcher,
+                                     const struct module_identity *identity,
                                      const struct wanted_file *wanted, struct buffer *stored);
 
 // Keeps the file only if it has this hash.

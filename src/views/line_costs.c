@@ -13,7 +13,8 @@ struct position_row {
     uint32_t value;
 };
 
-// What is known about one callee at one position, or with callee 0 about the position's own inlining.
+// What is known about one callee at one position, or with callee 0 about the position's own
+// inlining.
 struct inlining {
     uint64_t key;
     struct inlining_sum {

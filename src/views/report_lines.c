@@ -107,7 +107,8 @@ static void add_optional_number(struct table *table, bool known, uint64_t value)
 static const char *problem_of(const struct lister *lister, const struct line_cost *line)
 {
     if (!line->frame->line)
-        return lister->view->symbols->missing[lister->view->profile->functions[line->function].module];
+        return lister->view->symbols
+            ->missing[lister->view->profile->functions[line->function].module];
     const struct profile_source *source = source_of(lister, line);
     return source ? source->problem : "";
 }
@@ -130,19 +131,21 @@ static void add_flat_row(struct lister *lister, struct table *table, const struc
     table_number(table, line->inlined);
     AUTO_BUFFER struct buffer callees = {0};
     array_each (callee, line->callees)
-        buffer_printf(&callees, "%s%s", callees.size ? "; " : "", function_name(view, callee->function));
+        buffer_printf(&callees, "%s%s", callees.size ? "; " : "",
+                      function_name(view, callee->function));
     table_printf(table, "%s", buffer_text(&callees));
     add_source_cell(lister, table, text_of(lister, line), frame->line, text);
     table_text(table, problem_of(lister, line));
 }
 
-static void explain_modules(const struct lister *lister, const struct line_cost *lines, const struct cost *ranked, size_t count)
+static void explain_modules(const struct lister *lister, const struct line_cost *lines,
+                            const struct cost *ranked, size_t count)
 {
     const struct view *view = lister->view;
     AUTO_FREE bool *told = xcalloc(arrlenu(view->profile->modules), sizeof *told);
     bool any = false;
     for (size_t i = 0; i < count; i++) {
- const struct line_cost *line = &lines[ranked[i].key];
+        const struct line_cost *line = &lines[ranked[i].key];
         uint32_t module = view->profile->functions[line->function].module;
         if (line->frame->line || told[module] || !*problem_of(lister, line))
             continue;
@@ -253,8 +256,8 @@ static void write_file_heading(const struct lister *lister, const struct line_co
     else if (line->frame->line)
         output_line(lister->out, "No source: %s.", *problem ? problem : line->frame->file);
     else if (*problem)
-        output_line(lister->out, "No lines: %s. `clrlens symbols status` lists where it was sought.",
-                    problem);
+        output_line(lister->out,
+                    "No lines: %s. `clrlens symbols status` lists where it was sought.", problem);
 }
 
 // `lines` are those of one function in one file.
@@ -275,7 +278,8 @@ static void write_listing(struct lister *lister, const struct line_cost *lines, 
         if (text && line->frame->line)
             add_lines_before(lister, &table, text, previous, line->frame->line);
         else if (text)
-            add_quiet_lines(lister, &table, text, previous + 1, previous ? previous + CONTEXT_LINES : 0);
+            add_quiet_lines(lister, &table, text, previous + 1,
+                            previous ? previous + CONTEXT_LINES : 0);
         add_costly_line(lister, &table, text, line);
         previous = line->frame->line;
     }
@@ -294,7 +298,9 @@ static void write_function(struct lister *lister, const struct cost *cost,
         inlined += stop->inlined;
     const char *module = function_module_label(view, cost->key);
     output_line(lister->out, "%s%s%s%s: %.1f%% self, %.1f%% total", function_name(view, cost->key),
-                !inlined ? "" : inlined >= cost->total ? " [inlined]" : " [partly inlined]",
+                !inlined                 ? ""
+                : inlined >= cost->total ? " [inlined]"
+                                         : " [partly inlined]",
                 *module ? " in " : "", module, percent_of(cost->self, view->whole),
                 percent_of(cost->total, view->whole));
     // Positions with no line come last, and join the listing before them.

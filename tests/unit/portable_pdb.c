@@ -92,8 +92,8 @@ static void write_tables(const struct sequence_point *points, struct buffer *tab
                          struct buffer *blobs)
 {
     buffer_u64(tables, 0x0100000200000000);
-    buffer_u64(tables, 1ULL << TABLE_DOCUMENT | 1ULL << TABLE_METHOD_DEBUG |
-                           1ULL << TABLE_CUSTOM_DEBUG);
+    buffer_u64(tables,
+               1ULL << TABLE_DOCUMENT | 1ULL << TABLE_METHOD_DEBUG | 1ULL << TABLE_CUSTOM_DEBUG);
     buffer_u64(tables, 1ULL << TABLE_CUSTOM_DEBUG);
     buffer_u32(tables, 2);
     buffer_u32(tables, 1);
@@ -108,8 +108,9 @@ static void write_tables(const struct sequence_point *points, struct buffer *tab
     uint16_t points_blob = add_blob(blobs, buffer_span(&encoded));
     uint16_t link_blob = add_blob(blobs, span_of_string(source_link));
     uint16_t source_blob = add_blob(blobs, span_of("\0\0\0\0a\r\nb", 8));
-    const uint16_t rows[] = {name_blob, 0, hash_blob, 0, 0, 0, 0, 0, 0, points_blob,
-                             1 << 5 | 7, 1, link_blob, 1 << 5 | 22, 2, source_blob};
+    const uint16_t rows[] = {name_blob, 0,           hash_blob, 0,           0,          0,
+                             0,         0,           0,         points_blob, 1 << 5 | 7, 1,
+                             link_blob, 1 << 5 | 22, 2,         source_blob};
     buffer_append(tables, rows, sizeof rows);
 }
 

@@ -38,7 +38,8 @@ static void symbol_paths_are_parsed(void **state)
 static void any_symbol_path_is_survived(void **state)
 {
     (void)state;
-    static const char *const words[] = {"srv", "cache", "symsrv", "*", ";", "http://", "/", " ", "\""};
+    static const char *const words[] = {"srv",     "cache", "symsrv", "*", ";",
+                                        "http://", "/",     " ",      "\""};
     struct prng prng = prng_seeded(1);
     for (int round = 0; round < 20000; round++) {
         AUTO_BUFFER struct buffer path = {0};
@@ -55,8 +56,8 @@ static void any_symbol_path_is_survived(void **state)
 
 static struct module_identity pdb_identity(const char *path)
 {
-    return (struct module_identity){MODULE_MANAGED, "", path,
-                                    "f6727b490a39fc44878e5a2d63b6cc4b01020304", "", true};
+    return (struct module_identity){
+        MODULE_MANAGED, "", path, "f6727b490a39fc44878e5a2d63b6cc4b01020304", "", true};
 }
 
 static void keys_follow_the_conventions(void **state)
@@ -124,7 +125,9 @@ static void assert_decoded(struct span bytes, const char *file, const char *expe
 static void lines_end_where_the_compiler_ends_them(void **state)
 {
     (void)state;
-    assert_decoded(span_of_string("\xef\xbb\xbf" "a\r\nb\rc\nd\u2028e"), "A.CS", "a\nb\nc\nd\ne");
+    assert_decoded(span_of_string("\xef\xbb\xbf"
+                                  "a\r\nb\rc\nd\u2028e"),
+                   "A.CS", "a\nb\nc\nd\ne");
     assert_decoded(span_of_string("d\u2028e"), "a.fs", "d\u2028e");
     assert_decoded(span_of("\xff\xfe\xe9\0\r\0\n\0", 8), "a.cs", "é\n");
     assert_decoded(span_of("a\0\xe9\n", 4), "a.cs", "a \ufffd\n");

@@ -122,7 +122,8 @@ static int run(const struct arguments *arguments)
     }
     if (out.format == OUTPUT_JSON)
         json_close(&out.json);
-    output_line(&out, "Symbol files were found for %zu of %zu modules.", found_count, arrlenu(chosen));
+    output_line(&out, "Symbol files were found for %zu of %zu modules.", found_count,
+                arrlenu(chosen));
     output_finish(&out);
     return 0;
 }
@@ -131,19 +132,22 @@ const struct command symbols_status_command = {
     .name = "symbols status",
     .summary = "Say which symbol files a recording wants, and where they were sought",
     .operands = "FILE",
-    .description = "For each module of a recording, names the PDB or debug file that it wants, each "
-                   "place that was tried, and why the file there was not used. It does not use the "
-                   "network.",
-    .options = (const struct option_spec[]){
-        MODULE_OPTION,
-        SYMBOL_PATH_OPTION,
-        {"format", 0, "text|json", "how to print it (default: text)"},
-        {0},
-    },
-    .examples = (const struct example[]){
-        {"clrlens symbols status app.clens --module Shop", "Why Shop.dll has no lines"},
-        {0},
-    },
+    .description =
+        "For each module of a recording, names the PDB or debug file that it wants, each "
+        "place that was tried, and why the file there was not used. It does not use the "
+        "network.",
+    .options =
+        (const struct option_spec[]){
+            MODULE_OPTION,
+            SYMBOL_PATH_OPTION,
+            {"format", 0, "text|json", "how to print it (default: text)"},
+            {0},
+        },
+    .examples =
+        (const struct example[]){
+            {"clrlens symbols status app.clens --module Shop", "Why Shop.dll has no lines"},
+            {0},
+        },
     .min_operands = 1,
     .max_operands = 1,
     .run = run,
