@@ -34,6 +34,11 @@ static uint64_t find_manifest(struct span bytes)
     return 0;
 }
 
+bool bundle_is_present(struct span bytes)
+{
+    return find_manifest(bytes) != 0;
+}
+
 static bool read_entry(struct cursor *manifest, struct bundle_entry *entry)
 {
     entry->offset = cursor_u64(manifest);

@@ -25,6 +25,7 @@ struct bundle {
     struct bundle_entry *entries; // stb_ds array
 };
 
+bool bundle_is_present(struct span bytes);
 // Borrows `bytes`. Fails when they are not a bundle, or a damaged one.
 bool bundle_init(struct bundle *bundle, struct span bytes, struct error *error);
 void bundle_deinit(struct bundle *bundle);

@@ -26,13 +26,18 @@ static bool read_optional_header(struct pe_image *image, struct span bytes)
     return !header.failed && (image->is_64_bit || magic == MAGIC_32_BIT);
 }
 
+bool pe_has_signature(struct span bytes)
+{
+    struct cursor file = cursor_of(bytes);
+    return cursor_u16(&file) == DOS_SIGNATURE;
+}
+
 bool pe_init(struct pe_image *image, struct span bytes, enum pe_layout layout, struct error *error)
 {
     *image = (struct pe_image){.bytes = bytes, .layout = layout};
-    struct cursor file = cursor_of(bytes);
-    if (cursor_u16(&file) != DOS_SIGNATURE)
+    if (!pe_has_signature(bytes))
         return error_set(error, "not a .NET assembly: it has no PE header");
-    cursor_seek(&file, PE_HEADER_POINTER);
+    struct cursor file = cursor_at(bytes, PE_HEADER_POINTER);
     cursor_seek(&file, cursor_u32(&file));
     uint32_t signature = cursor_u32(&file);
     image->machine = cursor_u16(&file);

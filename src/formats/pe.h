@@ -59,6 +59,8 @@ struct pe_image {
     struct pe_range directories[PE_DIRECTORY_COUNT];
 };
 
+// Whether the bytes start as a PE file does.
+bool pe_has_signature(struct span bytes);
 // Checks the headers, and that a flat image is not cut short.
 bool pe_init(struct pe_image *image, struct span bytes, enum pe_layout layout, struct error *error);
 

@@ -52,6 +52,7 @@ struct r2r_image {
     const struct pe_image *pe;
     struct span section_table, functions, debug_info, hot_cold_map;
     struct r2r_owner *owners; // one for each function, built on first use
+    bool has_bad_entry_point;
 };
 
 // `pe` must stay where it is. After a failure, `status` says what the image is instead.
@@ -100,6 +101,9 @@ struct r2r_method {
 // The method that a function is part of. To list all methods, ask for each function and keep those
 // that are their method's `first_function`.
 bool r2r_function_method(struct r2r_image *image, uint32_t function, struct r2r_method *method);
+
+// Reads the whole table of functions, and fails if one is out of place or belongs to no method.
+bool r2r_check_functions(struct r2r_image *image, struct error *error);
 
 // Whether a MethodDef has code that is not an instantiation. `component` is 0 unless composite.
 bool r2r_has_code(const struct r2r_image *image, uint32_t component, uint32_t token);

@@ -88,6 +88,8 @@ static void add_entry_point(struct r2r_image *image, struct cursor entry, struct
     uint32_t function = number >> (number & 1 ? 2 : 1);
     if (!entry.failed && function < image->function_count)
         image->owners[function] = owner;
+    else if (!entry.failed || owner.kind == OWNER_INSTANCE) // a MethodDef need not have code
+        image->has_bad_entry_point = true;
 }
 
 static void index_definitions(struct r2r_image *image)
@@ -192,6 +194,21 @@ bool r2r_function_method(struct r2r_image *image, uint32_t function, struct r2r_
         image->is_composite ? R2R_FIRST_COMPONENT_MODULE + owner.component : R2R_OWN_MODULE;
     method->token = token_of(TABLE_METHOD_DEF, owner.value);
     return owner.kind == OWNER_DEFINITION;
+}
+
+bool r2r_check_functions(struct r2r_image *image, struct error *error)
+{
+    if (!image->owners)
+        build_index(image);
+    uint64_t end = 0;
+    for (uint32_t i = 0; i < image->function_count; i++) {
+        struct pe_range range = r2r_function_range(image, i);
+        if (range.rva < end || !pe_bytes(image->pe, range).size ||
+            image->owners[i].kind == OWNER_NONE || image->has_bad_entry_point)
+            return error_set(error, "the file is damaged: its table of methods is not valid");
+        end = (uint64_t)range.rva + range.size;
+    }
+    return true;
 }
 
 bool r2r_has_code(const struct r2r_image *image, uint32_t component, uint32_t token)
