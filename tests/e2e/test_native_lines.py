@@ -72,7 +72,8 @@ def test_lines_are_those_of_addr2line(stripped, tmp_path):
     expected = {(file, int(line)) for file, line in re.findall(r"^(\S+):(\d+)", places, re.M)}
     shutil.copy(debug_file, "libcrunch.so.debug")
     rows = lines_of(recording, "*", "--symbol-path", ".")
-    assert {(row["file"], row["line"]) for row in rows if row["module"] == "libcrunch.so"} == expected
+    ours = {(row["file"], row["line"]) for row in rows if row["module"] == "libcrunch.so"}
+    assert ours == expected
     assert len(expected) >= 2
 
 

@@ -18,7 +18,7 @@ from symbol_support import (SOURCE, build_elsewhere, build_id, build_native, hot
 
 
 def fetch(recording, server, *options, path="srv*{0}", **how):
-    """Always names a server, which keeps the public ones out. So does the proxy, should that fail."""
+    """Names a server, which keeps the public ones out. So does the proxy, should that fail."""
     assert "{0}" in path
     env = {"no_proxy": "127.0.0.1", "https_proxy": server.url, "_NT_SYMBOL_PATH": ""}
     return clrlens("symbols", "fetch", recording.path, "--symbol-path", path.format(server.url),
@@ -72,7 +72,8 @@ def test_old_recording_gains_lines(recording, pdb, server, cache):
 def test_the_runtime_and_its_core_library_are_asked_for(recording, server):
     fetch(recording, server)
     asked = dict(server.requests)
-    assert f"_.debug/elf-buildid-sym-{build_id(LATEST.framework / 'libcoreclr.so')}/_.debug" in asked
+    runtime_id = build_id(LATEST.framework / "libcoreclr.so")
+    assert f"_.debug/elf-buildid-sym-{runtime_id}/_.debug" in asked
     assert any(path.startswith("system.private.corelib.pdb/") for path in asked)
 
 
