@@ -18,7 +18,7 @@ static bool is_hex(const char *text)
     return text[strspn(text, "0123456789abcdef")] == '\0';
 }
 
-static bool is_plain_name(const char *name)
+bool wanted_name_is_plain(const char *name)
 {
     for (const char *at = name; *at; at++) {
         if ((unsigned char)*at < ' ' || *at == ':')
@@ -47,7 +47,7 @@ static bool want_pdb(struct wanted_file *wanted, const struct module_identity *i
     const char *name = path_file_name(identity->pdb_path);
     if (strlen(identity->pdb_id) != PDB_ID_DIGITS || !is_hex(identity->pdb_id))
         return error_set(error, "it was built without a PDB");
-    if (!is_plain_name(name))
+    if (!wanted_name_is_plain(name))
         return error_set(error, "it gives its PDB a name that no file can have: \"%s\"", name);
     wanted->name = xstrdup(name);
     wanted->id = readable_pdb_id(identity->pdb_id);
@@ -63,7 +63,7 @@ static bool want_debug_file(struct wanted_file *wanted, const struct module_iden
                             const char *module_path, struct error *error)
 {
     const char *module = path_file_name(module_path);
-    if (!is_plain_name(module) || !is_hex(identity->id) || strlen(identity->id) == 1)
+    if (!wanted_name_is_plain(module) || !is_hex(identity->id) || strlen(identity->id) == 1)
         return error_set(error, "it has no usable name or build ID");
     wanted->name = xasprintf("%s.debug", module);
     wanted->id = xstrdup(identity->id);

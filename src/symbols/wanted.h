@@ -24,6 +24,9 @@ bool wanted_file_init(struct wanted_file *wanted, const struct module_identity *
                       const char *module_path, struct error *error);
 void wanted_file_deinit(struct wanted_file *wanted);
 
+// Whether a name from a file is safe as one step of a path, on any system.
+bool wanted_name_is_plain(const char *name);
+
 // Each gives the reason for any outcome but a match.
 enum attempt_outcome wanted_check_pdb(const struct module_identity *identity,
                                       const struct portable_pdb *pdb, struct error *error);
