@@ -26,6 +26,7 @@ class Profiler:
     env: Environment = None
     output: str | None = None
     report: list[Word] | None = None  # prints the top functions by name
+    follows_children: bool = True  # so that the program can be measured apart from the profiler
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,7 @@ def profilers() -> tuple[dict[str, Profiler], dict[str, Profiler]]:
     return close, {
         BARE: close[BARE],
         "dotnet-trace": Profiler([*dotnet_tool("dotnet-trace", "10.0.750501"), "collect", "-o",
-                                  "b.nettrace", "--"], output="b.nettrace"),
+                                  "b.nettrace", "--"], output="b.nettrace", follows_children=False),
         # perf names JIT code only with a map, and only with W^X off, which speeds up start-up.
         "perf": Profiler(["perf", "record", "-F", 1000, "-g", "--no-buildid-cache", "--"],
                          {"DOTNET_PerfMapEnabled": 3, "DOTNET_EnableWriteXorExecute": 0},
@@ -70,14 +71,16 @@ def remove_perf_maps(folder: Path) -> None:
 def profile_once(profiler: Profiler, workload: Workload) -> Figures:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        whole = timed(*profiler.prefix, *measured(folder / "figures", *workload.command),
-                      env=profiler.env, cwd=folder)
-        program = read_figures(folder / "figures")
-        figures = {"wall": whole["wall"], "peak": program["peak"],
-                   "own cpu": (whole["cpu"] - program["cpu"]) / program["cpu"]}
+        inner = measured(folder / "figures") if profiler.follows_children else []
+        whole = timed(*profiler.prefix, *inner, *workload.command, env=profiler.env, cwd=folder)
+        figures = {"wall": whole["wall"]}
         if profiler.output:
             figures["size"] = (folder / profiler.output).stat().st_size
+        if inner:
+            program = read_figures(folder / "figures")
+            figures["peak"] = program["peak"]
         if profiler.report:
+            figures["own cpu"] = (whole["cpu"] - program["cpu"]) / program["cpu"]
             reporting = timed(*profiler.report, cwd=folder)["wall"]
             figures["to report"] = whole["end"] - program["end"] + reporting
         if profiler.output == "perf.data":
@@ -92,7 +95,8 @@ def compare(cases: dict[str, Profiler], workload: Workload, rounds: int) -> Resu
     for figures in results.values():
         figures["slowdown"] = figures["wall"].over(bare["wall"])
         figures["added wall"] = figures["wall"].minus(bare["wall"])
-        figures["added peak"] = figures["peak"].minus(bare["peak"])
+        if "peak" in figures:
+            figures["added peak"] = figures["peak"].minus(bare["peak"])
     return results
 
 
@@ -129,7 +133,7 @@ def check_accuracy(compiler: Workload, targets: Targets) -> None:
                          100 - 100 * rootless(folded).total / folded.total, 99.5, "%")
         errors = share_errors(record(LATEST.command(subject("SelfTimed"), 2000), clock=clock))
         targets.at_most(f"Self-timed program, {clock}: worst error in a part's share",
-                        max(map(abs, errors.values())), 2, " points")
+                        max(abs(error) for error in errors.values()), 2, " points")
 
 
 def main() -> int:
