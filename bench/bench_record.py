@@ -56,14 +56,15 @@ def profilers() -> tuple[dict[str, Profiler], dict[str, Profiler]]:
         "dotnet-trace": Profiler([*dotnet_tool("dotnet-trace", "10.0.750501"), "collect", "-o",
                                   "b.nettrace", "--"], output="b.nettrace", follows_children=False),
         # perf names JIT code only with a map, and only with W^X off, which speeds up start-up.
-        "perf": Profiler(["perf", "record", "-F", 1000, "-g", "--no-buildid-cache", "--"],
-                         {"DOTNET_PerfMapEnabled": 3, "DOTNET_EnableWriteXorExecute": 0},
-                         "perf.data", ["perf", "report", "--stdio", "--no-children", "-g", "none"]),
+        "perf": Profiler(
+            ["perf", "record", "-F", 1000, "-g", "--no-buildid-cache", "-o", "perf.data", "--"],
+            {"DOTNET_PerfMapEnabled": 3, "DOTNET_EnableWriteXorExecute": 0}, "perf.data",
+            ["perf", "report", "-i", "perf.data", "--stdio", "--no-children", "-g", "none"]),
     }
 
 
 def remove_perf_maps(folder: Path) -> None:
-    threads = run("perf", "report", "--stdio", "--tasks", cwd=folder).stdout
+    threads = run("perf", "report", "-i", "perf.data", "--tasks", cwd=folder).stdout
     for pid in set(re.findall(r"^\s*(\d+)", threads, re.MULTILINE)):
         Path(f"/tmp/perf-{pid}.map").unlink(missing_ok=True)
 

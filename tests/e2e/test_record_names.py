@@ -18,7 +18,7 @@ SHOP_METHODS = {
     "Shop.Cart.Größe()",
     "Shop.Cart.CheckOutAsync()",
     "Shop.Cart.Lines()",
-    "Shop.Cart.Discount.lambda()",
+    "Shop.Cart.Discount.lambda#1()",
     "Shop.Cart.Tax.Round(int)",
 }
 
@@ -62,9 +62,10 @@ def test_debug_build_has_the_same_names(clock):
 def test_all_tiers_of_a_method_are_one_function(runtime, clock):
     recording = record(runtime.command(subject("Callers"), "tiers", 600), clock=clock)
 
-    [tiered] = [f for f in recording.report()["functions"] if "Tiered" in f["name"]
-                and f["name"].startswith("Callers")]
-    assert tiered["name"] == "Callers.Tiered()"
+    report = recording.report()
+    names = [f["name"] for f in report["functions"] if f["name"].startswith("Callers.Tiered")]
+    assert names == ["Callers.Tiered()"]
+    assert min(report["kinds"]["tier 0"], report["kinds"]["optimized"]) > report["total"] * 0.02
     assert recording.folded.through("Work.Repeat(*").share("Callers.Tiered()") > 0.9
 
 
@@ -111,7 +112,7 @@ def assert_versions_kept_apart(folded):
                          ("Loader.UseSecond(*", "Plugin.New(Action)")):
         working = folded.through(user).through(SPIN)
         assert working.total >= 20
-        assert working.share(user, "Plugin.Run(Action)", method) == 1
+        assert working.share(user, "Plugin.Run(Action)*", method) == 1
         assert working.share("Loader.Main(string[])") == 1
 
 
@@ -172,6 +173,8 @@ def test_dynamic_methods_made_and_freed_in_a_loop(runtime, clock):
 def test_time_in_the_stripped_runtime_is_labelled(order, label, runtime, clock):
     recording = record(puppet(f"{order}=400", runtime=runtime), clock=clock)
 
-    functions = recording.report()["functions"]
-    labelled = sum(f["self"] for f in functions if f.get("kind", "").upper() == label)
-    assert labelled > 0.4 * sum(f["self"] for f in functions)
+    report = recording.report()
+    assert report["kinds"][label] > 0.4 * report["total"]
+    # Grouped by function, a few frames hold most of the time. Grouped by address, they would not.
+    costs = sorted(f["self"] for f in report["functions"] if f["kind"] == label)
+    assert len(costs) > 3 and sum(costs[-100:]) > 0.5 * sum(costs)
