@@ -14,7 +14,7 @@ test:
 	@scripts/setup test
 	@$(MAKE) --no-print-directory all
 	ctest --test-dir $(BUILD) --output-on-failure --no-tests=error -j 2
-	CLRLENS_BUILD=$(BUILD) $(PYTHON) -m pytest -n 2 $(PYTEST_FLAGS)
+	CLRLENS_BUILD=$(BUILD) scripts/with-dotnet $(PYTHON) -m pytest -n 2 $(PYTEST_FLAGS)
 
 test-sanitized:
 	@$(MAKE) --no-print-directory test BUILD=$(BUILD)/sanitized CMAKE_FLAGS=-DCLRLENS_SANITIZE=ON
@@ -25,7 +25,7 @@ demo: all
 
 bench: all
 	@scripts/setup bench
-	CLRLENS_BUILD=$(BUILD) $(PYTHON) bench/run.py $(BENCH)
+	CLRLENS_BUILD=$(BUILD) scripts/with-dotnet $(PYTHON) bench/run.py $(BENCH)
 
 lint:
 	@scripts/setup lint
