@@ -1,6 +1,7 @@
 #include "cli/input.h"
 
-#include "os/file.h"
+#include "os/same_file.h"
+#include "profile/nettrace.h"
 #include "profile/recording.h"
 
 bool profile_load(const char *path, struct profile *profile, struct error *error)
@@ -8,7 +9,10 @@ bool profile_load(const char *path, struct profile *profile, struct error *error
     struct mapped_file file CLEANUP(mapped_file_deinit);
     if (!mapped_file_init(&file, path, error))
         return false;
-    if (!recording_read(file.bytes, profile, error))
+    if (file.bytes.size && !recording_detect(file.bytes) && !nettrace_detect(file.bytes))
+        return error_set(error, "%s is neither a .clens recording nor a .nettrace file", path);
+    if (nettrace_detect(file.bytes) ? !nettrace_read(file.bytes, true, profile, error)
+                                    : !recording_read(file.bytes, profile, error))
         return error_prefix(error, "cannot read %s", path);
     struct quantity length = quantity(UNIT_NANOSECONDS, profile->info.duration);
     if (*profile->damage)
@@ -52,4 +56,14 @@ void input_deinit(struct input *input)
     view_deinit(&input->view);
     profile_symbols_deinit(&input->symbols);
     profile_deinit(&input->profile);
+}
+
+bool output_beside_input(struct output_file *file, const struct arguments *arguments,
+                         const char *path, struct error *error)
+{
+    *file = (struct output_file){0};
+    for (size_t i = 0; i < arguments->operand_count; i++)
+        if (same_file(path, arguments->operands[i]))
+            return error_set(error, "cannot write %s: it is the recording being read", path);
+    return output_file_init(file, path, error);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/symbol_options.h"
+#include "os/file.h"
 #include "views/view.h"
 
 // Reads a .clens or .nettrace file into a profile fresh from profile_init, and says on standard
@@ -31,3 +32,7 @@ struct input {
 bool input_init(struct input *input, const struct arguments *arguments, const char *path,
                 enum symbol_detail detail, struct error *error);
 void input_deinit(struct input *input);
+
+// output_file_init for a command whose operands are recordings, which it refuses to replace.
+bool output_beside_input(struct output_file *file, const struct arguments *arguments,
+                         const char *path, struct error *error);

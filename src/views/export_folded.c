@@ -8,8 +8,7 @@ struct folder {
     struct span *names; // by label
     struct buffer line;
     size_t *line_ends; // by depth
-    uint64_t period;
-    uint64_t remainder; // carried from line to line, so that rounding keeps the sum
+    struct period_counter periods;
 };
 
 static void write_line(void *context, const struct tree_node *node)
@@ -22,12 +21,11 @@ static void write_line(void *context, const struct tree_node *node)
     arrsetlen(folder->line_ends, node->depth);
     arrput(folder->line_ends, folder->line.size);
 
-    uint64_t weight = node->self + folder->remainder;
-    folder->remainder = weight % folder->period;
-    if (weight < folder->period)
+    uint64_t weight = count_periods(&folder->periods, node->self);
+    if (!weight)
         return;
     buffer_u8(&folder->line, ' ');
-    append_decimal(&folder->line, weight / folder->period, 0);
+    append_decimal(&folder->line, weight, 0);
     buffer_u8(&folder->line, '\n');
     fwrite(folder->line.data, 1, folder->line.size, folder->stream);
 }
@@ -49,8 +47,7 @@ bool export_folded(const struct view *view, FILE *stream, struct error *error)
     struct frame_labels labels CLEANUP(frame_labels_deinit);
     frame_labels_init(&labels, view);
     struct arena arena CLEANUP(arena_deinit) = {0};
-    uint64_t period = view->selection.event == EVENT_CPU ? view->profile->info.period : 0;
-    struct folder folder = {stream, .period = period ? period : 1, .remainder = period / 2};
+    struct folder folder = {stream, .periods = period_counter_of(view)};
     for (size_t i = 0; i < shlenu(labels.labels); i++)
         arrput(folder.names, folded_name(&arena, labels.labels[i].key));
     call_tree_visit(view, &(struct tree_request){labels.number_of, shlenu(labels.labels),

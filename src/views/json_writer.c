@@ -123,14 +123,18 @@ void json_put_real(struct json_writer *json, const char *key, double value)
         buffer_string(&json->text, "null");
 }
 
-void json_put_bool(struct json_writer *json, const char *key, bool value)
+void json_put_raw(struct json_writer *json, const char *key, const char *value)
 {
     begin_value(json, key);
-    buffer_string(&json->text, value ? "true" : "false");
+    buffer_string(&json->text, value);
+}
+
+void json_put_bool(struct json_writer *json, const char *key, bool value)
+{
+    json_put_raw(json, key, value ? "true" : "false");
 }
 
 void json_put_null(struct json_writer *json, const char *key)
 {
-    begin_value(json, key);
-    buffer_string(&json->text, "null");
+    json_put_raw(json, key, "null");
 }

@@ -30,4 +30,6 @@ void json_put_scaled(struct json_writer *json, const char *key, uint64_t value, 
 // Rounded to four places.
 void json_put_real(struct json_writer *json, const char *key, double value);
 void json_put_bool(struct json_writer *json, const char *key, bool value);
+// `value` is JSON already.
+void json_put_raw(struct json_writer *json, const char *key, const char *value);
 void json_put_null(struct json_writer *json, const char *key);

@@ -5,7 +5,7 @@
 //   module    name path version native id pdb pdb_id portable embedded image reason remedy
 //   process   pid name runtime
 //   thread    tid name                                     (in the latest process)
-//   function  name module kind token il address file line  (the field `as` names it for stacks)
+//   function  name module kind token il address file line hash  (`as` names it for stacks)
 //   sample    stack event weight count time tid repeat
 //   gc        time duration generation reason
 //   pool      time workers reason
@@ -146,7 +146,8 @@ static void read_function(void)
                                   (int32_t)number("il", (uint64_t)NO_IL_OFFSET),
                                   (uint32_t)number("line", 0),
                                   number("address", 0),
-                                  text("file", "")};
+                                  text("file", ""),
+                                  text("hash", "")};
     uint32_t index = profile_frame(&profile, &frame);
     shput(frames_by_name, text("as", function.name), index);
 }

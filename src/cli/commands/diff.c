@@ -1,6 +1,5 @@
 #include "views/diff.h"
 #include "cli/input.h"
-#include "os/file.h"
 
 enum {
     TEXT_ROWS = 25
@@ -10,7 +9,7 @@ static bool write_diff(const struct arguments *arguments, const struct diff *dif
                        struct error *error)
 {
     struct output_file file CLEANUP(output_file_deinit);
-    if (!output_file_init(&file, option_value(arguments, "output", "-"), error))
+    if (!output_beside_input(&file, arguments, option_value(arguments, "output", "-"), error))
         return false;
     struct output out;
     output_init(&out, file.stream, output_format_named(option_value(arguments, "format", "text")));

@@ -1,0 +1,7 @@
+// Telling whether two paths lead to one file.
+#pragma once
+
+#include <stdbool.h>
+
+// False when either does not exist.
+bool same_file(const char *path, const char *other_path);

@@ -1,0 +1,294 @@
+#include "profile/nettrace/event_names.h"
+
+#include "base/cursor.h"
+#include "base/text.h"
+#include "formats/generated_name.h"
+#include "formats/names.h"
+
+enum {
+    MAX_DEPTH = 16,
+    MAX_SIZE = 16384 // the rest of a longer name is dropped
+};
+
+// "Outer`1+Inner[System.Int32][]" or "Inner<int32>[]"
+struct type_text {
+    struct span path, arguments, suffix;
+};
+
+struct writer {
+    struct buffer *out;
+    const struct event_type_arguments *class_arguments; // what !0 and !1 stand for
+    int depth;
+};
+
+static void write_type(struct writer *writer, struct span text, bool is_qualified);
+
+static bool is_one_of(int letter, const char *letters)
+{
+    return letter > 0 && strchr(letters, letter);
+}
+
+static bool accept(struct cursor *in, const char *word)
+{
+    return cursor_accept(in, span_of_string(word));
+}
+
+// Consumes text up to the first of `stops` that is outside all brackets.
+static struct span take_until(struct cursor *in, const char *stops)
+{
+    struct cursor ahead = *in;
+    size_t depth = 0;
+    for (int letter; (letter = cursor_peek(&ahead)) >= 0; cursor_skip(&ahead, 1)) {
+        if (!depth && is_one_of(letter, stops))
+            break;
+        depth += is_one_of(letter, "<[(");
+        depth -= depth && is_one_of(letter, ">])");
+    }
+    return cursor_bytes(in, ahead.position - in->position);
+}
+
+static struct span take_item(struct cursor *list, const char *separator)
+{
+    struct span item = take_until(list, separator);
+    accept(list, separator);
+    return item;
+}
+
+static struct type_text split_type(struct span text)
+{
+    struct cursor in = cursor_of(text);
+    // An angle bracket that starts a name belongs to a name that the compiler made up.
+    for (;;) {
+        size_t start = in.position;
+        take_until(&in, "<[*&");
+        if (cursor_peek(&in) != '<' || (start && in.position == start) ||
+            (in.position && !is_one_of(text.data[in.position - 1], ".+")))
+            break;
+        cursor_skip(&in, 1);
+        take_item(&in, ">");
+    }
+    struct type_text type = {span_of(text.data, in.position)};
+    struct cursor ahead = in;
+    if (accept(&in, "<")) {
+        type.arguments = take_item(&in, ">");
+    } else if (accept(&ahead, "[") && !is_one_of(cursor_peek(&ahead), "],*.0123456789")) {
+        type.arguments = take_item(&ahead, "]");
+        in = ahead;
+    }
+    type.suffix = cursor_rest(&in);
+    return type;
+}
+
+static const char *keyword_for(struct span name)
+{
+    static const char *const keywords[][3] = {{"void", "void", "System.Void"},
+                                              {"bool", "bool", "System.Boolean"},
+                                              {"char", "wchar", "System.Char"},
+                                              {"sbyte", "int8", "System.SByte"},
+                                              {"byte", "unsigned int8", "System.Byte"},
+                                              {"short", "int16", "System.Int16"},
+                                              {"ushort", "unsigned int16", "System.UInt16"},
+                                              {"int", "int32", "System.Int32"},
+                                              {"uint", "unsigned int32", "System.UInt32"},
+                                              {"long", "int64", "System.Int64"},
+                                              {"ulong", "unsigned int64", "System.UInt64"},
+                                              {"float", "float32", "System.Single"},
+                                              {"double", "float64", "System.Double"},
+                                              {"nint", "int", "System.IntPtr"},
+                                              {"nuint", "unsigned int", "System.UIntPtr"},
+                                              {"string", "string", "System.String"},
+                                              {"object", "object", "System.Object"},
+                                              {"decimal", "decimal", "System.Decimal"}};
+    for (size_t i = 0; i < COUNT_OF(keywords); i++)
+        if (span_equal(name, span_of_string(keywords[i][1])) ||
+            span_equal(name, span_of_string(keywords[i][2])))
+            return keywords[i][0];
+    return NULL;
+}
+
+static void write_span(struct writer *writer, struct span text)
+{
+    if (writer->out->size < MAX_SIZE)
+        buffer_append(writer->out, text.data, text.size);
+}
+
+static unsigned take_number(struct cursor *in)
+{
+    unsigned number = 0;
+    while (is_one_of(cursor_peek(in), "0123456789"))
+        number = number % 1000 * 10 + cursor_u8(in) - '0';
+    return number;
+}
+
+static void write_parameter_name(struct writer *writer, unsigned index, bool is_only)
+{
+    buffer_printf(writer->out, is_only ? "T" : "T%u", index + 1);
+}
+
+static bool is_shared(struct span arguments)
+{
+    AUTO_FREE char *text =
+        xasprintf("%.*s", (int)arguments.size, arguments.data ? (const char *)arguments.data : "");
+    return strstr(text, NAME_CANON) != NULL;
+}
+
+static struct span without_namespace(struct span name)
+{
+    struct span last = name;
+    for (struct cursor in = cursor_of(name); cursor_remaining(&in);)
+        last = take_item(&in, ".");
+    return last;
+}
+
+// Each of the nested types takes as many arguments as its `N says, and the last takes the rest.
+static void write_path(struct writer *writer, struct type_text type, bool is_qualified)
+{
+    // Shared code serves every reference type, so its arguments would mislead.
+    bool hides_arguments = is_qualified && is_shared(type.arguments);
+    struct cursor arguments = cursor_of(type.arguments);
+    unsigned written = 0;
+    for (struct cursor path = cursor_of(type.path); cursor_remaining(&path);) {
+        struct cursor part = cursor_of(take_item(&path, "+"));
+        struct span name = take_item(&part, "`");
+        write_span(writer, is_qualified ? name : without_namespace(name));
+        unsigned arity = cursor_remaining(&path) ? take_number(&part) : UINT32_MAX, count = 0;
+        for (; count < arity && cursor_remaining(&arguments); count++, written++) {
+            buffer_string(writer->out, count ? ", " : "<");
+            struct span argument = take_item(&arguments, ",");
+            if (hides_arguments)
+                write_parameter_name(writer, written, !written && !cursor_remaining(&arguments));
+            else
+                write_type(writer, argument, false);
+        }
+        buffer_string(writer->out, count ? ">" : "");
+        buffer_string(writer->out, cursor_remaining(&path) ? "." : "");
+    }
+}
+
+static void write_variable(struct writer *writer, struct cursor name)
+{
+    bool of_method = accept(&name, "!");
+    unsigned index = take_number(&name);
+    const struct event_type_arguments *known = of_method ? NULL : writer->class_arguments;
+    bool shared = !known || index >= known->count;
+    for (size_t i = 0; known && i < known->count; i++)
+        shared |= strstr(known->items[i], NAME_CANON) != NULL;
+    if (shared)
+        write_parameter_name(writer, index, !index && (!known || known->count < 2));
+    else
+        write_span(writer, span_of_string(known->items[index]));
+}
+
+static void write_type(struct writer *writer, struct span text, bool is_qualified)
+{
+    struct cursor in = cursor_of(text);
+    while (accept(&in, "required_modifier ") || accept(&in, "optional_modifier "))
+        take_item(&in, " ");
+    if (!accept(&in, "class "))
+        accept(&in, "value class ");
+    if (writer->depth >= MAX_DEPTH || accept(&in, "fnptr ")) {
+        buffer_string(writer->out, writer->depth >= MAX_DEPTH ? "..." : "delegate*");
+        return;
+    }
+    struct type_text type = split_type(cursor_rest(&in));
+    if (type.suffix.size && type.suffix.data[type.suffix.size - 1] == '&') {
+        buffer_string(writer->out, "ref ");
+        type.suffix.size--;
+    }
+    const char *keyword = is_qualified ? NULL : keyword_for(type.path);
+    struct cursor variable = cursor_of(type.path);
+    writer->depth++;
+    if (keyword)
+        buffer_string(writer->out, keyword);
+    else if (accept(&variable, "!"))
+        write_variable(writer, variable);
+    else
+        write_path(writer, type, is_qualified);
+    writer->depth--;
+    write_span(writer, type.suffix);
+}
+
+void event_type_arguments_init(struct event_type_arguments *arguments, const char *type)
+{
+    arguments->count = 0;
+    struct cursor list = cursor_of(split_type(span_of_string(type)).arguments);
+    while (cursor_remaining(&list) && arguments->count < MAX_EVENT_TYPE_ARGUMENTS) {
+        struct buffer item AUTO_BUFFER = {0};
+        write_type(&(struct writer){&item}, take_item(&list, ","), false);
+        arguments->items[arguments->count++] = xstrdup(buffer_text(&item));
+    }
+}
+
+void event_type_arguments_deinit(struct event_type_arguments *arguments)
+{
+    while (arguments->count)
+        free(arguments->items[--arguments->count]);
+}
+
+void event_type_name(const char *type, struct buffer *out)
+{
+    write_type(&(struct writer){out}, span_of_string(type), true);
+}
+
+// Takes a closure or a state machine off the end of the path, and gives its name.
+static struct generated_name take_generated_type(struct type_text *type)
+{
+    struct cursor path = cursor_of(type->path), last = path;
+    size_t start = 0;
+    while (cursor_remaining(&path)) {
+        start = path.position;
+        last = cursor_of(take_item(&path, "+"));
+    }
+    struct generated_name name = generated_name_parse(take_until(&last, "`"));
+    if (!start || (name.kind != GENERATED_CLOSURE && name.kind != GENERATED_STATE_MACHINE))
+        return (struct generated_name){GENERATED_NONE};
+    type->path.size = start - 1;
+    return name;
+}
+
+static void write_member(struct writer *writer, struct type_text type, struct span member)
+{
+    struct generated_name name = generated_name_parse(member);
+    bool is_inner = name.kind == GENERATED_LAMBDA || name.kind == GENERATED_LOCAL_FUNCTION;
+    if (is_inner || name.kind == GENERATED_RENAMED)
+        member = name.source;
+    if (is_inner) {
+        struct type_text outer = type;
+        if (take_generated_type(&outer).kind == GENERATED_CLOSURE)
+            type = outer;
+    }
+    write_path(writer, type, true);
+    buffer_string(writer->out, type.path.size ? "." : "");
+    write_span(writer, member);
+    if (name.kind == GENERATED_LAMBDA) {
+        buffer_printf(writer->out, ".lambda#%d", name.ordinal + 1);
+    } else if (is_inner) {
+        buffer_string(writer->out, ".");
+        write_span(writer, name.local);
+    }
+}
+
+void event_method_name(const char *type, const char *method, const char *signature,
+                       struct buffer *out)
+{
+    struct event_type_arguments arguments CLEANUP(event_type_arguments_deinit);
+    event_type_arguments_init(&arguments, type);
+    struct writer writer = {out, &arguments};
+    struct type_text owner = split_type(span_of_string(type)), outer = owner;
+    struct generated_name machine = take_generated_type(&outer);
+    if (machine.kind == GENERATED_STATE_MACHINE && strcmp(method, "MoveNext") == 0) {
+        write_member(&writer, outer, machine.source);
+        buffer_string(out, "(...)");
+        return;
+    }
+    write_member(&writer, owner, span_of_string(method));
+    // Two spaces follow the return type.
+    const char *list = strstr(signature, "  (");
+    struct cursor rest = cursor_of(span_of_string(list ? list + 3 : ""));
+    buffer_string(out, "(");
+    for (struct cursor in = cursor_of(take_until(&rest, ")")); cursor_remaining(&in);) {
+        buffer_string(out, in.position ? ", " : "");
+        write_type(&writer, take_item(&in, ","), false);
+    }
+    buffer_string(out, ")");
+}

@@ -1,0 +1,142 @@
+#include "profile/nettrace/modules.h"
+
+#include "base/text.h"
+#include "os/file.h"
+#include "profile/nettrace/event_names.h"
+#include "symbols/managed_image.h"
+
+enum {
+    GUID_SIZE = 16,
+    // An ID is reused after an unload. Past this many reuses, a method gets no module.
+    MAX_REUSES = 1000
+};
+
+struct trace_module {
+    uint64_t time, assembly_id;
+    size_t earlier; // 1 + the index of the load that had this ID before
+    const char *path;
+    struct span pdb_guid;
+    uint32_t row; // in the profile, once a method needs it
+    struct mapped_file file;
+    struct managed_image *image;
+};
+
+static const char *keep(struct profile *profile, struct span utf16)
+{
+    struct buffer text AUTO_BUFFER = {0};
+    text_append_utf16(&text, utf16);
+    return profile_string(profile, buffer_text(&text));
+}
+
+void trace_modules_deinit(struct trace_modules *modules)
+{
+    array_each (load, modules->loads) {
+        if (load->image)
+            managed_image_close(load->image);
+        mapped_file_deinit(&load->file);
+    }
+    arrfree(modules->loads);
+    hmfree(modules->latest);
+    hmfree(modules->assembly_versions);
+}
+
+void trace_modules_add_module(struct trace_modules *modules, struct trace_event *event)
+{
+    struct cursor *in = &event->payload;
+    uint64_t id = cursor_u64(in);
+    struct trace_module load = {event->time, cursor_u64(in), hmget(modules->latest, id)};
+    cursor_u64(in); // flags
+    load.path = keep(modules->profile, trace_read_string(in));
+    trace_read_string(in); // the native image's path
+    cursor_u16(in);        // the runtime's instance
+    load.pdb_guid = cursor_bytes(in, GUID_SIZE);
+    if (load.earlier && modules->loads[load.earlier - 1].path == load.path)
+        return;
+    arrput(modules->loads, load);
+    hmput(modules->latest, id, arrlenu(modules->loads));
+}
+
+void trace_modules_add_assembly(struct trace_modules *modules, struct trace_event *event)
+{
+    struct cursor *in = &event->payload;
+    uint64_t id = cursor_u64(in);
+    cursor_skip(in, 8 + (event->version ? 8 : 0) + 4); // domain, binding, flags
+    const char *version = strstr(keep(modules->profile, trace_read_string(in)), ", Version=");
+    if (!version)
+        return;
+    version += strlen(", Version=");
+    AUTO_FREE char *number = xasprintf("%.*s", (int)strcspn(version, ","), version);
+    hmput(modules->assembly_versions, id, profile_string(modules->profile, number));
+}
+
+// The GUID of its PDB is all that a trace says about which build a module was.
+static void open_same_build(struct trace_module *load)
+{
+    static const uint8_t no_guid[GUID_SIZE];
+    if (!load->pdb_guid.size || span_equal(load->pdb_guid, span_of(no_guid, GUID_SIZE)) ||
+        !mapped_file_init(&load->file, load->path, NULL))
+        return;
+    load->image = managed_image_open(load->file.bytes, PE_FLAT, (struct image_resolver){0}, NULL);
+    struct buffer guid AUTO_BUFFER = {0};
+    buffer_hex(&guid, load->pdb_guid);
+    if (load->image && !text_starts_with(managed_image_identity(load->image)->pdb_id, guid.data)) {
+        managed_image_close(load->image);
+        load->image = NULL;
+    }
+}
+
+static struct trace_module *module_at(struct trace_modules *modules, uint64_t id, uint64_t time)
+{
+    size_t number = hmget(modules->latest, id);
+    struct trace_module *load = number ? &modules->loads[number - 1] : NULL;
+    for (int reuses = 0; load && load->time > time && load->earlier; reuses++)
+        load = reuses < MAX_REUSES ? &modules->loads[load->earlier - 1] : NULL;
+    if (!load || load->row)
+        return load;
+    if (modules->use_assemblies)
+        open_same_build(load);
+    struct profile_module module = {path_file_name(load->path),
+                                    load->path,
+                                    hmget(modules->assembly_versions, load->assembly_id),
+                                    load->image ? load->file.bytes.size : 0,
+                                    {MODULE_MANAGED}};
+    if (load->image)
+        module.identity = *managed_image_identity(load->image);
+    load->row = profile_add_module(modules->profile, &module);
+    return load;
+}
+
+// Gives the very name that a recording would, so that the two can be compared.
+static bool name_from_metadata(const struct trace_module *load, uint32_t token, const char *type,
+                               const char *name, struct buffer *out)
+{
+    if (!load || !load->image || token_table(token) != TABLE_METHOD_DEF ||
+        strcmp(
+            metadata_get_string(managed_image_metadata(load->image), token, COLUMN_METHOD_DEF_NAME),
+            name) != 0)
+        return false;
+    struct event_type_arguments arguments CLEANUP(event_type_arguments_deinit);
+    event_type_arguments_init(&arguments, type);
+    managed_image_method_name(
+        load->image, token,
+        (struct type_arguments){(const char *const *)arguments.items, arguments.count},
+        NO_TYPE_ARGUMENTS, out);
+    return true;
+}
+
+uint32_t trace_modules_function(struct trace_modules *modules,
+                                const struct trace_method_name *method, uint64_t time)
+{
+    struct buffer type AUTO_BUFFER = {0}, name AUTO_BUFFER = {0}, signature AUTO_BUFFER = {0},
+                       full AUTO_BUFFER = {0};
+    // Every dynamic method claims to be in "dynamicClass".
+    text_append_utf16(&type, method->is_dynamic ? (struct span){0} : method->type);
+    text_append_utf16(&name, method->name);
+    text_append_utf16(&signature, method->signature);
+    const struct trace_module *load = module_at(modules, method->module_id, time);
+    uint32_t token = method->is_dynamic ? 0 : method->token;
+    if (!name_from_metadata(load, token, buffer_text(&type), buffer_text(&name), &full))
+        event_method_name(buffer_text(&type), buffer_text(&name), buffer_text(&signature), &full);
+    return profile_function(modules->profile, &(struct profile_function){
+                                                  buffer_text(&full), load ? load->row : 0, token});
+}

@@ -1,0 +1,37 @@
+// The modules that a trace describes, and the names of their methods.
+#pragma once
+
+#include "profile/nettrace/stream.h"
+#include "profile/profile.h"
+
+// Start with `{profile, use_assemblies}`.
+struct trace_modules {
+    struct profile *profile;
+    bool use_assemblies;
+    struct trace_module *loads;
+    struct {
+        uint64_t key;
+        size_t value; // 1 + the index in `loads`
+    } * latest;
+    struct {
+        uint64_t key;
+        const char *value;
+    } * assembly_versions;
+};
+
+// The strings are UTF-16.
+struct trace_method_name {
+    uint64_t module_id;
+    uint32_t token;
+    bool is_dynamic;
+    struct span type, name, signature;
+};
+
+void trace_modules_deinit(struct trace_modules *modules);
+
+void trace_modules_add_module(struct trace_modules *modules, struct trace_event *event);
+void trace_modules_add_assembly(struct trace_modules *modules, struct trace_event *event);
+
+// After the last event: the profile's function for a method that was described at `time`.
+uint32_t trace_modules_function(struct trace_modules *modules,
+                                const struct trace_method_name *method, uint64_t time);

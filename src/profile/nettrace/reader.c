@@ -1,0 +1,347 @@
+#include "base/text.h"
+#include "profile/nettrace.h"
+#include "profile/nettrace/code.h"
+#include "profile/nettrace/event_names.h"
+
+// Event IDs and values, from the runtime's manifest ClrEtwAll.man.
+enum {
+    GC_START = 1,
+    RESTART_END = 3,
+    SUSPEND_BEGIN = 9,
+    ALLOCATION_TICK = 10,
+    POOL_ADJUSTMENT = 55,
+    EXCEPTION_THROWN = 80,
+    CONTENTION_START = 81,
+    CONTENTION_STOP = 91,
+    PROCESS_INFO = 1,
+
+    SUSPEND_FOR_GC = 1,
+    SUSPEND_FOR_GC_PREPARATION = 6,
+    SAMPLE_EXTERNAL = 1,
+    SAMPLE_MANAGED = 2,
+};
+
+enum {
+    MAX_FRAMES = 100,    // EventPipe cuts a stack here
+    LONGEST_GAP = 10000, // in periods; after a longer one a thread had no managed code to sample
+    MAX_MERGED = 16      // samples of a waiting thread that share a row
+};
+
+struct thread_state {
+    // The latest sample, whose weight is known only at the next.
+    uint64_t sample_time;
+    size_t cpu_row, wall_row; // 1 + the index in the profile's samples
+    uint64_t suspended_at;    // 1 + when it began to stop the program for the GC
+    uint64_t blocked_at;      // 1 + when it began to wait for a lock
+    uint32_t blocked_stack;
+};
+
+struct collection {
+    uint64_t time;
+    uint32_t generation, reason;
+};
+
+struct typed_sample {
+    size_t row;
+    uint32_t frame;
+};
+
+// Until the end, a sample's `stack` is an index into the stream's stacks, since the rundown that
+// names their addresses comes last.
+struct reader {
+    struct profile *profile;
+    struct trace_stream stream;
+    struct trace_code *code;
+    struct {
+        uint64_t key;
+        uint32_t value;
+    } * thread_of;
+    struct thread_state *threads; // by the profile's thread
+    struct collection *collections;
+    struct typed_sample *typed;
+};
+
+static void reader_deinit(struct reader *reader)
+{
+    trace_stream_deinit(&reader->stream);
+    trace_code_free(reader->code);
+    hmfree(reader->thread_of);
+    arrfree(reader->threads);
+    arrfree(reader->collections);
+    arrfree(reader->typed);
+}
+
+static uint32_t thread_for(struct reader *reader, uint64_t tid)
+{
+    uint32_t thread = hmget(reader->thread_of, tid);
+    if (thread)
+        return thread;
+    thread = profile_add_thread(reader->profile, &(struct profile_thread){1, (uint32_t)tid});
+    hmput(reader->thread_of, tid, thread);
+    while (arrlenu(reader->threads) <= thread)
+        arrput(reader->threads, ((struct thread_state){0}));
+    return thread;
+}
+
+static size_t add_sample(struct reader *reader, struct profile_sample sample)
+{
+    sample.count = 1;
+    reader->profile->info.events |= 1U << sample.event;
+    arrput(reader->profile->samples, sample);
+    return arrlenu(reader->profile->samples);
+}
+
+// The sampler is often late, so a sample weighs the time until its thread's next one.
+static void end_sample(struct reader *reader, struct thread_state *state, uint64_t time)
+{
+    uint64_t period = reader->stream.period, gap = time - state->sample_time;
+    uint64_t weight = gap / LONGEST_GAP > period ? period : gap;
+    if (state->cpu_row)
+        reader->profile->samples[state->cpu_row - 1].weight += weight;
+    if (state->wall_row)
+        reader->profile->samples[state->wall_row - 1].weight += weight;
+}
+
+static void on_sample(struct reader *reader, struct trace_event *event, uint32_t thread)
+{
+    uint32_t kind = cursor_u32(&event->payload);
+    if (kind != SAMPLE_EXTERNAL && kind != SAMPLE_MANAGED)
+        return;
+    struct thread_state *state = &reader->threads[thread];
+    end_sample(reader, state, event->time);
+    struct profile_sample sample = {event->time, 0, thread, event->stack, .event = EVENT_CPU};
+    state->sample_time = event->time;
+    state->cpu_row = kind == SAMPLE_MANAGED ? add_sample(reader, sample) : 0;
+    sample.event = EVENT_WALL;
+    struct profile_sample *last =
+        state->wall_row ? &reader->profile->samples[state->wall_row - 1] : NULL;
+    if (last && last->stack == sample.stack && last->count < MAX_MERGED)
+        last->count++;
+    else
+        state->wall_row = add_sample(reader, sample);
+}
+
+static void add_typed_sample(struct reader *reader, struct profile_sample sample, struct span type)
+{
+    struct buffer text AUTO_BUFFER = {0}, name AUTO_BUFFER = {0};
+    text_append_utf16(&text, type);
+    event_type_name(buffer_text(&text), &name);
+    uint32_t frame =
+        profile_label_frame(reader->profile, CODE_LABEL, name.size ? name.data : "[unknown type]");
+    size_t row = add_sample(reader, sample) - 1;
+    arrput(reader->typed, ((struct typed_sample){row, frame}));
+}
+
+static void on_allocation(struct reader *reader, struct trace_event *event, uint32_t thread)
+{
+    struct cursor *in = &event->payload;
+    cursor_skip(in, 4 + 4 + 2); // a 32-bit amount, the heap, the runtime's instance
+    uint64_t bytes = cursor_u64(in);
+    cursor_skip(in, reader->stream.pointer_size);
+    struct span type = trace_read_string(in);
+    if (!in->failed)
+        add_typed_sample(
+            reader,
+            (struct profile_sample){event->time, bytes, thread, event->stack, .event = EVENT_ALLOC},
+            type);
+}
+
+static const char *word_for(struct reader *reader, const char *const *words, size_t count,
+                            uint32_t value)
+{
+    return profile_string(reader->profile, value < count ? words[value] : "other");
+}
+
+static void on_pool_adjustment(struct reader *reader, struct trace_event *event, uint32_t thread)
+{
+    static const char *const reasons[] = {"warm-up",    "initializing",     "random move",
+                                          "climbing",   "change point",     "stabilizing",
+                                          "starvation", "thread timed out", "cooperative blocking"};
+    cursor_u64(&event->payload); // throughput
+    uint32_t workers = cursor_u32(&event->payload), reason = cursor_u32(&event->payload);
+    struct profile_marker marker = {event->time,
+                                    0,
+                                    workers,
+                                    thread,
+                                    MARKER_THREAD_POOL,
+                                    word_for(reader, reasons, COUNT_OF(reasons), reason)};
+    arrput(reader->profile->markers, marker);
+}
+
+static void on_runtime_event(struct reader *reader, struct trace_event *event, uint32_t thread)
+{
+    struct thread_state *state = &reader->threads[thread];
+    struct cursor *in = &event->payload;
+    uint64_t time = event->time;
+    if (event->id == SUSPEND_BEGIN) {
+        uint32_t reason = cursor_u32(in);
+        state->suspended_at =
+            reason == SUSPEND_FOR_GC || reason == SUSPEND_FOR_GC_PREPARATION ? time + 1 : 0;
+    } else if (event->id == RESTART_END && state->suspended_at && state->suspended_at <= time) {
+        uint64_t start = state->suspended_at - 1;
+        arrput(reader->profile->markers,
+               ((struct profile_marker){start, time - start, 0, thread, MARKER_GC_PAUSE}));
+        state->suspended_at = 0;
+    } else if (event->id == GC_START) {
+        cursor_u32(in); // its number
+        uint32_t generation = cursor_u32(in), reason = cursor_u32(in);
+        arrput(reader->collections, ((struct collection){time, generation, reason}));
+    } else if (event->id == ALLOCATION_TICK) {
+        on_allocation(reader, event, thread);
+    } else if (event->id == EXCEPTION_THROWN) {
+        add_typed_sample(
+            reader,
+            (struct profile_sample){time, 1, thread, event->stack, .event = EVENT_EXCEPTIONS},
+            trace_read_string(in));
+    } else if (event->id == CONTENTION_START) {
+        state->blocked_at = time + 1;
+        state->blocked_stack = event->stack;
+    } else if (event->id == CONTENTION_STOP && state->blocked_at && state->blocked_at <= time) {
+        uint64_t start = state->blocked_at - 1;
+        add_sample(reader, (struct profile_sample){start, time - start, thread,
+                                                   state->blocked_stack, .event = EVENT_LOCKS});
+        state->blocked_at = 0;
+    } else if (event->id == POOL_ADJUSTMENT) {
+        on_pool_adjustment(reader, event, thread);
+    } else {
+        trace_code_add(reader->code, event, thread);
+    }
+}
+
+// Keeps only the program's name: the assembly that `dotnet` ran, or else the executable.
+static void on_process_info(struct reader *reader, struct trace_event *event)
+{
+    struct buffer line AUTO_BUFFER = {0};
+    text_append_utf16(&line, trace_read_string(&event->payload));
+    if (!line.size)
+        return;
+    char *word = line.data + (*line.data == '"'), *dotnet = strstr(word, "dotnet");
+    char *assembly = dotnet ? strstr(dotnet, ".dll") : NULL;
+    if (assembly && dotnet < word + strcspn(word, " "))
+        assembly[strlen(".dll")] = 0;
+    else
+        word[strcspn(word, word == line.data ? " " : "\"")] = 0;
+    const char *name = path_file_name(word), *space = strrchr(name, ' ');
+    reader->profile->info.program = profile_string(reader->profile, space ? space + 1 : name);
+    reader->profile->processes[1].name = reader->profile->info.program;
+}
+
+static void on_event(void *context, struct trace_event *event)
+{
+    struct reader *reader = context;
+    if (event->provider == PROVIDER_RUNDOWN) {
+        trace_code_add(reader->code, event, 0);
+        return;
+    }
+    reader->profile->info.duration = max_u64(reader->profile->info.duration, event->time);
+    if (event->provider == PROVIDER_SAMPLER && event->id == 0)
+        on_sample(reader, event, thread_for(reader, event->tid));
+    else if (event->provider == PROVIDER_RUNTIME)
+        on_runtime_event(reader, event, thread_for(reader, event->tid));
+    else if (event->provider == PROVIDER_EVENT_PIPE && event->id == PROCESS_INFO)
+        on_process_info(reader, event);
+}
+
+static uint32_t resolve_stack(struct reader *reader, struct span addresses, uint64_t time)
+{
+    struct profile *profile = reader->profile;
+    size_t size = reader->stream.pointer_size, count = addresses.size / size;
+    uint32_t stack = 0;
+    if (count == MAX_FRAMES)
+        stack =
+            profile_stack(profile, 0, profile_label_frame(profile, CODE_LABEL, FRAME_TRUNCATED));
+    if (count == 0)
+        stack =
+            profile_stack(profile, 0, profile_label_frame(profile, CODE_UNKNOWN, FRAME_UNKNOWN));
+    while (count--) {
+        struct cursor in = cursor_at(addresses, count * size);
+        uint64_t address = size == 8 ? cursor_u64(&in) : cursor_u32(&in);
+        // A return address lies after its call.
+        stack = profile_stack(profile, stack,
+                              trace_code_frame(reader->code, address - (count > 0), time));
+    }
+    return stack;
+}
+
+static void resolve_samples(struct reader *reader)
+{
+    struct profile *profile = reader->profile;
+    AUTO_FREE uint32_t *resolved = xcalloc(arrlenu(reader->stream.stacks), sizeof *resolved);
+    uint64_t cpu_weight = 0, cpu_count = 0;
+    array_each (sample, profile->samples) {
+        uint32_t *stack = &resolved[sample->stack];
+        if (!*stack)
+            *stack = resolve_stack(reader, reader->stream.stacks[sample->stack], sample->time);
+        sample->stack = *stack;
+        cpu_weight += sample->event == EVENT_CPU ? sample->weight : 0;
+        cpu_count += sample->event == EVENT_CPU;
+    }
+    array_each (typed, reader->typed) {
+        uint32_t *stack = &profile->samples[typed->row].stack;
+        *stack = profile_stack(profile, *stack, typed->frame);
+    }
+    // The rate that the sampler reached, so that weights in periods add up to its samples.
+    profile->info.period = cpu_count ? cpu_weight / cpu_count : reader->stream.period;
+}
+
+// A collection and a marker both start with their time.
+static int compare_times(const void *left, const void *right)
+{
+    return compare_u64(*(const uint64_t *)left, *(const uint64_t *)right);
+}
+
+// Server GC starts a collection on another thread than the one that stopped the program. A pause
+// in which none started is the closing pause of a background collection.
+static void describe_pauses(struct reader *reader)
+{
+    static const char *const reasons[] = {"small allocation",
+                                          "induced",
+                                          "low memory",
+                                          "empty",
+                                          "large allocation",
+                                          "out of space for small objects",
+                                          "out of space for large objects",
+                                          "induced, not forced",
+                                          "stress",
+                                          "induced by low memory",
+                                          "induced, compacting"};
+    array_sort(reader->collections, compare_times);
+    array_sort(reader->profile->markers, compare_times);
+    size_t next = 0, count = arrlenu(reader->collections);
+    array_each (marker, reader->profile->markers) {
+        if (marker->kind != MARKER_GC_PAUSE)
+            continue;
+        marker->value = 2;
+        marker->label = profile_string(reader->profile, "background");
+        for (; next < count && reader->collections[next].time <= marker->time + marker->duration;
+             next++) {
+            marker->value = reader->collections[next].generation;
+            marker->label =
+                word_for(reader, reasons, COUNT_OF(reasons), reader->collections[next].reason);
+        }
+    }
+}
+
+bool nettrace_read(struct span bytes, bool use_assemblies, struct profile *profile,
+                   struct error *error)
+{
+    struct reader reader CLEANUP(reader_deinit) = {profile,
+                                                   .code = trace_code_new(profile, use_assemblies)};
+    if (!trace_stream_init(&reader.stream, bytes, error))
+        return false;
+    profile_add_process(profile, &(struct profile_process){reader.stream.pid});
+    struct error damage;
+    enum trace_ending ending = trace_stream_read(&reader.stream, on_event, &reader, &damage);
+    if (ending == TRACE_DAMAGED)
+        profile->damage = profile_string(profile, damage.message);
+    array_each (state, reader.threads)
+        end_sample(&reader, state, state->sample_time + reader.stream.period);
+    trace_code_finish(reader.code);
+    resolve_samples(&reader);
+    describe_pauses(&reader);
+    profile->info.source = profile_string(profile, "nettrace");
+    profile->info.start_unix_ns = reader.stream.start_unix_ns;
+    profile->info.dropped_events = reader.stream.dropped_events;
+    profile->info.complete = ending == TRACE_WHOLE;
+    return true;
+}

@@ -1,0 +1,291 @@
+#include "profile.pb-c.h"
+#include "views/exports.h"
+#include "views/names.h"
+#define ZLIB_CONST
+#include <zlib.h>
+
+enum {
+    BLOCK_SIZE = 64 * 1024,
+    GZIP_WINDOW_BITS = 15 + 16,
+    GZIP_MEMORY_LEVEL = 8,
+    LABEL_COUNT = 3
+};
+
+struct pair_index {
+    struct pair {
+        uint32_t first, second;
+    } key;
+};
+
+// Protobuf messages merge when they are concatenated, so the profile is written as many that each
+// hold one row, and never exists in memory uncompressed. An ID is a position in its table plus 1.
+struct encoder {
+    const struct view *view;
+    struct buffer *out;
+    struct buffer plain, text;
+    z_stream gzip;
+    struct {
+        char *key;
+    } * strings;
+    struct pair_index *functions; // the strings of the name and of the file
+    struct pair_index *locations; // a frame, and the location that it was inlined into or 0
+    uint32_t *location_of;        // by stack
+    uint32_t *function_of;        // by frame
+};
+
+static void compress_plain(struct encoder *encoder, int flush)
+{
+    encoder->gzip.next_in = buffer_span(&encoder->plain).data;
+    encoder->gzip.avail_in = (uInt)encoder->plain.size;
+    do {
+        encoder->gzip.next_out = buffer_extend(encoder->out, BLOCK_SIZE);
+        encoder->gzip.avail_out = BLOCK_SIZE;
+        deflate(&encoder->gzip, flush);
+        buffer_truncate(encoder->out, encoder->out->size - encoder->gzip.avail_out);
+    } while (!encoder->gzip.avail_out);
+    buffer_truncate(&encoder->plain, 0);
+}
+
+static void emit(struct encoder *encoder, Pprof__Profile part)
+{
+    part.base = (ProtobufCMessage)PROTOBUF_C_MESSAGE_INIT(&pprof__profile__descriptor);
+    pprof__profile__pack(&part,
+                         buffer_extend(&encoder->plain, pprof__profile__get_packed_size(&part)));
+    if (encoder->plain.size >= BLOCK_SIZE)
+        compress_plain(encoder, Z_NO_FLUSH);
+}
+
+static uint32_t string_index(struct encoder *encoder, const char *text)
+{
+    ptrdiff_t index = shgeti(encoder->strings, text);
+    if (index >= 0)
+        return (uint32_t)index;
+    shputs(encoder->strings, ((__typeof__(*encoder->strings)){(char *)text}));
+    emit(encoder, (Pprof__Profile){.n_string_table = 1, .string_table = (char **)&text});
+    return (uint32_t)shlenu(encoder->strings) - 1;
+}
+
+// Returns the pair's ID, and whether it is new.
+static bool add_pair(struct pair_index **index, struct pair pair, uint32_t *id)
+{
+    ptrdiff_t found = hmgeti(*index, pair);
+    if (found < 0)
+        hmputs(*index, ((struct pair_index){pair}));
+    *id = found < 0 ? (uint32_t)hmlenu(*index) : (uint32_t)found + 1;
+    return found < 0;
+}
+
+static uint32_t function_id(struct encoder *encoder, uint32_t frame)
+{
+    uint32_t *id = &encoder->function_of[frame];
+    if (*id)
+        return *id;
+    const struct profile_frame *row = &encoder->view->profile->frames[frame];
+    buffer_truncate(&encoder->text, 0);
+    append_function_label(&encoder->text, encoder->view, encoder->view->function_of[frame],
+                          row->kind);
+    uint32_t name = string_index(encoder, buffer_text(&encoder->text));
+    uint32_t file = string_index(encoder, row->file);
+    if (add_pair(&encoder->functions, (struct pair){name, file}, id)) {
+        // With no system name, pprof does not take the name for C++ and strip its parameters.
+        Pprof__Function function = PPROF__FUNCTION__INIT;
+        function.id = *id;
+        function.name = name;
+        function.filename = file;
+        emit(encoder,
+             (Pprof__Profile){.n_function = 1, .function = &(Pprof__Function *){&function}});
+    }
+    return *id;
+}
+
+static void emit_location(struct encoder *encoder, uint32_t id)
+{
+    const struct profile *profile = encoder->view->profile;
+    Pprof__Location location = PPROF__LOCATION__INIT;
+    location.id = id;
+    AUTO_ARRAY Pprof__Line *lines = NULL;
+    for (uint32_t next = id; next; next = encoder->locations[next - 1].key.second) {
+        uint32_t frame = encoder->locations[next - 1].key.first;
+        Pprof__Line line = PPROF__LINE__INIT;
+        line.function_id = function_id(encoder, frame);
+        line.line = profile->frames[frame].line;
+        arrput(lines, line);
+        location.mapping_id = profile->functions[profile->frames[frame].function].module;
+    }
+    AUTO_ARRAY Pprof__Line **pointers = NULL;
+    array_each (line, lines)
+        arrput(pointers, line);
+    location.n_line = arrlenu(pointers);
+    location.line = pointers;
+    emit(encoder, (Pprof__Profile){.n_location = 1, .location = &(Pprof__Location *){&location}});
+}
+
+static bool is_inlined(const struct profile *profile, uint32_t stack)
+{
+    return profile->frames[profile->stacks[stack].frame].kind == CODE_INLINED;
+}
+
+static void emit_locations(struct encoder *encoder)
+{
+    const struct profile *profile = encoder->view->profile;
+    for (struct stack_walk walk = {0}; view_walk(encoder->view, &walk);) {
+        if (walk.leaving)
+            continue;
+        struct profile_stack stack = profile->stacks[walk.stack];
+        uint32_t host = is_inlined(profile, walk.stack) ? encoder->location_of[stack.parent] : 0;
+        uint32_t *id = &encoder->location_of[walk.stack];
+        if (add_pair(&encoder->locations, (struct pair){stack.frame, host}, id))
+            emit_location(encoder, *id);
+    }
+}
+
+static void emit_mappings(struct encoder *encoder)
+{
+    const struct profile *profile = encoder->view->profile;
+    for (size_t i = 1; i < arrlenu(profile->modules); i++) {
+        const struct profile_module *module = &profile->modules[i];
+        Pprof__Mapping mapping = PPROF__MAPPING__INIT;
+        mapping.id = i;
+        mapping.filename = string_index(encoder, *module->path ? module->path : module->name);
+        mapping.build_id = string_index(encoder, module->identity.id);
+        // These keep pprof from looking for the binary to symbolize it.
+        mapping.has_functions = mapping.has_filenames = true;
+        mapping.has_line_numbers = mapping.has_inline_frames = true;
+        emit(encoder, (Pprof__Profile){.n_mapping = 1, .mapping = &(Pprof__Mapping *){&mapping}});
+    }
+}
+
+static Pprof__ValueType value_type(struct encoder *encoder, const char *name, enum unit unit)
+{
+    Pprof__ValueType type = PPROF__VALUE_TYPE__INIT;
+    type.type = string_index(encoder, name);
+    type.unit = string_index(encoder, unit_name(unit));
+    return type;
+}
+
+static void emit_header(struct encoder *encoder)
+{
+    static const char *const names[EVENT_COUNT][2] = {{"samples", "cpu"},
+                                                      {"samples", "wall"},
+                                                      {"samples", "alloc_space"},
+                                                      {"contentions", "delay"},
+                                                      {"samples", "exceptions"}};
+    const struct view *view = encoder->view;
+    const struct profile_info *info = &view->profile->info;
+    enum profile_event event = view->selection.event;
+    string_index(encoder, "");
+    Pprof__ValueType count =
+        value_type(encoder, view->calls ? "calls" : names[event][0], UNIT_COUNT);
+    Pprof__ValueType weight = value_type(encoder, names[event][1], view->unit);
+    uint64_t end = min_u64(info->duration, view->selection.to - 1);
+    emit(encoder, (Pprof__Profile){
+                      .n_sample_type = 2,
+                      .sample_type = (Pprof__ValueType *[]){&count, &weight},
+                      .time_nanos = (int64_t)(info->start_unix_ns + view->selection.from),
+                      .duration_nanos = (int64_t)(end - min_u64(end, view->selection.from)),
+                      .period_type = &weight,
+                      .period = (int64_t)period_counter_of(view).period,
+                  });
+}
+
+static void label_thread(struct encoder *encoder, uint32_t index, Pprof__Label labels[LABEL_COUNT])
+{
+    static const char *const keys[LABEL_COUNT] = {"thread", "tid", "pid"};
+    const struct profile_thread *thread = &encoder->view->profile->threads[index];
+    uint32_t ids[LABEL_COUNT] = {0, thread->tid,
+                                 encoder->view->profile->processes[thread->process].pid};
+    for (size_t i = 0; i < LABEL_COUNT; i++) {
+        buffer_truncate(&encoder->text, 0);
+        if (i == 0)
+            append_thread_name(&encoder->text, thread);
+        else
+            append_decimal(&encoder->text, ids[i], 0);
+        pprof__label__init(&labels[i]);
+        labels[i].key = string_index(encoder, keys[i]);
+        labels[i].str = string_index(encoder, buffer_text(&encoder->text));
+    }
+}
+
+static int compare_stacks(const void *left, const void *right)
+{
+    const struct profile_sample *a = left, *b = right;
+    return compare_u64(a->stack, b->stack);
+}
+
+static void emit_thread(struct encoder *encoder, struct profile_sample *samples, size_t count)
+{
+    const struct profile *profile = encoder->view->profile;
+    Pprof__Label labels[LABEL_COUNT];
+    label_thread(encoder, samples->thread, labels);
+    qsort(samples, count, sizeof *samples, compare_stacks);
+    AUTO_ARRAY uint64_t *locations = NULL;
+    for (size_t i = 0; i < count;) {
+        uint32_t leaf = samples[i].stack;
+        uint64_t values[2] = {0};
+        for (; i < count && samples[i].stack == leaf; i++) {
+            values[0] += samples[i].count;
+            values[1] += samples[i].weight;
+        }
+        array_clear(locations);
+        for (uint32_t stack = leaf, below = 0; stack;
+             below = stack, stack = profile->stacks[stack].parent)
+            if (!below || !is_inlined(profile, below))
+                arrput(locations, encoder->location_of[stack]);
+        Pprof__Sample sample = PPROF__SAMPLE__INIT;
+        sample.n_location_id = arrlenu(locations);
+        sample.location_id = locations;
+        sample.n_value = COUNT_OF(values);
+        sample.value = (int64_t *)values;
+        sample.n_label = LABEL_COUNT;
+        sample.label = (Pprof__Label *[LABEL_COUNT]){&labels[0], &labels[1], &labels[2]};
+        emit(encoder, (Pprof__Profile){.n_sample = 1, .sample = &(Pprof__Sample *){&sample}});
+    }
+}
+
+static void *allocate(void *context, uInt count, uInt size)
+{
+    (void)context;
+    return xcalloc(count, size);
+}
+
+static void release(void *context, void *memory)
+{
+    (void)context;
+    free(memory);
+}
+
+void pprof_encode(const struct view *view, struct buffer *out)
+{
+    AUTO_FREE uint32_t *location_of = xcalloc(arrlenu(view->profile->stacks), sizeof(uint32_t));
+    AUTO_FREE uint32_t *function_of = xcalloc(arrlenu(view->profile->frames), sizeof(uint32_t));
+    struct encoder encoder = {view, out, .gzip = {.zalloc = allocate, .zfree = release},
+                              .location_of = location_of, .function_of = function_of};
+    // It can fail only for want of memory, which `allocate` does not return from.
+    deflateInit2(&encoder.gzip, Z_BEST_SPEED, Z_DEFLATED, GZIP_WINDOW_BITS, GZIP_MEMORY_LEVEL,
+                 Z_DEFAULT_STRATEGY);
+    sh_new_arena(encoder.strings);
+    emit_header(&encoder);
+    emit_mappings(&encoder);
+    emit_locations(&encoder);
+    AUTO_ARRAY struct profile_sample *samples = samples_by_thread(view);
+    for (size_t first = 0, count; first < arrlenu(samples); first += count) {
+        count = thread_run_length(samples + first, samples + arrlenu(samples));
+        emit_thread(&encoder, samples + first, count);
+    }
+    compress_plain(&encoder, Z_FINISH);
+    deflateEnd(&encoder.gzip);
+    buffer_deinit(&encoder.plain);
+    buffer_deinit(&encoder.text);
+    shfree(encoder.strings);
+    hmfree(encoder.functions);
+    hmfree(encoder.locations);
+}
+
+bool export_pprof(const struct view *view, FILE *stream, struct error *error)
+{
+    (void)error;
+    struct buffer bytes AUTO_BUFFER = {0};
+    pprof_encode(view, &bytes);
+    fwrite(buffer_text(&bytes), 1, bytes.size, stream);
+    return true;
+}
