@@ -16,3 +16,7 @@ void text_append_utf8(struct buffer *out, struct span bytes);
 void text_append_utf16(struct buffer *out, struct span bytes);
 // Appends text for a terminal: valid UTF-8, with U+FFFD for each control character too.
 void text_append_printable(struct buffer *out, const char *text);
+
+#define SHELL_SAFE_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+./"
+// Appends printable text as one word of a command that a user may paste, quoted if need be.
+void text_append_shell_word(struct buffer *out, const char *text);

@@ -24,6 +24,7 @@ void os_file_close(os_file file);
 bool file_read(const char *path, struct buffer *contents, struct error *error);
 
 bool file_exists(const char *path);
+bool file_is_writable(const char *path, struct error *error);
 bool folder_exists(const char *path);
 // Makes the folder and any missing ones above it.
 bool folder_create(const char *path, struct error *error);

@@ -94,6 +94,11 @@ bool file_exists(const char *path)
     return stat(path, &status) == 0 && !S_ISDIR(status.st_mode);
 }
 
+bool file_is_writable(const char *path, struct error *error)
+{
+    return access(path, W_OK) == 0 || error_set_errno(error, "cannot write %s", path);
+}
+
 bool folder_exists(const char *path)
 {
     struct stat status;

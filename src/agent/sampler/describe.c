@@ -1,0 +1,135 @@
+#include "agent/sampler/sampler.h"
+
+enum {
+    NAME_CAPACITY = 512
+};
+
+// IMetaDataImport.
+COM_METHOD(GetTypeDefProps, 12, uint32_t token, uint16_t *name, uint32_t capacity, uint32_t *length,
+           uint32_t *flags, uint32_t *base);
+COM_METHOD(GetMethodProps, 30, uint32_t token, uint32_t *owner, uint16_t *name, uint32_t capacity,
+           uint32_t *length, uint32_t *attributes, const uint8_t **signature,
+           uint32_t *signature_size, uint32_t *rva, uint32_t *flags);
+
+static _Atomic bool has_emitted_modules;
+
+struct type_list {
+    clr_id items[WIRE_MAX_TYPE_ARGUMENTS];
+    uint32_t count;
+};
+
+static void describe_type(struct packet *packet, clr_id type, unsigned depth);
+
+static void describe_types(struct packet *packet, const struct type_list *types, unsigned depth)
+{
+    uint8_t count = types->count <= COUNT_OF(types->items) ? (uint8_t)types->count : 0;
+    packet_add_byte(packet, count);
+    for (size_t i = 0; i < count && !packet->failed; i++)
+        describe_type(packet, types->items[i], depth + 1);
+}
+
+static bool read_class(clr_id type, clr_id *module, uint32_t *token, struct type_list *arguments)
+{
+    clr_id parent;
+    if (type && COM_CALL(sampler.info, GetClassIDInfo2, type, module, token, &parent,
+                         COUNT_OF(arguments->items), &arguments->count, arguments->items) == CLR_OK)
+        return true;
+    arguments->count = 0;
+    return false;
+}
+
+static void describe_type(struct packet *packet, clr_id type, unsigned depth)
+{
+    clr_id module, element;
+    uint32_t token, rank;
+    struct type_list arguments;
+    bool allowed = depth <= WIRE_MAX_TYPE_DEPTH;
+    if (allowed && read_class(type, &module, &token, &arguments)) {
+        packet_add_byte(packet, DESCRIBED_CLASS);
+        packet_add_value(packet, module);
+        packet_add_value(packet, token);
+        describe_types(packet, &arguments, depth);
+    } else if (allowed && type &&
+               COM_CALL(sampler.info, IsArrayClass, type, &token, &element, &rank) == CLR_OK) {
+        packet_add_byte(packet, DESCRIBED_ARRAY);
+        packet_add_byte(packet, (uint8_t)rank);
+        describe_type(packet, element, depth + 1);
+    } else {
+        packet_add_byte(packet, DESCRIBED_NOTHING);
+    }
+}
+
+void describe_note_emitted_module(void)
+{
+    has_emitted_modules = true;
+}
+
+static bool is_emitted(clr_id module)
+{
+    const uint8_t *base;
+    clr_id assembly;
+    uint32_t length, flags;
+    return has_emitted_modules &&
+           COM_CALL(sampler.info, GetModuleInfo2, module, &base, 0, &length, NULL, &assembly,
+                    &flags) == CLR_OK &&
+           (flags & MODULE_IS_DYNAMIC);
+}
+
+// An emitted module has no file. Only here is the metadata interface used, because asking for it
+// makes the runtime convert an ordinary module's metadata to a slower form.
+static void describe_emitted(struct packet *packet, clr_id module, uint32_t token)
+{
+    static const struct guid import_id = {
+        0x7dac8207, 0xd3ae, 0x4c75, {0x9b, 0x67, 0x92, 0x80, 0x1a, 0x49, 0x7d, 0x44}};
+    uint16_t class_name[NAME_CAPACITY] = {0}, name[NAME_CAPACITY] = {0};
+    const uint8_t *signature = NULL;
+    uint32_t owner, length, signature_size = 0;
+    struct com_object *import = NULL;
+    if (COM_CALL(sampler.info, GetModuleMetaData, module, 0, &import_id, &import) == CLR_OK) {
+        if (COM_CALL(import, GetMethodProps, token, &owner, name, NAME_CAPACITY, &length, NULL,
+                     &signature, &signature_size, NULL, NULL) >= CLR_OK)
+            COM_CALL(import, GetTypeDefProps, owner, class_name, NAME_CAPACITY, &length, NULL,
+                     NULL);
+        COM_CALL(import, Release);
+    }
+    packet_add_byte(packet, DESCRIBED_EMITTED);
+    packet_add_value(packet, module);
+    packet_add_utf16(packet, class_name, NAME_CAPACITY);
+    packet_add_utf16(packet, name, NAME_CAPACITY);
+    packet_add_part(packet, span_of(signature, signature_size));
+}
+
+void describe_function(struct packet *packet, clr_id function)
+{
+    clr_id owner, module, owner_module;
+    uint32_t token, owner_token;
+    struct type_list class_arguments, method_arguments;
+    if (COM_CALL(sampler.info, GetFunctionInfo2, function, 0, &owner, &module, &token,
+                 COUNT_OF(method_arguments.items), &method_arguments.count,
+                 method_arguments.items) != CLR_OK) {
+        describe_dynamic_function(packet, function);
+    } else if (is_emitted(module)) {
+        describe_emitted(packet, module, token);
+    } else {
+        read_class(owner, &owner_module, &owner_token, &class_arguments);
+        packet_add_byte(packet, DESCRIBED_METHOD);
+        packet_add_value(packet, module);
+        packet_add_value(packet, token);
+        describe_types(packet, &class_arguments, 0);
+        describe_types(packet, &method_arguments, 0);
+    }
+}
+
+void describe_dynamic_function(struct packet *packet, clr_id function)
+{
+    uint16_t name[NAME_CAPACITY] = {0};
+    clr_id module;
+    const uint8_t *signature = NULL;
+    uint32_t length, signature_size = 0;
+    // A name that does not fit is an error, but still fills the buffer.
+    COM_CALL(sampler.info, GetDynamicFunctionInfo, function, &module, &signature, &signature_size,
+             NAME_CAPACITY, &length, name);
+    packet_add_byte(packet, DESCRIBED_DYNAMIC);
+    packet_add_utf16(packet, name, NAME_CAPACITY);
+    packet_add_part(packet, span_of(signature, signature ? signature_size : 0));
+}

@@ -1,0 +1,85 @@
+#include "cli/recording_file.h"
+
+#include "base/text.h"
+#include "os/file.h"
+#include "views/summary.h"
+#include <time.h>
+
+static char *new_name(const char *program)
+{
+    char moment[32];
+    time_t now = time(NULL);
+    strftime(moment, sizeof moment, "%Y%m%d-%H%M%S", localtime(&now));
+    const char *name = path_file_name(program);
+    int length = (int)(strlen(name) - (text_ends_with(name, ".dll") ? 4 : 0));
+    length = (int)min_u64((size_t)length, strspn(name, SHELL_SAFE_CHARACTERS));
+    if (length == 0 || length > 100 || *name == '-')
+        length = (int)strlen(name = "clrlens");
+    char *path = xasprintf("%.*s-%s.clens", length, name, moment);
+    for (unsigned attempt = 2; file_exists(path); attempt++) {
+        free(path);
+        path = xasprintf("%.*s-%s-%u.clens", length, name, moment, attempt);
+    }
+    return path;
+}
+
+bool recording_file_init(struct recording_file *file, const struct arguments *arguments,
+                         const char *program, struct error *error)
+{
+    *file = (struct recording_file){0};
+    const char *given = option_value(arguments, "output", NULL);
+    if (given && strcmp(given, "-") == 0)
+        usage_error(arguments, "standard output belongs to the program; give -o a file");
+    if (given && file_exists(given)) {
+        file->path = xstrdup(given);
+        return file_is_writable(given, error);
+    }
+    // Another recorder may take a name between our look and our use of it.
+    for (int attempt = 0; !file->writer && attempt < (given ? 1 : 100); attempt++) {
+        free(file->path);
+        file->path = given ? xstrdup(given) : new_name(program);
+        file->writer = recording_writer_open(file->path, given, error);
+        if (!file_exists(file->path))
+            break;
+    }
+    file->is_new = file->writer;
+    return file->writer;
+}
+
+void recording_file_deinit(struct recording_file *file)
+{
+    if (file->writer)
+        recording_writer_close(file->writer, NULL);
+    if (file->is_new)
+        remove(file->path);
+    free(file->path);
+}
+
+void recording_file_save(struct recording_file *file, struct profile *profile)
+{
+    struct error error;
+    if (file->failed)
+        return;
+    file->is_new = false;
+    if (!file->writer)
+        file->writer = recording_writer_open(file->path, true, &error);
+    file->failed = !file->writer || !recording_writer_flush(file->writer, profile, &error);
+    if (file->failed)
+        note("%s; recording stops, and what was saved is kept", error.message);
+}
+
+void recording_file_summarize(struct recording_file *file)
+{
+    struct mapped_file saved CLEANUP(mapped_file_deinit) = {0};
+    struct profile profile CLEANUP(profile_deinit);
+    profile_init(&profile);
+    if (!mapped_file_init(&saved, file->path, NULL) || !recording_read(saved.bytes, &profile, NULL))
+        return;
+    // One write, rather than one for each cell of the tables.
+    setvbuf(stderr, NULL, _IOFBF, BUFSIZ);
+    summary_write(&profile, stderr);
+    struct buffer word AUTO_BUFFER = {0};
+    text_append_shell_word(&word, file->path);
+    fprintf(stderr, "\nNext: clrlens report %s\n", buffer_text(&word));
+    fflush(stderr);
+}

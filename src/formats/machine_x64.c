@@ -1,0 +1,212 @@
+// The unwind data is that of Microsoft's "x64 exception handling".
+#include "formats/machine.h"
+
+const int dwarf_sp = 7, dwarf_fp = 6, dwarf_return_address = 16;
+
+const struct unwind_rule stub_rules[] = {{UNWIND_FROM_SP, 8, -8},
+                                         {UNWIND_FROM_SP, 16, -8},
+                                         {UNWIND_FROM_SP, 24, -8},
+                                         {UNWIND_FROM_SP, 32, -8}};
+const size_t stub_rule_count = COUNT_OF(stub_rules);
+
+const struct signal_frame signal_frame = {.fp = 120, .sp = 160, .pc = 168};
+
+enum {
+    RBP = 5,
+    FLAG_CHAINED = 4
+};
+
+enum operation {
+    PUSH_REGISTER,
+    ALLOCATE_LARGE,
+    ALLOCATE_SMALL,
+    SET_FRAME,
+    SAVE_REGISTER,
+    SAVE_REGISTER_FAR,
+    SAVE_VECTOR = 8,
+    SAVE_VECTOR_FAR,
+    SET_FRAME_LARGE = 11 // the runtime's own
+};
+
+#define BYTES(text) span_of(text, sizeof(text) - 1)
+
+struct runtime_function machine_read_function(struct cursor *table, struct span image)
+{
+    (void)image;
+    struct runtime_function function;
+    cursor_copy(table, sizeof function, &function);
+    return function;
+}
+
+struct span machine_unwind_data(struct span bytes)
+{
+    struct cursor in = cursor_at(bytes, 2);
+    span_slice(bytes, 0, 4 + 2 * (size_t)cursor_u8(&in), &bytes);
+    return bytes;
+}
+
+struct prolog {
+    struct unwind_rule rule;
+    unsigned size;
+    unsigned saved_registers; // besides rbp
+};
+
+// Undoes the part of the prolog that lies before `offset`. Its codes come last step first.
+static struct prolog read_prolog(struct span unwind_data, uint32_t offset)
+{
+    struct cursor in = cursor_of(unwind_data);
+    uint8_t flags = cursor_u8(&in) >> 3;
+    struct prolog prolog = {{UNWIND_FROM_SP, .return_slot = -8}, cursor_u8(&in)};
+    cursor_u8(&in);
+    uint8_t frame = cursor_u8(&in);
+    int64_t height = 0, fp_height = -1, frame_base = 0;
+    while (cursor_remaining(&in)) {
+        bool done = cursor_u8(&in) <= offset;
+        uint8_t code = cursor_u8(&in), detail = code >> 4;
+        int64_t grown = 0, saved_at = -1, frame_offset = -1;
+        switch (code & 15) {
+        case PUSH_REGISTER:
+            saved_at = height;
+            grown = 8;
+            break;
+        case ALLOCATE_LARGE:
+            grown = detail ? cursor_u32(&in) : cursor_u16(&in) * INT64_C(8);
+            break;
+        case ALLOCATE_SMALL:
+            grown = detail * 8 + 8;
+            break;
+        case SET_FRAME:
+            frame_offset = (frame >> 4) * INT64_C(16);
+            break;
+        case SET_FRAME_LARGE:
+            frame_offset = cursor_u32(&in) * INT64_C(16);
+            break;
+        case SAVE_REGISTER:
+            saved_at = cursor_u16(&in) * INT64_C(8);
+            break;
+        case SAVE_REGISTER_FAR:
+            saved_at = cursor_u32(&in);
+            break;
+        case SAVE_VECTOR:
+        case SAVE_VECTOR_FAR:
+            cursor_skip(&in, (code & 15) == SAVE_VECTOR ? 2 : 4);
+            break;
+        default:
+            cursor_fail(&in);
+        }
+        if (!done)
+            continue;
+        if (frame_offset >= 0) {
+            prolog.rule.base = (frame & 15) == RBP ? UNWIND_FROM_FP : UNWIND_UNKNOWN;
+            frame_base = height + frame_offset;
+        }
+        if (saved_at >= 0 && detail == RBP)
+            fp_height = saved_at;
+        prolog.saved_registers += saved_at >= 0 && detail != RBP;
+        height += grown;
+    }
+    height += 8;
+    if (in.failed || (flags & FLAG_CHAINED) || height > INT32_MAX)
+        return (struct prolog){0};
+    prolog.rule.frame_size = (int32_t)(height - frame_base);
+    prolog.rule.fp_slot = fp_height < 0 ? 0 : (int32_t)(fp_height - height);
+    return prolog;
+}
+
+static bool leaves_function(struct cursor in)
+{
+    uint8_t opcode = cursor_u8(&in);
+    if (opcode == 0xe9 || opcode == 0xeb) {
+        int64_t distance = opcode == 0xe9 ? cursor_i32(&in) : cursor_i8(&in);
+        // A jump to the very start is a tail call too.
+        return !in.failed && (uint64_t)((int64_t)in.position + distance - 1) >= in.bytes.size - 1;
+    }
+    // An indirect jump is a tail call when it has a needless REX.W; without, it is a switch.
+    if ((opcode & 0xf8) == 0x48)
+        return cursor_u8(&in) == 0xff && (cursor_u8(&in) & 0x38) == 0x20;
+    return opcode == 0xc3 || (opcode == 0xff && cursor_u8(&in) == 0x25);
+}
+
+// Until an epilog has freed the frame the body's rule holds. What is left then is to pop and leave.
+static bool read_epilog(struct span code, uint32_t offset, struct unwind_rule *rule)
+{
+    struct cursor in = cursor_at(code, offset);
+    int32_t height = 0, fp_height = -1;
+    for (;; height += 8) {
+        struct cursor ahead = in;
+        bool is_extended = cursor_accept(&ahead, BYTES("\x41"));
+        uint8_t opcode = cursor_u8(&ahead);
+        if ((opcode & 0xf8) != 0x58)
+            break;
+        if (!is_extended && (opcode & 7) == RBP)
+            fp_height = height;
+        in = ahead;
+    }
+    height += 8;
+    *rule =
+        (struct unwind_rule){UNWIND_FROM_SP, height, -8, fp_height < 0 ? 0 : fp_height - height};
+    return leaves_function(in);
+}
+
+struct unwind_rule machine_unwind_rule(struct span unwind_data, struct span code, uint32_t offset,
+                                       bool interrupted)
+{
+    struct unwind_rule epilog;
+    if (interrupted && read_epilog(code, offset, &epilog))
+        return epilog;
+    return read_prolog(unwind_data, offset).rule;
+}
+
+bool machine_links_frame(struct span code)
+{
+    // An OSR method also saves rbp, but its link is a false one that leads to the tier-0 body.
+    struct cursor in = cursor_of(code);
+    return cursor_accept(&in, BYTES("\x55"));
+}
+
+bool machine_rule_links_frame(struct unwind_rule rule)
+{
+    return rule.base == UNWIND_FROM_FP && rule.frame_size == 16;
+}
+
+// The length of "call r/m" from its opcode on.
+static unsigned indirect_call_length(uint8_t modrm, uint8_t sib)
+{
+    unsigned mode = modrm >> 6, base = modrm & 7;
+    if (mode == 3)
+        return 2;
+    bool has_sib = base == 4;
+    bool is_absolute = mode == 0 && (has_sib ? (sib & 7) : base) == 5;
+    return 2 + has_sib + (mode == 1) + (mode == 2 || is_absolute ? 4 : 0);
+}
+
+bool machine_follows_call(struct span code, uint32_t offset)
+{
+    for (unsigned length = 2; length <= 7 && length <= offset; length++) {
+        struct cursor in = cursor_at(code, offset - length);
+        uint8_t opcode = cursor_u8(&in), modrm = cursor_u8(&in), sib = cursor_u8(&in);
+        if (opcode == 0xe8 && length == 5)
+            return true;
+        if (opcode == 0xff && (modrm & 0x38) == 0x10 && indirect_call_length(modrm, sib) == length)
+            return true;
+    }
+    return false;
+}
+
+bool machine_code_is_optimized(struct span unwind_data, struct span code)
+{
+    struct prolog prolog = read_prolog(unwind_data, UINT32_MAX);
+    return !machine_links_frame(code) || prolog.saved_registers > 0;
+}
+
+bool machine_returns_from_signal(struct span code, uint32_t offset)
+{
+    struct cursor in = cursor_at(code, offset);
+    return cursor_accept(&in, BYTES("\x48\xc7\xc0\x0f\0\0\0\x0f\x05")); // rt_sigreturn
+}
+
+bool machine_is_osr_body(struct span code)
+{
+    struct cursor in = cursor_of(code);
+    return cursor_accept(&in, BYTES("\x48\x8b\x45\x00\x50")); // copies the link that rbp points to
+}

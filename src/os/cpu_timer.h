@@ -1,0 +1,28 @@
+// Interrupting this process's threads as they use CPU time. For the agent.
+#pragma once
+
+#include "os/registers.h"
+#include <stdbool.h>
+
+enum {
+    THREAD_NAME_SIZE = 16
+};
+
+struct interruption {
+    struct registers registers;
+    uint64_t stack_end; // the thread's frames lie below this, but not all that is need be readable
+    uint64_t cpu_time;
+    uint32_t thread;
+    char thread_name[THREAD_NAME_SIZE];
+};
+
+// `handler` runs in a signal handler. Call this once, before the rest.
+bool cpu_timers_init(void (*handler)(const struct interruption *));
+
+// Gives the timer, and the CPU time that the thread has used so far.
+bool cpu_timer_start(uint32_t thread, uint64_t period, int *timer, uint64_t *cpu_time);
+void cpu_timer_stop(int timer);
+
+// Interruptions are held off while the runtime handles a hardware fault, and it leaves that handler
+// without returning. Call this on the same thread when the fault has become an exception.
+void cpu_timers_resume_thread(void);

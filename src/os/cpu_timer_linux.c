@@ -1,0 +1,113 @@
+#include "os/cpu_timer.h"
+
+#include "os/clock.h"
+#include "os/guest.h"
+#include <pthread.h>
+#include <signal.h>
+#include <sys/auxv.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+static void (*interruption_handler)(const struct interruption *);
+static int timer_signal;
+static uint64_t main_stack_end;
+
+// Both glibc and musl keep a thread's own record just above its stack, except the main thread's.
+static uint64_t stack_end_above(uint64_t sp)
+{
+    uint64_t record = (uintptr_t)pthread_self();
+    return record > sp ? record : main_stack_end;
+}
+
+static void on_timer_signal(int number, siginfo_t *details, void *context)
+{
+    (void)number, (void)details;
+    KEEP_ERRNO;
+    struct interruption interruption = {.registers = registers_of_signal(context),
+                                        .cpu_time = clock_thread_cpu(),
+                                        .thread = guest_thread_id()};
+    interruption.stack_end = stack_end_above(interruption.registers.sp);
+    prctl(PR_GET_NAME, interruption.thread_name);
+    interruption_handler(&interruption);
+}
+
+// Programs and the runtime take real-time signals from the bottom; debuggers take the very top.
+static int find_unused_signal(void)
+{
+    struct sigaction action;
+    for (int number = SIGRTMAX - 4; number > SIGRTMIN; number--)
+        if (sigaction(number, NULL, &action) == 0 && action.sa_handler == SIG_DFL)
+            return number;
+    return 0;
+}
+
+// The runtime handles SIGSEGV on an alternate stack too small for a second signal frame.
+static void keep_off_alternate_stacks(void)
+{
+    struct sigaction action;
+    for (int number = 1; number <= SIGRTMAX; number++) {
+        if (sigaction(number, NULL, &action) == 0 && (action.sa_flags & SA_ONSTACK)) {
+            sigaddset(&action.sa_mask, timer_signal);
+            sigaction(number, &action, NULL);
+        }
+    }
+}
+
+bool cpu_timers_init(void (*handler)(const struct interruption *))
+{
+    timer_signal = find_unused_signal();
+    if (!timer_signal)
+        return false;
+    interruption_handler = handler;
+    main_stack_end = getauxval(AT_RANDOM); // above the frames, and below the environment's text
+    keep_off_alternate_stacks();
+    struct sigaction action = {.sa_sigaction = on_timer_signal,
+                               .sa_flags = SA_SIGINFO | SA_RESTART};
+    // The runtime must not park a thread for a collection while it holds space in the ring.
+    sigfillset(&action.sa_mask);
+    return sigaction(timer_signal, &action, NULL) == 0;
+}
+
+static struct timespec timespec_of(uint64_t nanoseconds)
+{
+    return (struct timespec){(time_t)(nanoseconds / SECOND), (long)(nanoseconds % SECOND)};
+}
+
+// These are bare system calls because older C libraries keep the wrappers in librt.
+bool cpu_timer_start(uint32_t thread, uint64_t period, int *timer, uint64_t *cpu_time)
+{
+    // The kernel's name for another thread's CPU clock: MAKE_THREAD_CPUCLOCK in posix-timers.h.
+    clockid_t clock = (clockid_t)(~thread << 3 | 6);
+    struct {
+        union sigval value;
+        int signal, notify, thread;
+        char reserved[44];
+    } event = {.signal = timer_signal, .notify = SIGEV_THREAD_ID, .thread = (int)thread};
+    struct timespec used;
+    if (clock_gettime(clock, &used) != 0 || syscall(SYS_timer_create, clock, &event, timer) != 0)
+        return false;
+    *cpu_time = (uint64_t)used.tv_sec * SECOND + (uint64_t)used.tv_nsec;
+
+    // A thread that lives for less than a period still gets its fair chance of a sample.
+    uint64_t phase = period > clock_tick() ? clock_now() * 2654435761U % period : 0;
+    struct itimerspec schedule = {timespec_of(period), timespec_of(phase + 1)};
+    if (syscall(SYS_timer_settime, *timer, 0, &schedule, NULL) == 0)
+        return true;
+    cpu_timer_stop(*timer);
+    return false;
+}
+
+void cpu_timer_stop(int timer)
+{
+    syscall(SYS_timer_delete, timer);
+}
+
+void cpu_timers_resume_thread(void)
+{
+    sigset_t ours;
+    sigemptyset(&ours);
+    sigaddset(&ours, timer_signal);
+    pthread_sigmask(SIG_UNBLOCK, &ours, NULL);
+}

@@ -1,0 +1,38 @@
+// What the agent needs from the system as a guest in another program. Nothing here ends the
+// process or faults, whatever it is given.
+#pragma once
+
+#include "os/file.h"
+#include <errno.h>
+
+// Put first in each entry from the runtime, whose caller may be about to read errno.
+#define KEEP_ERRNO int kept_errno CLEANUP(restore_errno) = errno
+
+static inline void restore_errno(const int *kept)
+{
+    errno = *kept;
+}
+
+// Safe in a signal handler.
+uint32_t guest_thread_id(void);
+
+// Starts a detached thread that takes none of the program's signals.
+bool guest_start_thread(void *(*run)(void *));
+
+// Opens a file for reading, by the runtime's NUL-terminated UTF-16 path. OS_NO_FILE on failure.
+os_file guest_open_file(const uint16_t *path);
+
+// Opens the program's own file, which holds the assemblies of a single-file app.
+os_file guest_open_program(void);
+
+// A number that changes whenever a native library is loaded or unloaded.
+uint64_t guest_library_changes(void);
+
+// Visits each executable mapping of a file. `offset` is its place in the file.
+void guest_each_mapping(void (*visit)(void *context, const char *path, uint64_t start,
+                                      uint64_t size, uint64_t offset),
+                        void *context);
+
+// Much cheaper than visiting the threads.
+uint64_t guest_thread_count(void);
+void guest_each_thread(void (*visit)(uint32_t thread));

@@ -1,0 +1,105 @@
+#include "os/guest.h"
+
+#include "base/utf.h"
+#include <dirent.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <link.h>
+#include <pthread.h>
+#include <signal.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+uint32_t guest_thread_id(void)
+{
+    return (uint32_t)syscall(SYS_gettid);
+}
+
+bool guest_start_thread(void *(*run)(void *))
+{
+    sigset_t all, previous;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &previous);
+    pthread_t thread;
+    bool started = pthread_create(&thread, NULL, run, NULL) == 0;
+    pthread_sigmask(SIG_SETMASK, &previous, NULL);
+    if (started) {
+        pthread_setname_np(thread, "clrlens agent");
+        pthread_detach(thread);
+    }
+    return started;
+}
+
+os_file guest_open_file(const uint16_t *path)
+{
+    size_t length = 0;
+    while (path[length])
+        length++;
+    uint8_t narrow[PATH_MAX + UTF8_MAX_SIZE];
+    size_t size = 0;
+    struct cursor in = cursor_of(span_of(path, length * sizeof *path));
+    while (cursor_remaining(&in) && size < PATH_MAX)
+        size += utf8_encode(utf16_read(&in), narrow + size);
+    if (size >= PATH_MAX)
+        return OS_NO_FILE;
+    narrow[size] = 0;
+    return open((const char *)narrow, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+}
+
+os_file guest_open_program(void)
+{
+    return open("/proc/self/exe", O_RDONLY | O_CLOEXEC);
+}
+
+static int read_changes(struct dl_phdr_info *library, size_t size, void *changes)
+{
+    (void)size;
+    *(uint64_t *)changes = library->dlpi_adds + library->dlpi_subs;
+    return 1;
+}
+
+uint64_t guest_library_changes(void)
+{
+    uint64_t changes = 0;
+    dl_iterate_phdr(read_changes, &changes);
+    return changes;
+}
+
+void guest_each_mapping(void (*visit)(void *context, const char *path, uint64_t start,
+                                      uint64_t size, uint64_t offset),
+                        void *context)
+{
+    FILE *maps = fopen("/proc/self/maps", "re");
+    if (!maps)
+        return;
+    // START-END PERMISSIONS OFFSET DEVICE INODE PATH
+    for (char line[PATH_MAX + 128]; fgets(line, sizeof line, maps);) {
+        char *next;
+        uint64_t start = strtoull(line, &next, 16);
+        uint64_t end = strtoull(next + 1, &next, 16);
+        char *path = strpbrk(next, "/[");
+        if (!path || strlen(next) < 6 || next[3] != 'x' || strncmp(path, "/memfd:", 7) == 0)
+            continue;
+        path[strcspn(path, "\n")] = 0;
+        visit(context, path, start, end - start, strtoull(next + 6, NULL, 16));
+    }
+    fclose(maps);
+}
+
+uint64_t guest_thread_count(void)
+{
+    struct stat status;
+    return stat("/proc/self/task", &status) == 0 ? status.st_nlink - 2 : 0;
+}
+
+void guest_each_thread(void (*visit)(uint32_t thread))
+{
+    DIR *tasks = opendir("/proc/self/task");
+    if (!tasks)
+        return;
+    for (const struct dirent *task; (task = readdir(tasks));)
+        if (task->d_name[0] != '.')
+            visit((uint32_t)strtoul(task->d_name, NULL, 10));
+    closedir(tasks);
+}

@@ -1,0 +1,1 @@
+clrlens_layer(recorder clrlens_wire clrlens_symbols clrlens_profile clrlens_il)

@@ -1,0 +1,121 @@
+#include "recorder/agent_link.h"
+
+#include "base/table.h"
+#include "os/clock.h"
+
+// How long records wait for an agent's thread that the scheduler has set aside.
+#define PATIENCE_WITH_WRITER (30 * MILLISECOND)
+#define PATIENCE_WITH_MAPPINGS SECOND
+
+struct queued_message {
+    uint64_t time;
+    uint8_t *bytes;
+    size_t size;
+    os_file attachment;
+};
+
+struct agent_link *agent_link_new(const struct channel *channel)
+{
+    struct agent_link *link = xcalloc(1, sizeof *link);
+    link->channel = *channel;
+    return link;
+}
+
+static void drop_first_message(struct agent_link *link)
+{
+    os_file_close(link->queue[0].attachment);
+    free(link->queue[0].bytes);
+    arrdel(link->queue, 0);
+}
+
+void agent_link_free(struct agent_link *link)
+{
+    while (arrlenu(link->queue))
+        drop_first_message(link);
+    arrfree(link->queue);
+    ring_deinit(&link->ring);
+    channel_deinit(&link->channel);
+    free(link);
+}
+
+static struct agent_record parse(struct span bytes, os_file attachment)
+{
+    struct agent_record record = {.body = cursor_of(bytes), .attachment = attachment};
+    cursor_copy(&record.body, sizeof record.header, &record.header);
+    return record;
+}
+
+static void enqueue(struct agent_link *link, const struct channel_message *message)
+{
+    struct wire_header header = parse(message->bytes, OS_NO_FILE).header;
+    if (header.type == RECORD_WAKE) {
+        os_file_close(message->attachment);
+        return;
+    }
+    if (header.type == RECORD_HELLO && !link->ring.control)
+        ring_init(&link->ring, message->attachment);
+    struct queued_message queued = {header.time, xrealloc(NULL, message->bytes.size),
+                                    message->bytes.size, message->attachment};
+    memcpy(queued.bytes, message->bytes.data, queued.size);
+    size_t place = arrlenu(link->queue);
+    arrput(link->queue, queued);
+    for (; place > 0 && link->queue[place - 1].time > queued.time; place--)
+        link->queue[place] = link->queue[place - 1];
+    link->queue[place] = queued;
+}
+
+void agent_link_receive(struct agent_link *link)
+{
+    static uint8_t storage[CHANNEL_MAX_MESSAGE];
+    struct channel_message message;
+    enum channel_result result;
+    while ((result = channel_receive(&link->channel, 0, storage, sizeof storage, &message)) ==
+           CHANNEL_MESSAGE)
+        enqueue(link, &message);
+    link->closed = result == CHANNEL_CLOSED;
+}
+
+bool agent_link_peek(struct agent_link *link, struct agent_record *record)
+{
+    bool in_ring = ring_peek(&link->ring, link->closed, &link->ring_record) == RING_READY;
+    if (in_ring)
+        *record = parse(link->ring_record, OS_NO_FILE);
+    const struct queued_message *message = arrlenu(link->queue) ? link->queue : NULL;
+    if (!message || (in_ring && record->header.time < message->time))
+        return in_ring;
+    link->ring_record = (struct span){0};
+    *record = parse(span_of(message->bytes, message->size), message->attachment);
+    return true;
+}
+
+void agent_link_consume(struct agent_link *link)
+{
+    if (!link->ring_record.size) {
+        drop_first_message(link);
+        return;
+    }
+    link->last_ring_time = parse(link->ring_record, OS_NO_FILE).header.time;
+    ring_consume(&link->ring, link->ring_record);
+}
+
+uint64_t agent_link_complete_until(struct agent_link *link, uint64_t now)
+{
+    if (link->closed || !link->ring.control || ring_is_filling(&link->ring))
+        return now;
+    uint64_t mappings = link->ring.control->mappings_known_until;
+    return mappings ? min_u64(now, max_u64(mappings, now - PATIENCE_WITH_MAPPINGS)) : now;
+}
+
+uint64_t agent_link_stalled_at(struct agent_link *link, uint64_t now)
+{
+    struct span ignored;
+    return ring_peek(&link->ring, link->closed, &ignored) == RING_BUSY
+               ? max_u64(link->last_ring_time, now - PATIENCE_WITH_WRITER)
+               : UINT64_MAX;
+}
+
+void agent_link_request_timer(struct agent_link *link, uint32_t thread)
+{
+    struct wire_header request = {sizeof request, RECORD_TIME_THREAD, .thread = thread};
+    channel_send(&link->channel, span_of(&request, sizeof request), OS_NO_FILE);
+}

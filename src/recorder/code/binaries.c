@@ -1,0 +1,274 @@
+#include "recorder/code/binaries.h"
+
+#include "base/text.h"
+#include "formats/readytorun.h"
+#include "os/process_files.h"
+#include "symbols/dwarf.h"
+#include <inttypes.h>
+
+struct binary_by_key {
+    char *key;
+    struct binary *value;
+};
+
+struct binary_by_image {
+    const struct managed_image *key;
+    struct binary *value;
+};
+
+void binaries_init(struct binaries *binaries, struct profile *profile)
+{
+    *binaries = (struct binaries){profile};
+    search_path_init(&binaries->search, NULL, 0);
+    sh_new_arena(binaries->by_key);
+    sh_new_arena(binaries->by_assembly);
+}
+
+static void binary_free(struct binary *binary)
+{
+    if (binary->lines)
+        managed_lines_free(binary->lines);
+    if (binary->managed)
+        managed_image_close(binary->managed);
+    native_image_close(binary->native);
+    native_image_close(binary->debug_names);
+    if (binary->debug_file_sought)
+        symbol_file_deinit(&binary->debug_file);
+    bundle_deinit(&binary->bundle);
+    mapped_file_deinit(&binary->file);
+    buffer_deinit(&binary->storage);
+    arrfree(binary->rows);
+    free(binary->path);
+    free(binary);
+}
+
+void binaries_deinit(struct binaries *binaries)
+{
+    array_each (binary, binaries->all)
+        binary_free(*binary);
+    arrfree(binaries->all);
+    shfree(binaries->by_key);
+    shfree(binaries->by_assembly);
+    hmfree(binaries->by_image);
+    search_path_deinit(&binaries->search);
+    arena_deinit(&binaries->arena);
+}
+
+static struct binary *binary_new(struct binaries *binaries, const char *path)
+{
+    struct binary *binary = xcalloc(1, sizeof *binary);
+    binary->owner = binaries;
+    binary->path = xstrdup(path);
+    return binary;
+}
+
+static char *key_in_folder(const char *beside, const char *name)
+{
+    return xasprintf("%.*s%s", (int)(path_file_name(beside) - beside), beside, name);
+}
+
+// Of several assemblies with one name, the one beside the image that asks was built with it.
+static struct managed_image *find_assembly(void *asker, const char *name)
+{
+    const struct binary *binary = asker;
+    AUTO_FREE char *key = key_in_folder(binary->path, name);
+    struct binary *found = shget(binary->owner->by_assembly, key);
+    if (!found)
+        found = shget(binary->owner->by_assembly, name);
+    return found ? found->managed : NULL;
+}
+
+static bool open_managed(struct binary *binary)
+{
+    struct image_resolver resolver = {find_assembly, binary};
+    binary->managed = managed_image_open(binary->bytes, PE_FLAT, resolver, NULL);
+    return binary->managed;
+}
+
+static bool open_composite(struct binary *binary)
+{
+    return open_managed(binary) && managed_image_native_header(binary->managed)->is_composite;
+}
+
+// Files the binary under its key; or frees it, if it is of no use or there is one already.
+static struct binary *keep(struct binary *binary, const char *key, bool is_useful)
+{
+    struct binaries *binaries = binary->owner;
+    struct binary *known = shget(binaries->by_key, key);
+    if (known || !is_useful) {
+        binary_free(binary);
+        shput(binaries->by_key, key, known);
+        return known;
+    }
+    shput(binaries->by_key, key, binary);
+    arrput(binaries->all, binary);
+    if (binary->managed)
+        hmput(binaries->by_image, binary->managed, binary);
+    return binary;
+}
+
+struct binary *binaries_open_mapped(struct binaries *binaries, uint32_t pid, const char *path)
+{
+    bool is_kernels = strcmp(path, "[vdso]") == 0;
+    struct buffer key AUTO_BUFFER = {0};
+    os_file file = is_kernels ? OS_NO_FILE : process_file_open(pid, path, &key);
+    buffer_string(&key, path);
+    if (shgeti(binaries->by_key, buffer_text(&key)) >= 0) {
+        os_file_close(file);
+        return shget(binaries->by_key, buffer_text(&key));
+    }
+    struct binary *binary = binary_new(binaries, path);
+    mapped_file_init_open(&binary->file, file, NULL);
+    os_file_close(file);
+    binary->bytes = is_kernels ? native_image_of_kernel() : binary->file.bytes;
+    binary->native = native_image_open(binary->bytes);
+    return keep(binary, buffer_text(&key), binary->native || open_composite(binary));
+}
+
+struct binary *binaries_open_bundled(struct binary *program, uint64_t *offset)
+{
+    if (!program->bundle_sought)
+        bundle_init(&program->bundle, program->bytes, NULL);
+    program->bundle_sought = true;
+    const struct bundle_entry *entry = bundle_find_offset(&program->bundle, *offset);
+    if (!entry || entry->is_compressed)
+        return NULL;
+    *offset -= entry->offset;
+    AUTO_FREE char *path = key_in_folder(program->path, entry->path);
+    AUTO_FREE char *key = xasprintf("%p %s", (void *)program, entry->path);
+    struct binary *binary = binary_new(program->owner, path);
+    binary->bytes = entry->stored;
+    return keep(binary, key, open_composite(binary));
+}
+
+static void read_from_bundle(struct binary *binary, const char *name)
+{
+    struct bundle bundle CLEANUP(bundle_deinit) = {0};
+    AUTO_FREE char *file_name = xasprintf("%s.dll", name);
+    const struct bundle_entry *entry =
+        bundle_init(&bundle, binary->file.bytes, NULL) ? bundle_find(&bundle, file_name) : NULL;
+    if (!entry || !bundle_read(entry, &binary->storage, &binary->bytes, NULL))
+        binary->bytes = (struct span){0};
+}
+
+static void read_module(struct binary *binary, enum module_origin origin, const char *name,
+                        os_file attachment)
+{
+    if (attachment != OS_NO_FILE)
+        mapped_file_init_open(&binary->file, attachment, NULL);
+    else if (origin == ORIGIN_FILE)
+        mapped_file_init(&binary->file, binary->path, NULL);
+    binary->bytes = binary->file.bytes;
+    if (origin == ORIGIN_BUNDLE)
+        read_from_bundle(binary, name);
+    if (origin != ORIGIN_BYTES)
+        return;
+    // A script host makes these by the thousand, and the number of mappings is limited.
+    buffer_append(&binary->storage, binary->bytes.data, binary->bytes.size);
+    binary->bytes = buffer_span(&binary->storage);
+    mapped_file_deinit(&binary->file);
+}
+
+struct binary *binaries_open_module(struct binaries *binaries, const struct wire_module *module,
+                                    const char *path, const char *name, os_file attachment)
+{
+    struct binary *binary = binary_new(binaries, path);
+    read_module(binary, module->origin, name, attachment);
+    const struct pe_image *pe = open_managed(binary) ? managed_image_pe(binary->managed) : NULL;
+    if (!pe || pe->timestamp != module->timestamp || pe->size_of_image != module->size_of_image) {
+        binary_free(binary);
+        return NULL;
+    }
+    const struct module_identity *identity = managed_image_identity(binary->managed);
+    AUTO_FREE char *key = xasprintf("%s %zu %s", identity->id, binary->bytes.size, path);
+    binary = keep(binary, key, true);
+    if (!binary->lines)
+        binary->lines = managed_lines_new(&binaries->search, identity, path, binary->bytes);
+    AUTO_FREE char *name_here = key_in_folder(path, managed_image_name(binary->managed));
+    shput(binaries->by_assembly, name_here, binary);
+    shput(binaries->by_assembly, managed_image_name(binary->managed), binary);
+    return binary;
+}
+
+struct binary *binaries_find_image(struct binaries *binaries, const struct managed_image *image)
+{
+    return hmget(binaries->by_image, image);
+}
+
+struct module_row *binaries_row(struct binaries *binaries, struct binary *binary, const char *name,
+                                enum image_reason reason)
+{
+    for (size_t i = 0; binary && i < arrlenu(binary->rows); i++)
+        if (binary->rows[i]->reason == reason)
+            return binary->rows[i];
+    const struct managed_image *image = binary ? binary->managed : NULL;
+    struct profile_module module = {.name = name,
+                                    .identity.kind = MODULE_MANAGED,
+                                    .image = image_verdict(binaries->profile, image, reason)};
+    struct module_row *row = arena_alloc(&binaries->arena, sizeof *row);
+    if (binary) {
+        module.name = *binary->path ? path_file_name(binary->path) : name;
+        module.path = binary->path;
+        module.version = managed_image_version(image);
+        module.size = binary->bytes.size;
+        module.identity = *managed_image_identity(image);
+        arrput(binary->rows, row);
+    }
+    *row = (struct module_row){binary, reason, profile_add_module(binaries->profile, &module)};
+    return row;
+}
+
+struct module_row *binary_precompiled_row(struct binary *binary)
+{
+    // A generic method may be precompiled into another assembly than its own.
+    array_each (row, binary->rows)
+        if ((*row)->reason == REASON_USED)
+            return *row;
+    return binary->rows ? binary->rows[0] : binaries_row(binary->owner, binary, "", REASON_USED);
+}
+
+// The runtime calls an image loaded even when it will run none of its code.
+void module_row_count(struct binaries *binaries, struct module_row *row, bool was_used)
+{
+    uint32_t count = was_used ? ++row->methods_used : ++row->methods_rejected;
+    if (count == 1 && row->reason == REASON_USED && row->binary)
+        binaries->profile->modules[row->module].image =
+            image_verdict(binaries->profile, row->binary->managed,
+                          row->methods_used ? REASON_USED : REASON_METHODS_REJECTED);
+}
+
+uint32_t binary_native_module(struct binary *binary)
+{
+    if (binary->native_module)
+        return binary->native_module;
+    struct debug_facts facts CLEANUP(debug_facts_deinit) = {0};
+    debug_facts_read(binary->bytes, &facts, NULL);
+    struct profile_module module = {.name = path_file_name(binary->path),
+                                    .path = binary->path,
+                                    .size = binary->bytes.size,
+                                    .identity = {MODULE_NATIVE, buffer_text(&facts.build_id)}};
+    binary->native_module = profile_add_module(binary->owner->profile, &module);
+    return binary->native_module;
+}
+
+static struct native_image *debug_names(struct binary *binary)
+{
+    if (binary->debug_file_sought)
+        return binary->debug_names;
+    binary->debug_file_sought = true;
+    uint32_t module = binary_native_module(binary);
+    if (symbol_file_find(&binary->debug_file, &binary->owner->search,
+                         &binary->owner->profile->modules[module].identity, binary->path,
+                         binary->bytes))
+        binary->debug_names = native_image_open(binary->debug_file.bytes);
+    return binary->debug_names;
+}
+
+void binary_native_name(struct binary *binary, uint64_t address, struct buffer *name)
+{
+    if (native_image_name(binary->native, address, name) ||
+        (debug_names(binary) && native_image_name(binary->debug_names, address, name)))
+        return;
+    buffer_printf(name, "%s+0x%" PRIx64, path_file_name(binary->path),
+                  native_image_function(binary->native, address).start);
+}

@@ -1,0 +1,186 @@
+#include "recorder/code/code_map.h"
+
+#include <search.h>
+
+struct site_by_key {
+    uint64_t key;
+    struct site *value;
+};
+
+struct row_by_id {
+    uint64_t key;
+    struct module_row *value;
+};
+
+// Regions in the tree never overlap, so "equal" finds one that overlaps the key.
+static int compare_regions(const void *first, const void *second)
+{
+    const struct region *a = first, *b = second;
+    return a->end <= b->start ? -1 : a->start >= b->end;
+}
+
+static struct region *find_overlap(const struct code_map *map, uint64_t start, uint64_t end)
+{
+    struct region **found = tfind(&(struct region){start, end}, &map->regions, compare_regions);
+    return found ? *found : NULL;
+}
+
+struct region *code_map_find(const struct code_map *map, uint64_t address)
+{
+    return find_overlap(map, address, address + 1);
+}
+
+static void forget_sites(struct code_map *map, struct region *region)
+{
+    array_each (key, region->site_keys) {
+        struct site *site = hmget(map->sites, *key);
+        arrfree(site->frames);
+        free(site);
+        (void)hmdel(map->sites, *key);
+    }
+    arrfree(region->site_keys);
+}
+
+static void remove_region(struct code_map *map, struct region *region)
+{
+    tdelete(region, &map->regions, compare_regions);
+    forget_sites(map, region);
+    for (size_t i = 0; region->binary && i < arrlenu(map->file_regions); i++)
+        if (map->file_regions[i] == region)
+            arrdelswap(map->file_regions, i);
+    free(region->compiled);
+    free(region);
+}
+
+void code_map_add(struct code_map *map, const struct region *region)
+{
+    if (region->start >= region->end) {
+        free(region->compiled);
+        return;
+    }
+    for (struct region *old; (old = find_overlap(map, region->start, region->end));) {
+        if (old->binary && old->binary == region->binary && old->base == region->base)
+            return;
+        remove_region(map, old);
+    }
+    struct region *copy = xcalloc(1, sizeof *copy);
+    *copy = *region;
+    copy->site_keys = NULL;
+    tsearch(copy, &map->regions, compare_regions);
+    if (copy->binary)
+        arrput(map->file_regions, copy);
+}
+
+struct code_map *code_map_new(void)
+{
+    return code_map_share(xcalloc(1, sizeof(struct code_map)));
+}
+
+struct code_map *code_map_share(struct code_map *map)
+{
+    map->users++;
+    return map;
+}
+
+void code_map_release(struct code_map *map)
+{
+    if (--map->users)
+        return;
+    for (struct region *region; (region = find_overlap(map, 0, UINT64_MAX));)
+        remove_region(map, region);
+    arrfree(map->file_regions);
+    hmfree(map->sites);
+    hmfree(map->modules);
+    free(map);
+}
+
+struct code_map *code_map_own(struct code_map *map)
+{
+    // The runtime does not live on in a forked child, so the libraries are all that matter.
+    struct code_map *copy = code_map_new();
+    array_each (region, map->file_regions)
+        code_map_add(copy, *region);
+    code_map_release(map);
+    return copy;
+}
+
+// The byte at `offset` of the file, in its one section of code, lies at `address`.
+static void add_composite(struct code_map *map, struct binary *binary, uint64_t address,
+                          uint64_t offset)
+{
+    const struct pe_image *pe = managed_image_pe(binary->managed);
+    for (uint32_t i = 0; i < pe->section_count; i++) {
+        struct pe_section section = pe_section_at(pe, i);
+        if (!(section.characteristics & PE_SECTION_EXECUTABLE))
+            continue;
+        uint64_t base = address - offset + section.file_offset - section.range.rva;
+        code_map_add(map, &(struct region){base, base + pe->size_of_image, REGION_PRECOMPILED,
+                                           binary, base});
+        return;
+    }
+}
+
+void code_map_add_mapping(struct code_map *map, struct binary *binary,
+                          const struct wire_mapping *mapping)
+{
+    struct native_segment segment;
+    if (binary->native &&
+        native_image_segment(binary->native, mapping->offset, mapping->size, &segment)) {
+        uint64_t start = mapping->start - mapping->offset + segment.offset;
+        code_map_add(map, &(struct region){start, start + segment.code.size, REGION_NATIVE, binary,
+                                           start - segment.address, segment.code});
+        return;
+    }
+    // Pages round both ends of a mapping, so only its middle is sure to be in the right file.
+    uint64_t middle = mapping->offset + mapping->size / 2;
+    if (binary->native)
+        binary = binaries_open_bundled(binary, &middle);
+    if (binary)
+        add_composite(map, binary, mapping->start + mapping->size / 2, middle);
+}
+
+void code_map_set_runtime(struct code_map *map, uint64_t address, uint16_t major)
+{
+    map->runtime_address = address;
+    map->runtime_major = major;
+    struct region *runtime = code_map_find(map, address);
+    if (runtime)
+        forget_sites(map, runtime); // they were taken for ordinary native code
+}
+
+void code_map_load_module(struct code_map *map, uint64_t id, struct module_row *row)
+{
+    hmput(map->modules, id, row);
+}
+
+void code_map_unload_module(struct code_map *map, uint64_t id)
+{
+    (void)hmdel(map->modules, id);
+}
+
+struct module_row *code_map_module(struct code_map *map, uint64_t id)
+{
+    return hmget(map->modules, id);
+}
+
+static uint64_t site_key(uint64_t pc, bool interrupted)
+{
+    return pc ^ (uint64_t)interrupted << 63;
+}
+
+struct site *code_map_cached_site(struct code_map *map, uint64_t pc, bool interrupted)
+{
+    uint64_t key = site_key(pc, interrupted);
+    return hmget(map->sites, key);
+}
+
+struct site *code_map_cache_site(struct code_map *map, uint64_t pc, bool interrupted,
+                                 const struct site *site)
+{
+    uint64_t key = site_key(pc, interrupted);
+    struct site *copy = xcalloc(1, sizeof *copy);
+    *copy = *site;
+    hmput(map->sites, key, copy);
+    arrput(site->region->site_keys, key);
+    return copy;
+}

@@ -1,0 +1,125 @@
+#include "recorder/code/compiled_code.h"
+
+#include "formats/il_map.h"
+#include "formats/inline_tree.h"
+#include "wire/parts.h"
+
+struct compiled_code *compiled_code_new(struct cursor *record)
+{
+    struct wire_code header;
+    cursor_copy(record, sizeof header, &header);
+    size_t size = cursor_remaining(record);
+    struct compiled_code *code = xrealloc(NULL, sizeof *code + size);
+    *code = (struct compiled_code){header};
+    cursor_copy(record, size, code->storage);
+    struct cursor copy = cursor_of(span_of(code->storage, size));
+    for (size_t i = 0; i < CODE_PART_COUNT; i++)
+        code->parts[i] = wire_part(&copy);
+    if (!copy.failed)
+        return code;
+    free(code);
+    return NULL;
+}
+
+bool compiled_code_piece(const struct compiled_code *code, uint32_t offset,
+                         struct code_piece *piece)
+{
+    for (struct cursor in = cursor_of(code->parts[CODE_PART_UNWIND]); cursor_remaining(&in);) {
+        struct wire_function function;
+        cursor_copy(&in, sizeof function, &function);
+        *piece = (struct code_piece){function.start, .unwind_data = wire_part(&in),
+                                     .is_funclet = function.start > 0};
+        if (offset < function.start || offset >= function.end)
+            continue;
+        struct cursor instructions = cursor_at(code->parts[CODE_PART_INSTRUCTIONS], function.start);
+        piece->instructions = cursor_bytes(
+            &instructions, min_u64(function.end - function.start, cursor_remaining(&instructions)));
+        return true;
+    }
+    return false;
+}
+
+static int compare_entries(const void *first, const void *second)
+{
+    const struct il_map_entry *a = first, *b = second;
+    return a->native_offset != b->native_offset ? compare_u64(a->native_offset, b->native_offset)
+                                                : a->il_offset - b->il_offset;
+}
+
+static struct il_map_entry *read_il_map(const struct compiled_code *code, uint16_t runtime_major)
+{
+    struct il_map_entry *entries = NULL;
+    if (code->parts[CODE_PART_BOUNDS].size) {
+        il_map_decode(code->parts[CODE_PART_BOUNDS], runtime_major >= 10, &entries);
+        return entries;
+    }
+    for (struct cursor in = cursor_of(code->parts[CODE_PART_OFFSETS]); cursor_remaining(&in);) {
+        struct wire_offset offset;
+        cursor_copy(&in, sizeof offset, &offset);
+        arrput(entries, ((struct il_map_entry){offset.native_offset, offset.il_offset}));
+    }
+    array_sort(entries, compare_entries);
+    return entries;
+}
+
+struct inlinee {
+    struct span description;
+    struct inline_node node;
+    uint32_t parent;
+};
+
+static void link_parents(struct inlinee *tree)
+{
+    // The runtime numbers a node after its parent, which also rules out cycles.
+    uint32_t count = (uint32_t)arrlenu(tree);
+    for (uint32_t parent = 1; parent < count; parent++)
+        for (uint32_t child = tree[parent].node.first_child;
+             child > parent && child < count && !tree[child].parent;
+             child = tree[child].node.next_sibling)
+            tree[child].parent = parent;
+}
+
+// Appends the inlined frames, innermost first, and returns the method's own IL offset.
+static int32_t add_inlined_frames(const struct compiled_code *code, uint32_t offset,
+                                  int32_t own_offset, struct describer *describer,
+                                  struct code_map *map, uint32_t **frames)
+{
+    struct inline_reader reader = inline_reader_of(code->parts[CODE_PART_INLINING]);
+    struct cursor descriptions = cursor_of(code->parts[CODE_PART_INLINEES]);
+    AUTO_ARRAY struct inlinee *tree = NULL;
+    while (inline_next_node(&reader)) {
+        struct span description = tree ? wire_part(&descriptions) : (struct span){0};
+        arrput(tree, ((struct inlinee){description, reader.node}));
+    }
+    struct inline_mapping place = {0};
+    while (inline_next_mapping(&reader) && reader.mapping.native_offset <= offset)
+        place = reader.mapping;
+    if (place.node == 0 || place.node >= arrlenu(tree))
+        return own_offset;
+    link_parents(tree);
+    int32_t il_offset = place.il_offset;
+    for (uint32_t node = place.node; node; node = tree[node].parent) {
+        struct described_method method = describe_method(describer, map, tree[node].description);
+        arrput(*frames, managed_frame(describer->profile, &method, CODE_INLINED, il_offset));
+        il_offset = tree[node].node.il_offset;
+    }
+    return il_offset < 0 ? own_offset : il_offset;
+}
+
+void compiled_code_frames(const struct compiled_code *code, uint32_t offset,
+                          struct describer *describer, struct code_map *map, uint32_t **frames)
+{
+    AUTO_ARRAY struct il_map_entry *entries = read_il_map(code, map->runtime_major);
+    const struct il_map_entry *entry = il_map_find(entries, arrlenu(entries), offset);
+    bool is_in_body =
+        entry && entry->il_offset != IL_MAP_PROLOG && entry->il_offset != IL_MAP_EPILOG;
+    il_map_fill_gaps(entries, arrlenu(entries));
+    int32_t il_offset = entry ? entry->il_offset : NO_IL_OFFSET;
+
+    AUTO_ARRAY uint32_t *inlined = NULL;
+    if (is_in_body)
+        il_offset = add_inlined_frames(code, offset, il_offset, describer, map, &inlined);
+    arrput(*frames, managed_frame(describer->profile, &code->method, code->kind, il_offset));
+    while (arrlenu(inlined))
+        arrput(*frames, arrpop(inlined));
+}

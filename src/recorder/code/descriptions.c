@@ -1,0 +1,137 @@
+#include "recorder/code/descriptions.h"
+
+#include "base/text.h"
+#include "wire/parts.h"
+
+void describer_deinit(struct describer *describer)
+{
+    buffer_deinit(&describer->name);
+}
+
+struct type_names {
+    char *items[WIRE_MAX_TYPE_ARGUMENTS];
+    size_t count;
+};
+
+static void type_names_deinit(struct type_names *names)
+{
+    for (size_t i = 0; i < names->count; i++)
+        free(names->items[i]);
+}
+
+static struct type_arguments as_arguments(const struct type_names *names)
+{
+    return (struct type_arguments){(const char *const *)names->items, names->count};
+}
+
+static void read_type(struct code_map *map, struct cursor *in, unsigned depth, struct buffer *name);
+
+static void read_types(struct code_map *map, struct cursor *in, unsigned depth,
+                       struct type_names *names)
+{
+    size_t count = cursor_u8(in);
+    if (count > COUNT_OF(names->items))
+        cursor_fail(in);
+    for (names->count = 0; names->count < count && !in->failed;) {
+        struct buffer name = {0};
+        read_type(map, in, depth + 1, &name);
+        names->items[names->count++] = name.data;
+    }
+}
+
+static void read_type(struct code_map *map, struct cursor *in, unsigned depth, struct buffer *name)
+{
+    uint8_t tag = depth <= WIRE_MAX_TYPE_DEPTH + 1 ? cursor_u8(in) : DESCRIBED_NOTHING;
+    if (tag == DESCRIBED_ARRAY) {
+        uint8_t rank = cursor_u8(in);
+        read_type(map, in, depth + 1, name);
+        buffer_printf(name, "[%.*s]", rank ? rank - 1 : 0, ",,,,,,,,,,,,,,,,,,,,,,,,,,,,,,,");
+    } else if (tag == DESCRIBED_CLASS) {
+        const struct module_row *row = code_map_module(map, cursor_u64(in));
+        uint32_t token = cursor_u32(in);
+        struct type_names arguments CLEANUP(type_names_deinit);
+        read_types(map, in, depth, &arguments);
+        if (row && row->binary)
+            name_type(managed_image_metadata(row->binary->managed), token, as_arguments(&arguments),
+                      name);
+        else
+            buffer_string(name, "?");
+    } else {
+        buffer_string(name, NAME_CANON);
+    }
+}
+
+static void read_defined_method(struct describer *describer, struct code_map *map,
+                                struct cursor *in, struct described_method *method)
+{
+    method->row = code_map_module(map, cursor_u64(in));
+    method->token = cursor_u32(in);
+    struct type_names of_class CLEANUP(type_names_deinit), of_method CLEANUP(type_names_deinit);
+    read_types(map, in, 0, &of_class);
+    read_types(map, in, 0, &of_method);
+    method->is_instantiation = of_class.count || of_method.count;
+    if (method->row && method->row->binary)
+        managed_image_method_name(method->row->binary->managed, method->token,
+                                  as_arguments(&of_class), as_arguments(&of_method),
+                                  &describer->name);
+    else
+        buffer_printf(&describer->name, "%s!0x%08x",
+                      method->row ? describer->profile->modules[method->row->module].name : "?",
+                      method->token);
+}
+
+static void read_name_and_signature(struct cursor *in, struct buffer *name)
+{
+    struct span text = wire_part(in);
+    text_append_utf16(name, text);
+    if (!text.size)
+        buffer_string(name, "<unnamed>");
+    name_parameters(wire_part(in), name);
+}
+
+static uint32_t dynamic_module(struct describer *describer)
+{
+    if (!describer->dynamic_module)
+        describer->dynamic_module =
+            profile_add_module(describer->profile, &(struct profile_module){"[dynamic]"});
+    return describer->dynamic_module;
+}
+
+struct described_method describe_method(struct describer *describer, struct code_map *map,
+                                        struct span description)
+{
+    struct described_method method = {0};
+    struct buffer *name = &describer->name;
+    buffer_truncate(name, 0);
+    struct cursor in = cursor_of(description);
+    uint8_t tag = cursor_u8(&in);
+    method.is_dynamic = tag != DESCRIBED_METHOD;
+    if (tag == DESCRIBED_EMITTED) {
+        method.row = code_map_module(map, cursor_u64(&in));
+        text_append_utf16(name, wire_part(&in));
+        buffer_string(name, name->size ? "." : "");
+    }
+    if (method.is_dynamic)
+        read_name_and_signature(&in, name);
+    else
+        read_defined_method(describer, map, &in, &method);
+    uint32_t module = method.row ? method.row->module : dynamic_module(describer);
+    method.function = profile_function(
+        describer->profile, &(struct profile_function){buffer_text(name), module, method.token});
+    return method;
+}
+
+uint32_t managed_frame(struct profile *profile, const struct described_method *method,
+                       enum code_kind kind, int32_t il_offset)
+{
+    struct profile_frame frame = {method->function, kind, il_offset < 0 ? NO_IL_OFFSET : il_offset};
+    struct managed_lines *lines =
+        method->row && method->row->binary ? method->row->binary->lines : NULL;
+    struct source_line source;
+    if (lines && managed_lines_find(lines, method->token, frame.il_offset, &source)) {
+        frame.file = source.file;
+        frame.file_hash = source.file_hash;
+        frame.line = source.line;
+    }
+    return profile_frame(profile, &frame);
+}

@@ -1,0 +1,27 @@
+// Turns the agent's description of a method into a function of the profile.
+#pragma once
+
+#include "recorder/code/code_map.h"
+
+struct described_method {
+    uint32_t function;
+    struct module_row *row; // NULL for a dynamic method
+    uint32_t token;         // 0 when it has no IL in a file
+    bool is_dynamic;
+    bool is_instantiation;
+};
+
+struct describer {
+    struct profile *profile;
+    uint32_t dynamic_module;
+    struct buffer name;
+};
+
+void describer_deinit(struct describer *describer);
+
+struct described_method describe_method(struct describer *describer, struct code_map *map,
+                                        struct span description);
+
+// The frame for an IL offset in that method, with its source line if a PDB is at hand.
+uint32_t managed_frame(struct profile *profile, const struct described_method *method,
+                       enum code_kind kind, int32_t il_offset);

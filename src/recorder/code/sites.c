@@ -1,0 +1,163 @@
+#include "recorder/code/sites.h"
+
+#include "base/text.h"
+#include "formats/machine.h"
+#include "recorder/code/compiled_code.h"
+
+static void examine_native(const struct code_map *map, struct site *site, uint64_t pc)
+{
+    const struct region *region = site->region;
+    struct native_image *image = region->binary->native;
+    uint32_t offset = (uint32_t)(pc - region->start);
+    const char *name = path_file_name(region->binary->path);
+    site->rule = machine_returns_from_signal(region->code, offset)
+                     ? (struct unwind_rule){UNWIND_SIGNAL}
+                     : native_image_unwind_rule(image, site->address - region->base);
+    site->links_frame = machine_rule_links_frame(site->rule);
+    site->follows_call = machine_follows_call(region->code, offset);
+    site->is_stub = native_image_function(image, site->address - region->base).is_stub;
+    site->is_c_library = native_image_is_c_library(image);
+    site->is_compiler = strstr(name, "clrjit.");
+    site->is_runtime =
+        site->is_compiler || strstr(name, "clrgc") ||
+        (map->runtime_address >= region->start && map->runtime_address < region->end);
+}
+
+// `body` is the piece itself, unless that is a funclet.
+static void examine_managed(struct site *site, const struct code_piece *piece,
+                            const struct code_piece *body, uint32_t offset, bool interrupted)
+{
+    site->follows_call = machine_follows_call(piece->instructions, offset);
+    site->links_frame = machine_links_frame(body->instructions);
+    // A handler runs with its method's frame pointer. Going by that passes over the dispatch of the
+    // exception, whose frames are huge, and shows the method once rather than twice.
+    site->rule =
+        piece->is_funclet && site->links_frame
+            ? UNWIND_BY_FRAME_POINTER
+            : machine_unwind_rule(piece->unwind_data, piece->instructions, offset, interrupted);
+}
+
+static bool examine_precompiled(struct site *site, uint64_t pc, bool interrupted)
+{
+    struct managed_image *image = site->region->binary->managed;
+    const struct pe_image *pe = managed_image_pe(image);
+    struct precompiled_code code;
+    if (!managed_image_find_code(image, (uint32_t)(site->address - site->region->base), &code))
+        return false;
+    site->is_stub = code.kind == PRECOMPILED_STUB;
+    if (site->is_stub)
+        return true;
+    struct code_piece piece = {.instructions = pe_bytes(pe, code.function),
+                               .unwind_data =
+                                   machine_unwind_data(pe_bytes_from(pe, code.unwind_data)),
+                               .is_funclet = code.is_funclet || code.is_cold};
+    struct code_piece body = {.instructions = pe_bytes_from(pe, code.method_rva)};
+    examine_managed(site, &piece, &body, (uint32_t)(pc - site->region->base) - code.function.rva,
+                    interrupted);
+    return true;
+}
+
+static void examine_compiled(struct site *site, uint64_t pc, bool interrupted)
+{
+    const struct compiled_code *code = site->region->compiled;
+    uint32_t offset = (uint32_t)(pc - site->region->start);
+    struct code_piece piece, body = {.instructions = code->parts[CODE_PART_INSTRUCTIONS]};
+    if (compiled_code_piece(code, offset - !interrupted, &piece)) {
+        examine_managed(site, &piece, &body, offset - piece.start, interrupted);
+    } else {
+        site->follows_call = machine_follows_call(body.instructions, offset);
+        site->links_frame = machine_links_frame(body.instructions);
+        site->rule = site->links_frame ? UNWIND_BY_FRAME_POINTER : (struct unwind_rule){0};
+    }
+}
+
+struct site *site_at(struct code_map *map, uint64_t pc, bool interrupted)
+{
+    struct site *cached = code_map_cached_site(map, pc, interrupted);
+    if (cached)
+        return cached;
+    // A call may be the last instruction of its function.
+    struct site site = {.address = pc - !interrupted};
+    site.region = code_map_find(map, site.address);
+    if (!site.region)
+        return NULL;
+    if (site.region->kind == REGION_NATIVE)
+        examine_native(map, &site, pc);
+    else if (site.region->kind == REGION_COMPILED)
+        examine_compiled(&site, pc, interrupted);
+    else if (!examine_precompiled(&site, pc, interrupted))
+        return NULL;
+    return code_map_cache_site(map, pc, interrupted, &site);
+}
+
+static uint32_t native_frame(const struct site *site, enum code_kind kind,
+                             struct describer *describer)
+{
+    struct binary *binary = site->region->binary;
+    uint64_t address = site->address - site->region->base;
+    buffer_truncate(&describer->name, 0);
+    binary_native_name(binary, address, &describer->name);
+    struct profile_function function = {buffer_text(&describer->name),
+                                        binary_native_module(binary)};
+    return profile_frame(describer->profile,
+                         &(struct profile_frame){profile_function(describer->profile, &function),
+                                                 kind, NO_IL_OFFSET, .address = address});
+}
+
+static uint32_t precompiled_frame(const struct site *site, struct describer *describer)
+{
+    struct binary *binary = site->region->binary;
+    uint32_t rva = (uint32_t)(site->address - site->region->base);
+    struct precompiled_code code;
+    managed_image_find_code(binary->managed, rva, &code);
+    if (code.kind != PRECOMPILED_METHOD)
+        return profile_label_frame(describer->profile, CODE_LABEL, "[stub]");
+    buffer_truncate(&describer->name, 0);
+    managed_image_code_name(binary->managed, &code, &describer->name);
+    struct binary *definer = code.definer ? binaries_find_image(binary->owner, code.definer) : NULL;
+    struct described_method method = {.row = binary_precompiled_row(definer ? definer : binary),
+                                      .token = definer ? code.token : 0};
+    method.function = profile_function(
+        describer->profile, &(struct profile_function){buffer_text(&describer->name),
+                                                       method.row->module, method.token});
+    return managed_frame(describer->profile, &method, CODE_PRECOMPILED,
+                         managed_image_il_offset(binary->managed, &code, rva));
+}
+
+static uint32_t runtime_frame(struct site *site, enum runtime_work work,
+                              struct describer *describer)
+{
+    static const enum code_kind kinds[WORK_COUNT] = {CODE_RUNTIME, CODE_GC, CODE_JIT};
+    while (arrlenu(site->frames) < WORK_COUNT)
+        arrput(site->frames, 0);
+    if (!site->frames[work])
+        site->frames[work] = native_frame(site, kinds[work], describer);
+    return site->frames[work];
+}
+
+void site_add_frames(struct site *site, enum runtime_work work, struct describer *describer,
+                     struct code_map *map, uint32_t **frames)
+{
+    const struct region *region = site->region;
+    if (site->is_runtime) {
+        arrput(*frames, runtime_frame(site, site->is_compiler ? WORK_JIT : work, describer));
+        return;
+    }
+    if (!site->frames && region->kind == REGION_COMPILED)
+        compiled_code_frames(region->compiled, (uint32_t)(site->address - region->start), describer,
+                             map, &site->frames);
+    else if (!site->frames)
+        arrput(site->frames, region->kind == REGION_NATIVE
+                                 ? native_frame(site, CODE_NATIVE, describer)
+                                 : precompiled_frame(site, describer));
+    array_each (frame, site->frames)
+        arrput(*frames, *frame);
+}
+
+bool site_is_osr_origin(const struct site *site, const struct site *callee)
+{
+    const struct compiled_code *origin = site->region->compiled;
+    const struct compiled_code *body = callee ? callee->region->compiled : NULL;
+    return origin && body && origin != body && origin->header.function == body->header.function &&
+           machine_is_osr_body(body->parts[CODE_PART_INSTRUCTIONS]);
+}

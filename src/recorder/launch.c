@@ -1,0 +1,98 @@
+#include "recorder/launch.h"
+
+#include "base/table.h"
+#include "base/text.h"
+
+// The runtime prefers a variable with the suffix of its processor to the plain one.
+static const char *const suffixes[] = {"", "_64", "_ARM64"};
+
+void launch_deinit(struct launch *launch)
+{
+    array_each (setting, launch->settings)
+        free(*setting);
+    arrfree(launch->settings);
+}
+
+void launch_set(struct launch *launch, const char *name, const char *value)
+{
+    arrput(launch->settings, xasprintf("%s=%s", name, value));
+}
+
+static bool variable_is(const char *name, const char *value)
+{
+    const char *actual = getenv(name);
+    return actual && strcmp(actual, value) == 0;
+}
+
+static bool check_agent(const char *path, struct error *error)
+{
+    return file_exists(path) || error_set(error, "the agent library is missing: %s", path);
+}
+
+bool launch_add_observer(struct launch *launch, const char *class_id, struct error *error)
+{
+    AUTO_FREE char *agent = agent_library_path();
+    if (!check_agent(agent, error))
+        return false;
+    if (strpbrk(agent, "=;"))
+        return error_set(error, "the runtime cannot load an agent whose path has '=' or ';': %s",
+                         agent);
+    bool others_enabled = variable_is("CORECLR_ENABLE_NOTIFICATION_PROFILERS", "1");
+    for (size_t i = 0; i < COUNT_OF(suffixes); i++) {
+        AUTO_FREE char *name = xasprintf("CORECLR_NOTIFICATION_PROFILERS%s", suffixes[i]);
+        const char *others = getenv(name);
+        if (i > 0 && !others)
+            continue;
+        // Under another clrlens our role is in the list already, and must not load twice.
+        AUTO_FREE char *list =
+            others && others_enabled && strstr(others, class_id)
+                ? xstrdup(others)
+                : xasprintf("%s=%s;%s", agent, class_id, others && others_enabled ? others : "");
+        launch_set(launch, name, list);
+    }
+    launch_set(launch, "CORECLR_ENABLE_NOTIFICATION_PROFILERS", "1");
+    return true;
+}
+
+bool launch_add_profiler(struct launch *launch, const char *class_id, struct error *error)
+{
+    AUTO_FREE char *agent = agent_library_path();
+    if (!check_agent(agent, error))
+        return false;
+    const char *holder = getenv("CORECLR_PROFILER");
+    if (variable_is("CORECLR_ENABLE_PROFILING", "1") && holder && strcmp(holder, class_id) != 0)
+        return error_set(error,
+                         "the profiler %s holds the runtime's one slot for rewriting code; run "
+                         "this with CORECLR_ENABLE_PROFILING=0",
+                         holder);
+    for (size_t i = 0; i < COUNT_OF(suffixes); i++) {
+        AUTO_FREE char *name = xasprintf("CORECLR_PROFILER_PATH%s", suffixes[i]);
+        if (i == 0 || getenv(name))
+            launch_set(launch, name, agent);
+    }
+    launch_set(launch, "CORECLR_PROFILER", class_id);
+    launch_set(launch, "CORECLR_ENABLE_PROFILING", "1");
+    return true;
+}
+
+bool launch_start(struct launch *launch, char *const *argv, struct child *child,
+                  struct error *error)
+{
+    arrput(launch->settings, NULL);
+    if (!text_ends_with(argv[0], ".dll"))
+        return child_start(child, argv, launch->settings, error);
+    *child = (struct child){.handle = OS_NO_FILE, .exit_code = EXIT_CANNOT_RUN};
+    return error_set(error, "cannot run %s: it is an assembly, so put 'dotnet' before it", argv[0]);
+}
+
+const char *launch_explain_silence(void)
+{
+    if (variable_is("DOTNET_EnableDiagnostics", "0") ||
+        variable_is("COMPlus_EnableDiagnostics", "0"))
+        return "DOTNET_EnableDiagnostics=0 keeps profilers out; unset it";
+    if (variable_is("DOTNET_EnableDiagnostics_Profiler", "0") ||
+        variable_is("COMPlus_EnableDiagnostics_Profiler", "0"))
+        return "DOTNET_EnableDiagnostics_Profiler=0 keeps profilers out; unset it";
+    return "it is not a .NET program, or uses an unsupported runtime (clrlens needs .NET 8 or "
+           "later, not Native AOT or Mono)";
+}

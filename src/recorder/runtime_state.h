@@ -1,0 +1,26 @@
+// What the recorder remembers about one running .NET runtime, and the records that change it.
+#pragma once
+
+#include "recorder/session.h"
+
+struct runtime_state {
+    struct wire_hello hello;
+
+    size_t module_count;
+    uint16_t image_version; // of the core library
+    bool core_is_refused;
+    struct images_in_use *images_in_use;
+
+    struct function_history *functions;
+    struct managed_thread *threads;
+
+    struct profile_marker pause; // under way when its label is set
+};
+
+// module_records.c and method_records.c
+void handle_module(struct session *session, struct process *process, struct agent_record *record);
+void handle_method(struct session *session, struct process *process, struct agent_record *record);
+
+// Frees what each of those keeps.
+void forget_modules(struct runtime_state *runtime);
+void forget_methods(struct runtime_state *runtime);

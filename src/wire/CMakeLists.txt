@@ -1,0 +1,1 @@
+clrlens_layer(wire clrlens_os)

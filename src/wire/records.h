@@ -1,0 +1,142 @@
+// What the sampling agent and the recorder say to each other. Both come from one build and run on
+// one machine, so a record is a header, a plain struct, and then its parts: runs of bytes, each
+// after its 32-bit size. Most go through the ring. Those marked "channel" are wanted at once, and
+// use the ring only when the channel is full.
+#pragma once
+
+#include "os/cpu_timer.h"
+#include <stdint.h>
+
+enum {
+    WIRE_VERSION = 1,
+    WIRE_RING_SIZE = 8 << 20,
+    WIRE_MAX_STACK = 1 << 20, // bytes of stack in one sample
+    WIRE_MAX_THREAD_NAME = 256,
+    WIRE_MAX_TYPE_DEPTH = 16,     // of type arguments inside type arguments
+    WIRE_MAX_TYPE_ARGUMENTS = 32, // of one class or method
+};
+
+// SAMPLER_VARIABLE holds "PERIOD,OPTIONS,ADDRESS": nanoseconds, these bits, the channel's address.
+enum sampler_option {
+    SAMPLER_USE_TIMERS = 1 // the recorder has no samples or mappings from the kernel
+};
+
+enum record_type {
+    RECORD_UNFINISHED,
+    RECORD_PADDING,
+    RECORD_HELLO,           // channel, with the ring: wire_hello
+    RECORD_WAKE,            // channel: the ring is filling
+    RECORD_MODULE,          // channel, with its bytes: wire_module, UTF-16 path and assembly name
+    RECORD_MAPPINGS,        // channel: any number of wire_mapping, each with its path
+    RECORD_MODULE_UNLOADED, // wire_subject
+    RECORD_SEARCH_STARTED,  // wire_subject: the function has precompiled code
+    RECORD_SEARCH_FINISHED, // wire_subject, description: that code will run
+    RECORD_JIT_STARTED,     // wire_subject
+    RECORD_JIT_FINISHED,    // wire_subject
+    RECORD_CODE,            // wire_code, then its parts in the order of enum code_part
+    RECORD_THREAD_ASSIGNED, // wire_subject: a managed thread, and the system's ID for it
+    RECORD_THREAD_NAMED,    // wire_subject: a managed thread; UTF-16 name
+    RECORD_THREAD_ENDED,    // wire_subject: a managed thread
+    RECORD_TIMER_STARTED,   // wire_subject: the system's ID for a thread, and its CPU time
+    RECORD_TIMER_STOPPED,   // wire_subject: the system's ID for a thread that has ended
+    RECORD_SAMPLE,          // wire_sample, then `stack_size` bytes
+    RECORD_SUSPEND,         // wire_subject: the runtime's reason
+    RECORD_GC,              // wire_subject: the generation, and whether the program asked for it
+    RECORD_RESUME,
+    RECORD_TIME_THREAD // from the recorder, on the channel: sample the header's thread
+};
+
+struct wire_header {
+    uint32_t size; // of the whole record
+    uint32_t type;
+    uint64_t time;
+    uint32_t thread;
+    uint32_t reserved;
+};
+
+struct wire_subject {
+    uint64_t id, value;
+};
+
+enum agent_trouble {
+    TROUBLE_NONE,
+    TROUBLE_OLD_RUNTIME,
+    TROUBLE_NO_MEMORY,
+    TROUBLE_NO_EVENTS,
+    TROUBLE_NO_TIMERS
+};
+
+struct wire_hello {
+    uint32_t version;
+    uint32_t trouble;
+    uint64_t runtime_address; // inside the runtime's own code
+    uint16_t major, minor, build;
+    uint8_t can_read_stacks;
+    uint8_t native_images_off; // by DOTNET_ReadyToRun
+};
+
+enum module_origin {
+    ORIGIN_NONE,   // made with Reflection.Emit
+    ORIGIN_FILE,   // the attachment is that file
+    ORIGIN_BUNDLE, // the attachment is the program
+    ORIGIN_BYTES   // the attachment is a copy of them
+};
+
+struct wire_module {
+    uint64_t id, base;
+    uint32_t timestamp, size_of_image; // from the loaded header, to check the file against
+    uint8_t origin;
+    uint8_t is_flat, is_collectible, has_native_image;
+    uint8_t is_excluded; // by DOTNET_ReadyToRunExcludeList
+    uint8_t reserved[3];
+};
+
+struct wire_mapping {
+    uint64_t start, size, offset;
+};
+
+struct wire_code {
+    uint64_t function, start;
+    uint32_t size;
+    uint8_t has_patchpoints; // so it is tier 0
+    uint8_t reserved[3];
+};
+
+// Parts that the runtime does not give are empty.
+enum code_part {
+    CODE_PART_DESCRIPTION,
+    CODE_PART_INSTRUCTIONS,
+    CODE_PART_UNWIND,   // for the body and each funclet: wire_function, its unwind data as a part
+    CODE_PART_BOUNDS,   // the runtime's compressed native-to-IL map
+    CODE_PART_OFFSETS,  // in its place: wire_offset, in no order
+    CODE_PART_INLINING, // the runtime's compressed inline tree and its map
+    CODE_PART_INLINEES, // a description, as a part, for each node of that tree but the root
+    CODE_PART_COUNT
+};
+
+struct wire_function {
+    uint32_t start, end; // from the start of the code
+};
+
+struct wire_offset {
+    uint32_t native_offset;
+    int32_t il_offset;
+};
+
+struct wire_sample {
+    struct registers registers;
+    uint64_t cpu_time;
+    uint64_t stack_size;
+    char thread_name[THREAD_NAME_SIZE];
+};
+
+// A description of a method or type is one of these bytes and what follows it. A list is a count
+// in one byte, and that many types.
+enum description_tag {
+    DESCRIBED_NOTHING,
+    DESCRIBED_METHOD,  // u64 module, u32 token, list of class arguments, list of method arguments
+    DESCRIBED_EMITTED, // u64 module; parts: UTF-16 class name, UTF-16 method name, signature
+    DESCRIBED_DYNAMIC, // parts: UTF-16 name, signature
+    DESCRIBED_CLASS,   // u64 module, u32 token, list of arguments
+    DESCRIBED_ARRAY    // u8 rank, the element's type
+};

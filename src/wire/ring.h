@@ -1,0 +1,51 @@
+// The queue of records from an agent's threads to the recorder, in shared memory. A writer never
+// waits or locks, so it may be a signal handler: when there is no room, it drops and counts.
+#pragma once
+
+#include "base/span.h"
+#include "os/shared_memory.h"
+#include "wire/records.h"
+#include <stdatomic.h>
+
+struct ring_control {
+    _Alignas(64) _Atomic uint64_t reserved; // both count bytes since the start
+    _Alignas(64) _Atomic uint64_t consumed;
+    _Atomic uint64_t dropped_samples, dropped_events;
+    // The recorder has been sent all that was mapped before this time; 0 if it is not being told.
+    _Atomic uint64_t mappings_known_until;
+    _Atomic bool reader_woken;
+};
+
+enum {
+    RING_DATA_OFFSET = 4096,
+    RING_FILE_SIZE = RING_DATA_OFFSET + WIRE_RING_SIZE
+};
+
+struct ring {
+    struct shared_memory memory;
+    struct ring_control *control;
+    uint64_t read_position; // the reader's own copy, which the program cannot scribble on
+};
+
+// Maps a memory file of RING_FILE_SIZE bytes. The caller still owns `file`.
+bool ring_init(struct ring *ring, os_file file);
+void ring_deinit(struct ring *ring);
+
+// Room for a record of `size` bytes, header included, or NULL. Samples leave the last quarter of
+// the ring to events, since one lost event can cost the names of many samples.
+struct wire_header *ring_reserve(const struct ring *ring, size_t size, bool is_sample);
+void ring_commit(struct wire_header *record, enum record_type type);
+// True for one writer each time the ring has grown full enough that the reader should come.
+bool ring_should_wake_reader(const struct ring *ring);
+
+enum ring_state {
+    RING_EMPTY,
+    RING_READY,
+    RING_BUSY // the next record is still being written
+};
+
+// Shows the next record, which stays until ring_consume. When the writers are dead, records that
+// they left unfinished are passed over.
+enum ring_state ring_peek(struct ring *ring, bool writers_dead, struct span *record);
+void ring_consume(struct ring *ring, struct span record);
+bool ring_is_filling(const struct ring *ring);
