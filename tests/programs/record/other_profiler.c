@@ -3,6 +3,11 @@
 #include <stdint.h>
 #include <stdio.h>
 
+// More events to ask for.
+#ifndef EXTRA_EVENTS
+#define EXTRA_EVENTS 0
+#endif
+
 enum {
     // Slots of IClassFactory, ICorProfilerCallback and ICorProfilerInfo, after IUnknown's three.
     CREATE_INSTANCE = 3,
@@ -41,7 +46,7 @@ static int initialize(struct object *self, struct object *info)
 {
     fputs("monitor started\n", stderr);
     int (*set_event_mask)(struct object *, uint32_t) = info->slots[SET_EVENT_MASK];
-    return set_event_mask(info, MONITOR_JIT_COMPILATION);
+    return set_event_mask(info, MONITOR_JIT_COMPILATION | EXTRA_EVENTS);
 }
 
 static int compilation_started(void)
