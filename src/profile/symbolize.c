@@ -5,6 +5,7 @@
 #include "os/folders.h"
 #include "symbols/dwarf.h"
 #include "symbols/managed_lines.h"
+#include "symbols/native_image.h"
 #include "symbols/source.h"
 #include "symbols/source_link.h"
 
@@ -171,6 +172,39 @@ static void symbolize_managed(struct job *job, const struct batch *batch)
     managed_lines_free(lines);
 }
 
+// The recorder calls a function with no symbol "libfoo.so+0x1a40".
+static bool is_nameless(const struct job *job, const struct batch *batch,
+                        const struct profile_frame *frame)
+{
+    const char *name = job->profile->functions[frame->function].name;
+    return text_starts_with(name, batch->module->name) &&
+           text_starts_with(name + strlen(batch->module->name), "+0x");
+}
+
+static bool wants_native_names(const struct job *job, const struct batch *batch)
+{
+    array_each (frame, batch->frames) {
+        if (is_nameless(job, batch, *frame))
+            return true;
+    }
+    return false;
+}
+
+static void add_native_names(struct job *job, const struct batch *batch, struct span debug_file)
+{
+    struct native_image *image = native_image_open(debug_file);
+    AUTO_BUFFER struct buffer name = {0};
+    array_each (slot, batch->frames) {
+        struct profile_frame *frame = *slot;
+        buffer_truncate(&name, 0);
+        if (image && is_nameless(job, batch, frame) &&
+            native_image_name(image, frame->address, &name))
+            frame->function = profile_function(
+                job->profile, &(struct profile_function){buffer_text(&name), batch->index});
+    }
+    native_image_close(image);
+}
+
 static void add_native_lines(struct job *job, const struct batch *batch, const char *path)
 {
     struct error error;
@@ -225,7 +259,7 @@ static bool was_replaced(const struct job *job, const struct profile_module *mod
 static void symbolize_native(struct job *job, const struct batch *batch)
 {
     const struct profile_module *module = batch->module;
-    if (!wants_native_lines(job, batch))
+    if (!wants_native_names(job, batch) && !wants_native_lines(job, batch))
         return;
     if (was_replaced(job, module)) {
         job->symbols->missing[batch->index] = "it has no build ID, and changed after the recording";
@@ -236,6 +270,7 @@ static void symbolize_native(struct job *job, const struct batch *batch)
         note_missing(job, batch, &file);
         return;
     }
+    add_native_names(job, batch, file.bytes);
     if (!wants_native_lines(job, batch))
         return;
     add_native_lines(job, batch, file.path);
