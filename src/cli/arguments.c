@@ -34,7 +34,7 @@ static void accept_option(struct arguments *arguments, int code, const char *wor
     }
     if (code == ':')
         usage_error(arguments, "%s needs a value", word);
-    for (const struct option_spec *spec = command->options; spec && spec->name; spec++) {
+    each_option (spec, command) {
         if (option_code(command, spec) != code)
             continue;
         check_choice(arguments, spec, optarg);
@@ -53,7 +53,7 @@ void arguments_init(struct arguments *arguments, const struct command *command, 
     AUTO_ARRAY struct option *table = NULL;
     struct buffer letters AUTO_BUFFER = {0};
     buffer_string(&letters, command->runs_program ? "+:h" : ":h");
-    for (const struct option_spec *spec = command->options; spec && spec->name; spec++) {
+    each_option (spec, command) {
         int takes = spec->value ? required_argument : no_argument;
         arrput(table, ((struct option){spec->name, takes, NULL, option_code(command, spec)}));
         if (spec->letter)

@@ -1,35 +1,6 @@
 #include "base/memory.h"
-#include "base/span.h"
 #include "cli/cli.h"
-#include <stdio.h>
-
-#define COMMAND(name) extern const struct command name##_command;
-#include "command_list.inc"
-#undef COMMAND
-
-const struct command *const *all_commands(void)
-{
-#define COMMAND(name) &name##_command,
-    static const struct command *const commands[] = {
-#include "command_list.inc"
-        NULL};
-#undef COMMAND
-    return commands;
-}
-
-// How many words of the command line spell `name`; 0 when they do not.
-static int words_matched(const char *name, char **words)
-{
-    for (int count = 0; words[count]; count++) {
-        size_t length = strcspn(name, " ");
-        if (strlen(words[count]) != length || strncmp(name, words[count], length) != 0)
-            return 0;
-        if (!name[length])
-            return count + 1;
-        name += length + 1;
-    }
-    return 0;
-}
+#include <string.h>
 
 static void exit_out_of_memory(void)
 {
@@ -37,26 +8,30 @@ static void exit_out_of_memory(void)
     _Exit(EXIT_ERROR);
 }
 
+static bool asks_for_help(const char *word)
+{
+    return strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0;
+}
+
 static int run(int argc, char **argv)
 {
-    if (argc < 2 || strcmp(argv[1], "--help") == 0 || strcmp(argv[1], "-h") == 0) {
-        print_overview();
-        return argc < 2 ? EXIT_USAGE : 0;
+    const char *group = argc > 1 && is_command_group(argv[1]) ? argv[1] : NULL;
+    int next = group ? 2 : 1;
+    if (argc <= next || asks_for_help(argv[next])) {
+        print_overview(argc <= next ? stderr : stdout, group);
+        return argc <= next ? EXIT_USAGE : 0;
     }
     if (strcmp(argv[1], "--version") == 0) {
         puts("clrlens " CLRLENS_VERSION);
         return 0;
     }
-    for (const struct command *const *command = all_commands(); *command; command++) {
-        int words = words_matched((*command)->name, argv + 1);
-        if (!words)
-            continue;
-        struct arguments arguments CLEANUP(arguments_deinit);
-        arguments_init(&arguments, *command, argc - words, argv + words);
-        return (*command)->run(&arguments);
-    }
-    note("'%s' is not a command; 'clrlens --help' lists them", argv[1]);
-    return EXIT_USAGE;
+    int words;
+    const struct command *command = find_command(argv + 1, &words);
+    if (!command)
+        return report_unknown_command(argv + 1);
+    struct arguments arguments CLEANUP(arguments_deinit);
+    arguments_init(&arguments, command, argc - words, argv + words);
+    return command->run(&arguments);
 }
 
 int main(int argc, char **argv)

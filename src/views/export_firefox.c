@@ -299,7 +299,7 @@ static void write_thread(struct exporter *exporter, const struct profile_sample 
     AUTO_FREE char *pid = xasprintf("%u", process->pid);
     json_put_string(json, "pid", pid);
     json_put_number(json, "tid", thread->tid);
-    json_put_bool(json, "isMainThread", is_first_of_process);
+    json_put_bool(json, "isMainThread", thread->tid == process->pid);
     json_put_string(json, "processName", process->name);
     json_put_string(json, "processType", "default");
     json_put_number(json, "processStartupTime", 0);

@@ -16,6 +16,7 @@ enum {
     GC_PERCENT = 15,
     PAUSE_PERCENT = 10,
     EXCEPTION_PERCENT = 10,
+    POLL_PERCENT = 10,
     DROPPED_PERCENT = 1
 };
 
@@ -192,6 +193,28 @@ static void find_exception_time(struct facts *facts)
                        percent});
 }
 
+static void find_safe_point_bias(struct facts *facts)
+{
+    const struct view *view = facts->view;
+    AUTO_ARRAY struct cost *costs = costs_by_function(view);
+    uint64_t time = 0;
+    array_each (cost, costs)
+        if (cost->self &&
+            text_starts_with(function_name(view, cost->key), "System.Threading.Thread.") &&
+            strstr(function_name(view, cost->key), "PollGC"))
+            time += cost->self;
+    double percent = percent_of(time, view->whole);
+    if (percent >= POLL_PERCENT)
+        add(facts, (struct finding){
+                       "safe-point-bias",
+                       xasprintf("%.0f%% of the time is blamed on the GC poll, which does no work.",
+                                 percent),
+                       xasprintf("EventPipe samples a thread only at a safe point, so %s belongs "
+                                 "to the code before the poll.",
+                                 TIME(time)),
+                       xstrdup("'clrlens record' samples the running instruction."), percent});
+}
+
 static void find_starvation(struct facts *facts)
 {
     const struct runtime_activity *activity = &facts->activity;
@@ -245,7 +268,10 @@ struct finding *findings_of(const struct view *view)
         facts.kinds = costs_by_kind(view);
         if (!find_refused_images(&facts))
             find_jit_time(&facts);
-        find_tier0_method(&facts);
+        if (strcmp(view->profile->info.source, "nettrace") == 0)
+            find_safe_point_bias(&facts);
+        else
+            find_tier0_method(&facts);
         find_gc_time(&facts);
         find_exception_time(&facts);
         arrfree(facts.kinds);

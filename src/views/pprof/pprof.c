@@ -139,19 +139,26 @@ static void emit_locations(struct encoder *encoder)
     }
 }
 
+static void emit_mapping(struct encoder *encoder, size_t id, const char *file, const char *build)
+{
+    Pprof__Mapping mapping = PPROF__MAPPING__INIT;
+    mapping.id = id;
+    mapping.filename = string_index(encoder, file);
+    mapping.build_id = string_index(encoder, build);
+    // These keep pprof from looking for the binary to symbolize it.
+    mapping.has_functions = mapping.has_filenames = true;
+    mapping.has_line_numbers = mapping.has_inline_frames = true;
+    emit(encoder, (Pprof__Profile){.n_mapping = 1, .mapping = &(Pprof__Mapping *){&mapping}});
+}
+
 static void emit_mappings(struct encoder *encoder)
 {
     const struct profile *profile = encoder->view->profile;
+    // The first names the profile.
+    emit_mapping(encoder, arrlenu(profile->modules), profile->info.program, "");
     for (size_t i = 1; i < arrlenu(profile->modules); i++) {
         const struct profile_module *module = &profile->modules[i];
-        Pprof__Mapping mapping = PPROF__MAPPING__INIT;
-        mapping.id = i;
-        mapping.filename = string_index(encoder, *module->path ? module->path : module->name);
-        mapping.build_id = string_index(encoder, module->identity.id);
-        // These keep pprof from looking for the binary to symbolize it.
-        mapping.has_functions = mapping.has_filenames = true;
-        mapping.has_line_numbers = mapping.has_inline_frames = true;
-        emit(encoder, (Pprof__Profile){.n_mapping = 1, .mapping = &(Pprof__Mapping *){&mapping}});
+        emit_mapping(encoder, i, *module->path ? module->path : module->name, module->identity.id);
     }
 }
 
