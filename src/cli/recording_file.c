@@ -77,6 +77,7 @@ void recording_file_summarize(struct recording_file *file)
         return;
     // One write, rather than one for each cell of the tables.
     setvbuf(stderr, NULL, _IOFBF, BUFSIZ);
+    fputc('\n', stderr);
     summary_write(&profile, stderr);
     struct buffer word AUTO_BUFFER = {0};
     text_append_shell_word(&word, file->path);

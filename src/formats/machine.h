@@ -13,6 +13,8 @@ struct runtime_function {
     uint32_t start, end, unwind_data;
 };
 
+extern const size_t runtime_function_size;
+
 // `image` starts at that base.
 struct runtime_function machine_read_function(struct cursor *table, struct span image);
 

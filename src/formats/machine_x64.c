@@ -9,6 +9,8 @@ const struct unwind_rule stub_rules[] = {{UNWIND_FROM_SP, 8, -8},
                                          {UNWIND_FROM_SP, 32, -8}};
 const size_t stub_rule_count = COUNT_OF(stub_rules);
 
+const size_t runtime_function_size = sizeof(struct runtime_function);
+
 const struct signal_frame signal_frame = {.fp = 120, .sp = 160, .pc = 168};
 
 enum {

@@ -64,13 +64,6 @@ static bool targets_this_platform(const struct r2r_image *header)
     return strcmp(target, platform_name()) == 0;
 }
 
-// Each release reads only the format of its own time. .NET 9 also reads that of .NET 8.
-static bool has_supported_version(const struct r2r_image *header, uint16_t newest)
-{
-    return !newest || header->major_version == newest ||
-           (newest == 10 && header->major_version == 9);
-}
-
 enum image_reason image_reason_for(const struct managed_image *image,
                                    const struct image_circumstances *circumstances)
 {
@@ -95,7 +88,7 @@ enum image_reason image_reason_for(const struct managed_image *image,
         return REASON_OTHER_PLATFORM;
     if (circumstances->from_bytes)
         return REASON_FROM_BYTES;
-    if (!has_supported_version(header, circumstances->newest_version))
+    if (circumstances->core_version && header->major_version != circumstances->core_version)
         return REASON_OTHER_VERSION;
     if (circumstances->in_use_elsewhere)
         return REASON_OTHER_CONTEXT;

@@ -30,9 +30,9 @@ struct image_circumstances {
     bool accepted; // the runtime says that it loaded the image
     bool turned_off, turned_off_by_us, excluded;
     bool collectible, from_bytes;
-    bool in_use_elsewhere;   // by another module of this process
-    bool core_is_refused;    // even the core library's image
-    uint16_t newest_version; // that this runtime reads; 0 when unknown
+    bool in_use_elsewhere; // by another module of this process
+    bool core_is_refused;  // even the core library's image
+    uint16_t core_version; // the one version of the format that this runtime reads; 0 when unknown
 };
 
 // The runtime has no interface for its reason, so this follows the order of its own checks, in

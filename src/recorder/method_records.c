@@ -4,9 +4,14 @@
 #include "recorder/code/compiled_code.h"
 #include "recorder/runtime_state.h"
 
+enum {
+    TIERING_OFF_MARGIN = 3
+};
+
 struct function_history {
     uint64_t key;
-    uint32_t function; // in the profile; another one here means that the ID was reused
+    uint32_t function;   // in the profile; another one here means that the ID was reused
+    uint32_t tier0_size; // of its first body, while that is its latest and not optimized
     bool was_searched, has_code;
 };
 
@@ -44,7 +49,7 @@ static void handle_precompiled(struct session *session, struct process *process,
         return;
     struct described_method method =
         describe_method(&session->describer, process->map, cursor_rest(&record->body));
-    *history = (struct function_history){id, method.function, true, true};
+    *history = (struct function_history){id, method.function, .has_code = true};
     add_method_load(session, process, &record->header, record->header.time, &method,
                     METHOD_PRECOMPILED);
 }
@@ -59,38 +64,66 @@ static bool image_has_code(const struct described_method *method)
     return image && r2r_has_code(image, 0, method->token);
 }
 
-static enum code_kind kind_of(const struct compiled_code *code)
+// The profiling interface does not tell a body's tier, so it is worked out. Code can prove that it
+// is optimized, but a small optimized method looks like tier 0; then its history decides.
+static enum code_kind kind_of(struct runtime_state *runtime, const struct compiled_code *code,
+                              const struct function_history *history)
 {
-    struct code_piece body = {.instructions = code->parts[CODE_PART_INSTRUCTIONS]};
     if (code->method.is_dynamic)
         return CODE_DYNAMIC;
-    if (code->header.has_patchpoints)
-        return CODE_TIER0;
+    struct code_piece body = {.instructions = code->parts[CODE_PART_INSTRUCTIONS]};
     compiled_code_piece(code, 0, &body);
-    return code->parts[CODE_PART_INLINEES].size ||
-                   machine_code_is_optimized(body.unwind_data, body.instructions)
-               ? CODE_OPTIMIZED
-               : CODE_TIER0;
+    bool is_optimized = !code->header.has_patchpoints &&
+                        (code->parts[CODE_PART_INLINEES].size ||
+                         machine_code_is_optimized(body.unwind_data, body.instructions));
+    if (!history->has_code) {
+        runtime->first_bodies_optimized += is_optimized ? 1 : -1;
+        is_optimized |= runtime->first_bodies_optimized > TIERING_OFF_MARGIN;
+    } else {
+        // Tier 0 comes again only to add instrumentation, which never makes it smaller.
+        is_optimized |= !history->tier0_size || code->header.size < history->tier0_size;
+    }
+    return is_optimized && !code->header.has_patchpoints ? CODE_OPTIMIZED : CODE_TIER0;
 }
 
-static void count_compilation(struct session *session, struct process *process,
-                              const struct wire_header *header, const struct compiled_code *code)
+static void judge_compilation(struct session *session, struct process *process,
+                              const struct wire_header *header, struct compiled_code *code)
 {
+    struct runtime_state *runtime = process->agent->runtime;
+    uint64_t id = code->header.function;
+    // A dynamic method is compiled once, and there may be no end of them.
+    struct function_history none = {0};
+    struct function_history *history = code->method.row ? history_of(runtime, id) : &none;
+    if (history->has_code && history->function != code->method.function)
+        *history = (struct function_history){id};
+
+    enum method_outcome outcome = history->has_code ? METHOD_RECOMPILED : METHOD_COMPILED;
+    if (!history->has_code && (history->was_searched || image_has_code(&code->method)))
+        outcome = METHOD_REJECTED;
+    code->kind = kind_of(runtime, code, history);
+    if (!history->has_code && code->kind == CODE_TIER0)
+        history->tier0_size = code->header.size;
+    else if (!machine_is_osr_body(code->parts[CODE_PART_INSTRUCTIONS]))
+        history->tier0_size = 0;
+    history->function = code->method.function;
+    history->has_code = true;
+
     const struct thread *thread = process_thread(process, header->thread);
     const struct jit_job *job = arrlenu(thread->jit_jobs) ? &arrlast(thread->jit_jobs) : NULL;
-    uint64_t id = code->header.function;
-    enum method_outcome outcome = METHOD_COMPILED;
-    // A dynamic method is compiled once, and there may be no end of them.
-    if (code->method.row) {
-        struct function_history *history = history_of(process->agent->runtime, id);
-        if (history->has_code && history->function == code->method.function)
-            outcome = METHOD_RECOMPILED;
-        else if ((history->was_searched && !history->has_code) || image_has_code(&code->method))
-            outcome = METHOD_REJECTED;
-        *history = (struct function_history){id, code->method.function, .has_code = true};
-    }
     add_method_load(session, process, header,
                     job && job->function == id ? job->start : header->time, &code->method, outcome);
+}
+
+// The agent may report a body twice, or one that is precompiled.
+static bool is_known(const struct code_map *map, const struct compiled_code *code)
+{
+    const struct region *region = code_map_find(map, code->header.start);
+    if (!region || !region->compiled)
+        return region && region->kind == REGION_PRECOMPILED;
+    const struct compiled_code *known = region->compiled;
+    return known->header.start == code->header.start && !code->method.is_dynamic &&
+           known->method.function == code->method.function &&
+           span_equal(known->parts[CODE_PART_INSTRUCTIONS], code->parts[CODE_PART_INSTRUCTIONS]);
 }
 
 static void handle_code(struct session *session, struct process *process,
@@ -101,15 +134,12 @@ static void handle_code(struct session *session, struct process *process,
         return;
     code->method =
         describe_method(&session->describer, process->map, code->parts[CODE_PART_DESCRIPTION]);
-    code->kind = kind_of(code);
+    if (is_known(process->map, code)) {
+        free(code);
+        return;
+    }
+    judge_compilation(session, process, &record->header, code);
     uint64_t start = code->header.start;
-    const struct region *known = code_map_find(process->map, start);
-    bool is_repeated = known && known->compiled && known->start == start &&
-                       known->compiled->method.function == code->method.function &&
-                       known->compiled->header.function == code->header.function &&
-                       !code->method.is_dynamic;
-    if (!is_repeated)
-        count_compilation(session, process, &record->header, code);
     code_map_add(process->map, &(struct region){start, start + code->header.size, REGION_COMPILED,
                                                 .compiled = code});
 }

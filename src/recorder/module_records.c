@@ -32,7 +32,7 @@ static enum image_reason judge(const struct session *session, struct runtime_sta
                                                 .in_use_elsewhere =
                                                     hmgeti(runtime->images_in_use, binary) >= 0,
                                                 .core_is_refused = runtime->core_is_refused,
-                                                .newest_version = runtime->image_version};
+                                                .core_version = runtime->image_version};
     return image_reason_for(binary ? binary->managed : NULL, &circumstances);
 }
 

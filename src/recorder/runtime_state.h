@@ -12,6 +12,7 @@ struct runtime_state {
     struct images_in_use *images_in_use;
 
     struct function_history *functions;
+    int64_t first_bodies_optimized; // less those that are not: it climbs when tiering is off
     struct managed_thread *threads;
 
     struct profile_marker pause; // under way when its label is set

@@ -1,0 +1,22 @@
+// The runtime keeps a header before each method that it compiles, which leads to its unwind data,
+// its native-to-IL map and its inline tree. The profiling interface gives only the map, at the
+// price of kilobytes a method, and the tree would take an event session that slows every start.
+// The layout is private, so it is read only on known runtimes, only through copies that cannot
+// fault, and believed only where it names the function that it should.
+#pragma once
+
+#include "agent/sampler/sampler.h"
+
+struct code_header {
+    uint64_t base;         // of the addresses in `functions`
+    struct span functions; // exception table entries: the body's, then the funclets'
+    bool has_patchpoints;
+    struct span inline_tree, bounds;
+
+    uint8_t *header_copy, *debug_copy;
+};
+
+// What cannot be believed is left empty.
+void code_header_read(struct code_header *header, uintptr_t start, clr_id function,
+                      bool is_dynamic);
+void code_header_deinit(struct code_header *header);
