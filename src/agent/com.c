@@ -98,7 +98,7 @@ hresult DllGetClassObject(const struct guid *class_id, const struct guid *id, vo
              class_id->first, class_id->second, class_id->third, rest[0], rest[1], rest[2], rest[3],
              rest[4], rest[5], rest[6], rest[7]);
     for (size_t i = 0; i < COUNT_OF(roles); i++) {
-        if (roles[i] && strcmp(roles[i]->class_id, wanted) == 0) {
+        if (strcmp(roles[i]->class_id, wanted) == 0) {
             role_objects_init(&objects[i], roles[i]);
             return query_factory(&objects[i].factory, id, result);
         }

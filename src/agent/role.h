@@ -11,4 +11,4 @@ struct agent_role {
 };
 
 extern const struct agent_role sampler_role;
-extern const struct agent_role instrumenter_role __attribute__((weak));
+extern const struct agent_role instrumenter_role;

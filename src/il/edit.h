@@ -56,7 +56,7 @@ void il_emit_local(struct il_edit *edit, enum il_opcode opcode, uint16_t local);
 void il_emit_mark(struct il_edit *edit, uint32_t ahead, uint32_t kind, uint32_t value);
 
 // Where an original instruction now begins, counting what was inserted before it.
-struct il_map_entry {
+struct il_moved {
     uint32_t old_offset, new_offset;
 };
 
@@ -65,7 +65,7 @@ struct il_encoded {
     struct buffer bytes; // header, code and clauses; to be placed at a multiple of 4
     // The runtime rounds an offset down to an entry and does not interpolate, so there is one for
     // each instruction, in order.
-    struct il_map_entry *map;
+    struct il_moved *map;
     struct il_mark *marks;    // with offsets into `bytes`
     struct il_layout *layout; // private
 };

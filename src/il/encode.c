@@ -342,6 +342,6 @@ bool il_encode(const struct il_body *body, const struct il_edit *edit, bool fat_
     arrsetlen(encoded->map, il_count(body));
     for (uint32_t i = 0; i < il_count(body); i++) // entry code belongs to the first instruction
         encoded->map[i] =
-            (struct il_map_entry){il_offset(body, i), i ? encoder.layout->slots[i].position : 0};
+            (struct il_moved){il_offset(body, i), i ? encoder.layout->slots[i].position : 0};
     return put_body(&encoder, fat_header, error);
 }

@@ -83,16 +83,22 @@ static void sort_files(struct coverage *coverage)
             }
 }
 
-static void ratio_count(struct coverage_ratio *ratio, bool covered)
-{
-    ratio->covered += covered;
-    ratio->total++;
-}
-
 static void ratio_add(struct coverage_ratio *sum, struct coverage_ratio part)
 {
     sum->covered += part.covered;
     sum->total += part.total;
+}
+
+void coverage_count_line(struct coverage_totals *totals, const struct coverage_line *line)
+{
+    coverage_count(&totals->lines, line->hits);
+    ratio_add(&totals->branches, line->branches);
+}
+
+static void add_methods(struct coverage_totals *sum, const struct coverage_totals *part)
+{
+    ratio_add(&sum->methods, part->methods);
+    sum->complexity += part->complexity;
 }
 
 // Leaves one sorted row a line, and totals the lines and their branches.
@@ -111,10 +117,8 @@ static void fold_lines(struct coverage_line *lines, struct coverage_totals *tota
     if (lines)
         stbds_header(lines)->length = kept;
     totals->lines = totals->branches = (struct coverage_ratio){0};
-    array_each (line, lines) {
-        ratio_count(&totals->lines, line->hits);
-        ratio_add(&totals->branches, line->branches);
-    }
+    array_each (line, lines)
+        coverage_count_line(totals, line);
 }
 
 static void append_lines(struct coverage_line **to, const struct coverage_line *lines)
@@ -170,6 +174,7 @@ static void summarize_method(struct coverage_method *method, const struct covera
     }
     fold_lines(method->lines, &method->totals);
     method->totals.methods = (struct coverage_ratio){ran, 1};
+    method->totals.complexity = method->complexity;
 }
 
 static void summarize_class(struct coverage *coverage, struct coverage_class *type)
@@ -185,8 +190,8 @@ static void summarize_class(struct coverage *coverage, struct coverage_class *ty
     array_each (method, type->methods) {
         summarize_method(method, points);
         append_lines(&type->lines, method->lines);
-        ratio_add(&type->totals.methods, method->totals.methods);
-        ratio_add(&coverage->files[method->file].totals.methods, method->totals.methods);
+        add_methods(&type->totals, &method->totals);
+        add_methods(&coverage->files[method->file].totals, &method->totals);
     }
     array_sort(type->methods, compare_methods);
     fold_lines(type->lines, &type->totals);
@@ -203,7 +208,7 @@ void coverage_summarize(struct coverage *coverage)
         array_each (type, module->classes) {
             summarize_class(coverage, type);
             append_lines(&lines, type->lines);
-            ratio_add(&module->totals.methods, type->totals.methods);
+            add_methods(&module->totals, &type->totals);
         }
         fold_lines(lines, &module->totals);
         array_each (line, lines)
@@ -214,6 +219,6 @@ void coverage_summarize(struct coverage *coverage)
         fold_lines(file->lines, &file->totals);
         ratio_add(&coverage->totals.lines, file->totals.lines);
         ratio_add(&coverage->totals.branches, file->totals.branches);
-        ratio_add(&coverage->totals.methods, file->totals.methods);
+        add_methods(&coverage->totals, &file->totals);
     }
 }

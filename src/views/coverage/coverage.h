@@ -12,6 +12,7 @@ struct coverage_ratio {
 
 struct coverage_totals {
     struct coverage_ratio lines, branches, methods;
+    uint64_t complexity; // summed over the methods
 };
 
 // A statement, as the compiler marked it. Lines and columns count from 1.
@@ -40,6 +41,13 @@ struct coverage_line {
     struct coverage_ratio branches;
 };
 
+enum method_trait {
+    TRAIT_STATIC = 1,
+    TRAIT_CONSTRUCTOR = 2,
+    TRAIT_GETTER = 4,
+    TRAIT_SETTER = 8
+};
+
 struct coverage_method {
     const char *name;          // without its class: "Total(List<Item>)"
     const char *key;           // tells apart methods whose names read alike
@@ -47,6 +55,7 @@ struct coverage_method {
     uint32_t token;
     struct coverage_point *points; // never empty
     struct coverage_branch *branches;
+    uint32_t traits; // of enum method_trait
 
     // Derived by coverage_summarize, like every `totals` and `lines` below.
     uint32_t file, line; // where it starts
@@ -103,3 +112,18 @@ static inline double coverage_rate(struct coverage_ratio ratio)
 {
     return ratio.total ? (double)ratio.covered / (double)ratio.total : 1;
 }
+
+// The same from 0 to `scale`, rounded down so that only all of it reads as all.
+static inline double coverage_rounded_down(struct coverage_ratio ratio, uint64_t scale)
+{
+    uint64_t whole_parts = ratio.total ? ratio.covered * scale / ratio.total : scale;
+    return (double)whole_parts;
+}
+
+static inline void coverage_count(struct coverage_ratio *ratio, uint64_t hits)
+{
+    ratio->covered += hits > 0;
+    ratio->total++;
+}
+
+void coverage_count_line(struct coverage_totals *totals, const struct coverage_line *line);

@@ -1,0 +1,118 @@
+// The profiler behind `cover` and `trace`: its callbacks from the runtime.
+#include "agent/instrument/link.h"
+#include "agent/instrument/modules.h"
+#include "agent/instrument/tracer.h"
+#include "agent/role.h"
+#include "os/guest.h"
+#include "wire/roles.h"
+
+enum {
+    ON_UNWIND_STARTED = 62,
+    ON_UNWIND_FINISHED = 63
+};
+
+static enum instrument_mode mode;
+static _Thread_local uint32_t unwinding_id;
+
+static hresult on_initialize(void *self, struct com_object *unknown)
+{
+    (void)self;
+    KEEP_ERRNO;
+    const char *setting = getenv(INSTRUMENTER_VARIABLE);
+    struct com_object *info = clr_profiler_info(unknown);
+    if (!info || !setting || !*setting || !link_connect(setting + 1))
+        return CLR_CANCEL_ACTIVATION;
+    mode = (enum instrument_mode)setting[0];
+    modules_init(info, mode);
+    return COM_CALL(info, SetEventMask2,
+                    MONITOR_MODULE_LOADS | MONITOR_JIT | MONITOR_PRECOMPILED_SEARCHES |
+                        (mode == MODE_TRACE ? MONITOR_EXCEPTIONS : 0),
+                    0);
+}
+
+static hresult on_module_loaded(void *self, clr_id module, hresult status)
+{
+    (void)self;
+    KEEP_ERRNO;
+    if (status >= CLR_OK)
+        modules_load(module);
+    return CLR_OK;
+}
+
+static hresult on_module_unloading(void *self, clr_id module)
+{
+    (void)self;
+    KEEP_ERRNO;
+    modules_unload(module);
+    return CLR_OK;
+}
+
+// Any of a module's precompiled methods may have inlined one that is rewritten.
+static hresult on_precompiled_search(void *self, clr_id function, clr_bool *allowed)
+{
+    (void)self;
+    *allowed = !modules_find(function).module;
+    return CLR_OK;
+}
+
+// Probes that call the agent must not be inlined into a loop. The JIT would take that loop to have
+// a managed call, where the collector can stop the thread, and would give it no other such place.
+static hresult on_inlining(void *self, clr_id caller, clr_id callee, clr_bool *allowed)
+{
+    (void)self, (void)caller;
+    *allowed = mode == MODE_HITS || !modules_find(callee).method;
+    return CLR_OK;
+}
+
+// Compiling is timed apart, since the method that happens to cause it is not to blame.
+static hresult on_jit_started(void *self, clr_id id)
+{
+    (void)self;
+    KEEP_ERRNO;
+    if (tracer_current() != TRACE_ID_ROOT)
+        tracer_enter(TRACE_ID_JIT);
+    struct planned_function function = modules_find(id);
+    if (function.method)
+        modules_prepare(function);
+    return CLR_OK;
+}
+
+static hresult on_jit_finished(void)
+{
+    if (tracer_current() == TRACE_ID_JIT)
+        tracer_leave(TRACE_ID_JIT);
+    return CLR_OK;
+}
+
+// A method with tail calls has no handler to end its traced call when an exception leaves it.
+static hresult on_unwind_started(void *self, clr_id id)
+{
+    (void)self;
+    uint32_t current = tracer_current();
+    const struct plan_method *method = current ? modules_find(id).method : NULL;
+    unwinding_id = method && method->has_tail_call && method->trace_id == current ? current : 0;
+    return CLR_OK;
+}
+
+static hresult on_unwind_finished(void)
+{
+    if (unwinding_id && unwinding_id == tracer_current())
+        tracer_leave(unwinding_id);
+    unwinding_id = 0;
+    return CLR_OK;
+}
+
+const struct agent_role instrumenter_role = {
+    INSTRUMENTER_CLASS_ID,
+    {
+        [ON_INITIALIZE] = (com_slot)on_initialize,
+        [ON_MODULE_LOAD_FINISHED] = (com_slot)on_module_loaded,
+        [ON_MODULE_UNLOAD_STARTED] = (com_slot)on_module_unloading,
+        [ON_PRECOMPILED_SEARCH_STARTED] = (com_slot)on_precompiled_search,
+        [ON_JIT_INLINING] = (com_slot)on_inlining,
+        [ON_JIT_STARTED] = (com_slot)on_jit_started,
+        [ON_JIT_FINISHED] = (com_slot)on_jit_finished,
+        [ON_UNWIND_STARTED] = (com_slot)on_unwind_started,
+        [ON_UNWIND_FINISHED] = (com_slot)on_unwind_finished,
+    },
+};

@@ -1,0 +1,22 @@
+// The header and sections around a method's code (ECMA-335 II.25.4).
+#pragma once
+
+enum {
+    IL_MAX_CODE_SIZE = 16 << 20,
+
+    IL_HEADER_FORMAT_MASK = 3,
+    IL_HEADER_TINY = 2,
+    IL_HEADER_FAT = 3,
+    IL_HEADER_MORE_SECTIONS = 8,
+    IL_HEADER_INIT_LOCALS = 0x10,
+    IL_FAT_HEADER_SIZE = 12,
+    IL_FAT_HEADER_LOCALS_AT = 8,
+    IL_TINY_MAX_STACK = 8,
+
+    IL_SECTION_CLAUSES = 1,
+    IL_SECTION_FAT = 0x40,
+    IL_SECTION_MORE = 0x80,
+    IL_SECTION_HEADER_SIZE = 4,
+    IL_SMALL_CLAUSE_SIZE = 12,
+    IL_FAT_CLAUSE_SIZE = 24
+};

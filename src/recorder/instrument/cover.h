@@ -1,0 +1,73 @@
+// Coverage as an instrumenter: which modules to cover, and what their counters stand for.
+#pragma once
+
+#include "recorder/instrument/session.h"
+
+#define NO_COUNTER UINT32_MAX
+
+enum {
+    // Reports have a row for each line of a statement, so a damaged PDB must not claim millions.
+    LONGEST_STATEMENT = 100000
+};
+
+struct covered_document {
+    char *path; // on this machine if it was found; NULL for a document that is left out
+    char *checksum;
+    struct buffer text;
+};
+
+struct covered_point {
+    struct sequence_point at;
+    uint32_t counter; // NO_COUNTER in a method that was refused
+};
+
+// Edges with the same decision and target are adjacent, and add up to one outcome.
+struct covered_edge {
+    uint32_t document, line;
+    uint32_t decision_offset, target_offset;
+    uint32_t counter;
+};
+
+struct covered_method {
+    uint32_t token;
+    struct plan_range points, edges; // of its module's
+};
+
+// Lists are stb_ds arrays.
+struct covered_module {
+    struct guest_module *guest;
+    struct covered_document *documents; // by row of the PDB
+    struct covered_method *methods;
+    struct covered_point *points;
+    struct covered_edge *edges;
+    uint64_t *hits; // by counter
+    uint32_t counter_count;
+};
+
+// Patterns that the user typed, and whether each has matched. Both are stb_ds arrays.
+struct pattern_list {
+    const char **patterns;
+    bool *matched;
+};
+
+struct cover {
+    struct instrumenter instrumenter;
+    struct session *session;
+    bool includes_tests, includes_generated;
+    struct pattern_list excluded_files, excluded_attributes;
+
+    struct covered_module *modules; // stb_ds array, by plan_id
+    char **own_folders;             // where the user's assemblies were loaded from
+    char **passed_over;             // "Name: why", for those of the user's that are not covered
+    bool counts_are_low;            // a process ran out of room for its threads' counters
+};
+
+void cover_init(struct cover *cover, struct session *session, bool counts, bool includes_generated);
+void cover_deinit(struct cover *cover);
+
+// Borrows `pattern`.
+void pattern_list_add(struct pattern_list *list, const char *pattern, bool may_match_nothing);
+
+// Plans every method of a module that is to be covered.
+void cover_plan_methods(struct cover *cover, struct covered_module *module,
+                        struct plan_builder *plan);

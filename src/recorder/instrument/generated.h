@@ -1,0 +1,14 @@
+// The types that compilers make to hold closures and state machines.
+#pragma once
+
+#include "formats/metadata.h"
+
+enum {
+    MAX_NESTING = 64 // of types; damaged metadata can nest one in itself
+};
+
+// The type itself, or for a generated one the type that its code was written in.
+uint32_t written_type(const struct metadata *metadata, uint32_t type);
+
+// Whether the method runs an async method or an iterator from one suspension to the next.
+bool is_state_machine_step(const struct metadata *metadata, uint32_t method);

@@ -1,0 +1,184 @@
+#include "recorder/instrument/machinery.h"
+
+#include "base/text.h"
+#include "formats/metadata_query.h"
+
+enum {
+    STEPS_TO_THROW = 10
+};
+
+// Shapes are matched at offsets from a branch, so an index may lie outside the code, or have
+// wrapped below 0. What is there reads as `break`, which no shape has.
+static enum il_opcode opcode_at(const struct source_method *method, uint32_t index)
+{
+    return index < il_count(method->body) ? method->body->instructions[index].opcode : IL_BREAK;
+}
+
+static uint32_t token_at(const struct source_method *method, uint32_t index)
+{
+    return (uint32_t)method->body->instructions[index].operand;
+}
+
+const char *called_name(const struct source_method *method, uint32_t index)
+{
+    enum il_opcode opcode = opcode_at(method, index);
+    if (opcode != IL_CALL && opcode != IL_CALLVIRT)
+        return "";
+    return metadata_method_name(method->metadata, token_at(method, index));
+}
+
+// The name of the field that the instruction uses, if it has this opcode; else "".
+static const char *field_name(const struct source_method *method, uint32_t index,
+                              enum il_opcode opcode)
+{
+    if (opcode_at(method, index) != opcode)
+        return "";
+    uint32_t field = token_at(method, index);
+    bool is_own = token_table(field) == TABLE_FIELD;
+    return metadata_get_string(method->metadata, field,
+                               is_own ? COLUMN_FIELD_NAME : COLUMN_MEMBER_REF_NAME);
+}
+
+// In C#, in Visual Basic, and in F# tasks and sequences.
+static bool is_state_field(const char *name)
+{
+    return strcmp(name, "<>1__state") == 0 || strcmp(name, "$State") == 0 ||
+           strcmp(name, "ResumptionPoint") == 0 || strcmp(name, "pc") == 0;
+}
+
+// `base` is IL_LDLOC_0 or IL_STLOC_0. Gives -1 for any other instruction.
+static int32_t local_at(const struct source_method *method, uint32_t index, enum il_opcode base)
+{
+    enum il_opcode opcode = opcode_at(method, index);
+    if (opcode >= base && opcode < base + 4)
+        return (int32_t)(opcode - base);
+    bool has_operand = base == IL_LDLOC_0 ? opcode == IL_LDLOC_S || opcode == IL_LDLOC
+                                          : opcode == IL_STLOC_S || opcode == IL_STLOC;
+    return has_operand ? (int32_t)token_at(method, index) : -1;
+}
+
+static bool is_constant_or_arithmetic(enum il_opcode opcode)
+{
+    return (opcode >= IL_LDC_I4_M1 && opcode <= IL_LDC_I4) || opcode == IL_SUB;
+}
+
+// A state machine copies its state to a local at once, and tests that copy.
+static bool tests_state(const struct source_method *method, uint32_t index)
+{
+    uint32_t load = index - 1;
+    while (is_constant_or_arithmetic(opcode_at(method, load)))
+        load--;
+    if (opcode_at(method, load) == IL_LDFLD) {
+        const char *name = field_name(method, load, IL_LDFLD);
+        return is_state_field(name) || strcmp(name, "<>w__disposeMode") == 0;
+    }
+    int32_t local = local_at(method, load, IL_LDLOC_0);
+    return local >= 0 && local == local_at(method, 2, IL_STLOC_0) &&
+           is_state_field(field_name(method, 1, IL_LDFLD));
+}
+
+bool is_await_test(const struct source_method *method, uint32_t index)
+{
+    return method->is_state_machine && il_flow(method->body, index) == FLOW_CONDITION &&
+           opcode_at(method, index + 3) == IL_DUP &&
+           is_state_field(field_name(method, index + 5, IL_STFLD));
+}
+
+static bool is_cache_field(const struct source_method *method, uint32_t index)
+{
+    const char *name = field_name(method, index, IL_LDSFLD);
+    if (!*name)
+        return text_starts_with(field_name(method, index, IL_LDFLD), "<>9__");
+    bool is_method_group = name[0] == '<' && name[1] >= '0' && name[1] <= '9';
+    if (is_method_group || text_starts_with(name, "<>9__") || text_starts_with(name, "<>p__") ||
+        text_starts_with(name, "$I"))
+        return true;
+    uint32_t owner =
+        metadata_list_owner(method->metadata, COLUMN_TYPE_DEF_FIELD_LIST, token_at(method, index));
+    return token_table(token_at(method, index)) == TABLE_FIELD &&
+           text_starts_with(metadata_type_name(method->metadata, owner).name,
+                            "<PrivateImplementationDetails>");
+}
+
+// Delegates, dynamic call sites and constant arrays are made on first use.
+static bool tests_cache(const struct source_method *method, uint32_t index)
+{
+    return is_cache_field(method, index - (opcode_at(method, index - 1) == IL_DUP ? 2 : 1));
+}
+
+// A filter begins with the test of the type that its `catch` names.
+static bool tests_filter_type(const struct source_method *method, uint32_t index)
+{
+    if (opcode_at(method, index - 2) != IL_ISINST)
+        return false;
+    array_each (clause, method->body->clauses)
+        if (clause->kind == CLAUSE_FILTER && clause->filter_start == index - 2)
+            return true;
+    return false;
+}
+
+// A handler with an `await` keeps its exception, and rethrows it in one of two ways.
+static bool picks_rethrow(const struct source_method *method, uint32_t index)
+{
+    if (!method->is_state_machine || il_long_form(opcode_at(method, index)) != IL_BRTRUE)
+        return false;
+    uint32_t target = il_way_target(method->body, index, 0);
+    return target > index && target <= index + 4 && opcode_at(method, target - 1) == IL_THROW &&
+           (strcmp(called_name(method, target), "Capture") == 0 ||
+            strcmp(called_name(method, target + 1), "Capture") == 0);
+}
+
+bool is_pending_exception_test(const struct source_method *method, uint32_t index)
+{
+    return method->is_state_machine && il_flow(method->body, index) == FLOW_CONDITION &&
+           method->facts[index].point == NO_POINT && opcode_at(method, index + 2) == IL_ISINST &&
+           (picks_rethrow(method, index + 4) || picks_rethrow(method, index + 5));
+}
+
+// Generic code asks whether default(T) is null to learn whether T is a class.
+static bool tests_type_parameter(const struct source_method *method, uint32_t index)
+{
+    return opcode_at(method, index - 1) == IL_BOX && opcode_at(method, index - 3) == IL_INITOBJ &&
+           local_at(method, index - 2, IL_LDLOC_0) >= 0;
+}
+
+// An F# `task` tests its awaiter in the open, as `use` and `for` do what they are to dispose of.
+static bool is_fsharp_machinery(const struct source_method *method, uint32_t index)
+{
+    if (method->is_state_machine && strcmp(called_name(method, index - 1), "get_IsCompleted") == 0)
+        return text_starts_with(field_name(method, index - 2, IL_LDFLDA), "awaiter");
+    return opcode_at(method, index + 3) == IL_ENDFINALLY &&
+           method->facts[index + 1].point == NO_POINT &&
+           strcmp(called_name(method, index + 2), "Dispose") == 0;
+}
+
+bool is_machinery(const struct source_method *method, uint32_t index)
+{
+    return !way_is_live(method->body, index, 1) || tests_cache(method, index) ||
+           is_fsharp_machinery(method, index) || tests_filter_type(method, index) ||
+           tests_type_parameter(method, index) || is_await_test(method, index) ||
+           picks_rethrow(method, index) || is_pending_exception_test(method, index) ||
+           (method->is_state_machine && tests_state(method, index));
+}
+
+static bool is_unmatched_throw(const struct source_method *method, uint32_t index)
+{
+    uint32_t owner = metadata_declaring_type(method->metadata, token_at(method, index));
+    const char *type = metadata_type_name(method->metadata, owner).name;
+    return strcmp(type, "MatchFailureException") == 0 ||
+           (text_starts_with(type, "<PrivateImplementationDetails>") &&
+            text_starts_with(called_name(method, index), "Throw"));
+}
+
+bool leads_to_unmatched_throw(const struct source_method *method, uint32_t index)
+{
+    const struct il_body *body = method->body;
+    for (int steps = 0; steps < STEPS_TO_THROW; steps++, index = il_way_target(body, index, 0)) {
+        enum il_opcode opcode = opcode_at(method, index);
+        if (opcode == IL_CALL || opcode == IL_NEWOBJ)
+            return is_unmatched_throw(method, index);
+        if (il_way_count(body, index) != 1 && way_is_live(body, index, 1))
+            break;
+    }
+    return false;
+}

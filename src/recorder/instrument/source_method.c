@@ -1,0 +1,92 @@
+#include "recorder/instrument/source_method.h"
+
+#include "recorder/instrument/machinery.h"
+
+void source_method_deinit(struct source_method *method)
+{
+    arrfree(method->points);
+    arrfree(method->facts);
+}
+
+bool way_is_live(const struct il_body *body, uint32_t index, uint32_t way)
+{
+    const struct il_instruction *branch = &body->instructions[index];
+    return way == 0 || index == 0 || branch->opcode != IL_BRTRUE_S ||
+           branch[-1].opcode != IL_LDC_I4_1 || il_way_target(body, index, 0) != index + 2 ||
+           branch[1].opcode != IL_NOP;
+}
+
+static void place_points(struct source_method *method, const struct sequence_point *points)
+{
+    int32_t current = NO_POINT;
+    size_t next = 0;
+    for (uint32_t i = 0; i < il_count(method->body); i++) {
+        bool prefixed = i > 0 && il_flow(method->body, i - 1) == FLOW_PREFIX, starts = false;
+        for (; !prefixed && next < arrlenu(points) &&
+               points[next].il_offset <= il_offset(method->body, i);
+             next++) {
+            starts = true;
+            current = points[next].hidden ? NO_POINT : (int32_t)arrlen(method->points);
+            if (current != NO_POINT)
+                arrput(method->points, ((struct source_point){points[next], i}));
+        }
+        method->facts[i] = (struct instruction_facts){current, current, .starts_point = starts};
+    }
+}
+
+static void enter(struct source_method *method, uint32_t index, uint32_t **pending)
+{
+    if (method->facts[index].entries++ == 0)
+        arrput(*pending, index);
+}
+
+static void count_entries(struct source_method *method)
+{
+    const struct il_body *body = method->body;
+    AUTO_ARRAY uint32_t *pending = NULL;
+    enter(method, 0, &pending);
+    array_each (clause, body->clauses) {
+        enter(method, clause->handler_start, &pending);
+        if (clause->kind == CLAUSE_FILTER)
+            enter(method, clause->filter_start, &pending);
+    }
+    while (arrlenu(pending)) {
+        uint32_t index = arrpop(pending);
+        for (uint32_t way = 0; way < il_way_count(body, index); way++)
+            if (way_is_live(body, index, way))
+                enter(method, il_way_target(body, index, way), &pending);
+    }
+}
+
+// What follows a protected region, or starts a handler, continues no statement.
+static void spread_governors(struct source_method *method)
+{
+    const struct il_body *body = method->body;
+    for (uint32_t i = 0; i < il_count(body); i++) {
+        const struct instruction_facts *from = &method->facts[i];
+        if (!from->entries || from->governor == NO_POINT || il_flow(body, i) == FLOW_LEAVE ||
+            is_pending_exception_test(method, i))
+            continue;
+        for (uint32_t way = 0; way < il_way_count(body, i); way++) {
+            struct instruction_facts *to = &method->facts[il_way_target(body, i, way)];
+            if (to->governor == NO_POINT) {
+                to->governor = from->governor;
+                to->resumed = !to->starts_point && (from->resumed || is_await_test(method, i));
+            }
+        }
+    }
+}
+
+void source_method_read(struct source_method *method, const struct metadata *metadata,
+                        const struct il_body *body, const struct sequence_point *points,
+                        bool is_state_machine)
+{
+    method->metadata = metadata;
+    method->body = body;
+    method->is_state_machine = is_state_machine;
+    array_clear(method->points);
+    arrsetlen(method->facts, il_count(body));
+    place_points(method, points);
+    count_entries(method);
+    spread_governors(method);
+}

@@ -1,0 +1,43 @@
+// A method body seen through its sequence points: which code somebody wrote, and how control
+// reaches it.
+#pragma once
+
+#include "formats/portable_pdb.h"
+#include "il/body.h"
+
+enum {
+    NO_POINT = -1
+};
+
+struct source_point {
+    struct sequence_point at;
+    uint32_t index; // of its first instruction
+};
+
+struct instruction_facts {
+    int32_t point;     // the visible point that it lies in; NO_POINT in hidden code
+    int32_t governor;  // that point, or in hidden code the one that control came from
+    uint32_t entries;  // the ways that lead here; 0 in dead code
+    bool starts_point; // visible or hidden
+    bool resumed;      // hidden, but the rest of a statement that has an `await`
+};
+
+// A zeroed one is ready for use, and reading into it again reuses its memory.
+struct source_method {
+    const struct metadata *metadata;
+    const struct il_body *body;
+    struct source_point *points;     // the visible ones
+    struct instruction_facts *facts; // parallel to the instructions
+    bool is_state_machine;
+};
+
+void source_method_deinit(struct source_method *method);
+
+// `points` are all those of the method, hidden ones included.
+void source_method_read(struct source_method *method, const struct metadata *metadata,
+                        const struct il_body *body, const struct sequence_point *points,
+                        bool is_state_machine);
+
+// False for a way that a branch on a constant never takes. Debug builds use such a branch to plant
+// sequence points for the debugger around a switch expression.
+bool way_is_live(const struct il_body *body, uint32_t index, uint32_t way);

@@ -1,0 +1,25 @@
+// What the text of a C# or F# statement says about its branches.
+#pragma once
+
+#include "formats/portable_pdb.h"
+
+// A source file whose lines can be found. A zeroed one stands for text that is not available.
+struct source_text {
+    const char *text;
+    uint32_t *line_starts; // stb_ds array
+    bool is_fsharp;
+};
+
+// Borrows `text`. Text in another language counts as not available.
+void source_text_init(struct source_text *source, const char *path, const char *text);
+void source_text_deinit(struct source_text *source);
+
+enum statement_kind {
+    STATEMENT_UNKNOWN,   // there is no text
+    STATEMENT_PLAIN,     // none of its expressions branches
+    STATEMENT_BRANCHING, // it has ?:, ?., ??, &&, || or a pattern
+    STATEMENT_SWITCH
+};
+
+enum statement_kind statement_kind(const struct source_text *source,
+                                   const struct sequence_point *point);

@@ -1,0 +1,1 @@
+target_link_libraries(clrlens_views PUBLIC clrlens_recorder)

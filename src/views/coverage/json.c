@@ -1,0 +1,234 @@
+// Coverage as JSON, written and read. docs/coverage.md describes it.
+#include "base/cursor.h"
+#include "base/text.h"
+#include "os/file.h"
+#include "views/coverage/gather.h"
+#include "views/coverage/merger.h"
+#include "views/coverage/reports.h"
+#include "views/json_writer.h"
+#include <jansson.h>
+
+enum {
+    POINT_FIELDS = 7,
+    BRANCH_FIELDS = 6
+};
+
+static void write_row(struct json_writer *json, const uint64_t *fields, size_t count)
+{
+    json_open_array(json, NULL);
+    for (size_t i = 0; i < count; i++)
+        json_put_number(json, NULL, min_u64(fields[i], INT64_MAX));
+    json_close(json);
+}
+
+static void write_totals(struct json_writer *json, const struct coverage_totals *totals)
+{
+    const struct coverage_ratio ratios[] = {totals->lines, totals->branches, totals->methods};
+    const char *const keys[] = {"lines", "branches", "methods"};
+    json_open_object(json, "totals");
+    for (size_t i = 0; i < COUNT_OF(keys); i++) {
+        json_open_object(json, keys[i]);
+        json_put_number(json, "covered", ratios[i].covered);
+        json_put_number(json, "total", ratios[i].total);
+        json_close(json);
+    }
+    json_close(json);
+}
+
+static void write_method(struct json_writer *json, const struct coverage_class *type,
+                         const struct coverage_method *method)
+{
+    json_open_object(json, NULL);
+    json_put_string(json, "class", type->name);
+    json_put_string(json, "name", method->name);
+    json_put_string(json, "key", method->key);
+    json_put_number(json, "token", method->token);
+    json_put_number(json, "traits", method->traits);
+    json_put_number(json, "hits", min_u64(method->hits, INT64_MAX));
+    json_put_string(json, "not_rewritten", method->not_rewritten);
+    json_open_array(json, "points");
+    array_each (point, method->points)
+        write_row(json,
+                  (uint64_t[]){point->file, point->il_offset, point->start_line, point->end_line,
+                               point->start_column, point->end_column, point->hits},
+                  POINT_FIELDS);
+    json_close(json);
+    json_open_array(json, "branches");
+    array_each (branch, method->branches)
+        write_row(json,
+                  (uint64_t[]){branch->file, branch->line, branch->il_offset, branch->target_offset,
+                               branch->way, branch->hits},
+                  BRANCH_FIELDS);
+    json_close(json);
+    json_close(json);
+}
+
+void coverage_write_json(const struct coverage *coverage, FILE *out)
+{
+    struct json_writer json = {.stream = out};
+    json_open_object(&json, NULL);
+    json_put_number(&json, "version", COVERAGE_JSON_VERSION);
+    json_put_bool(&json, "has_counts", coverage->has_counts);
+    write_totals(&json, &coverage->totals);
+    json_open_array(&json, "files");
+    array_each (file, coverage->files) {
+        json_open_object(&json, NULL);
+        json_put_string(&json, "path", file->path);
+        json_put_string(&json, "checksum", file->checksum);
+        write_totals(&json, &file->totals);
+        json_close(&json);
+    }
+    json_close(&json);
+    json_open_array(&json, "modules");
+    array_each (module, coverage->modules) {
+        json_open_object(&json, NULL);
+        json_put_string(&json, "name", module->name);
+        json_put_string(&json, "path", module->path);
+        write_totals(&json, &module->totals);
+        json_open_array(&json, "methods");
+        array_each (type, module->classes)
+            array_each (method, type->methods)
+                write_method(&json, type, method);
+        json_close(&json);
+        json_close(&json);
+    }
+    json_close(&json);
+    json_close(&json);
+    json_finish(&json);
+}
+
+struct reader {
+    struct merger merger;
+    uint32_t *files; // from the JSON's indexes to the model's
+};
+
+// The first field is a file, which is translated, and the last is hits.
+static bool read_row(const struct reader *reader, const json_t *row, size_t count, uint32_t *fields,
+                     uint64_t *hits)
+{
+    if (json_array_size(row) != count)
+        return false;
+    for (size_t i = 0; i < count; i++) {
+        json_int_t value = json_integer_value(json_array_get(row, i));
+        if (!json_is_integer(json_array_get(row, i)) || value < 0 ||
+            (i + 1 < count && value > INT32_MAX))
+            return false;
+        fields[i] = (uint32_t)value;
+        *hits = (uint64_t)value;
+    }
+    if (fields[0] >= arrlenu(reader->files))
+        return false;
+    fields[0] = reader->files[fields[0]];
+    return true;
+}
+
+static bool read_hits(const struct reader *reader, const json_t *points, const json_t *branches,
+                      struct coverage_method *method)
+{
+    uint32_t f[POINT_FIELDS];
+    uint64_t hits;
+    for (size_t i = 0; i < json_array_size(points); i++) {
+        if (!read_row(reader, json_array_get(points, i), POINT_FIELDS, f, &hits) ||
+            f[3] - f[2] >= LONGEST_STATEMENT)
+            return false;
+        arrput(method->points, ((struct coverage_point){f[0], f[1], f[2], f[3], (uint16_t)f[4],
+                                                        (uint16_t)f[5], hits}));
+    }
+    for (size_t i = 0; i < json_array_size(branches); i++) {
+        if (!read_row(reader, json_array_get(branches, i), BRANCH_FIELDS, f, &hits) ||
+            (f[4] != 0 && (i == 0 || f[4] != arrlast(method->branches).way + 1)))
+            return false;
+        arrput(method->branches, ((struct coverage_branch){f[0], f[1], f[2], f[3], f[4], hits}));
+    }
+    return method->points;
+}
+
+static bool read_module(struct reader *reader, json_t *module)
+{
+    const char *name, *path, *class_name;
+    json_t *methods, *points, *branches;
+    if (json_unpack(module, "{s:s s:s s:o}", "name", &name, "path", &path, "methods", &methods))
+        return false;
+    for (size_t i = 0; i < json_array_size(methods); i++) {
+        struct coverage_method method = {0};
+        json_int_t token, traits;
+        if (json_unpack(json_array_get(methods, i), "{s:s s:s s:s s:I s:I s:s s:o s:o}", "class",
+                        &class_name, "name", &method.name, "key", &method.key, "token", &token,
+                        "traits", &traits, "not_rewritten", &method.not_rewritten, "points",
+                        &points, "branches", &branches) ||
+            !read_hits(reader, points, branches, &method)) {
+            arrfree(method.points);
+            arrfree(method.branches);
+            return false;
+        }
+        method.token = (uint32_t)token;
+        method.traits = (uint32_t)traits;
+        merger_add(&reader->merger, name, path, class_name, &method);
+    }
+    return true;
+}
+
+// A run on another machine may have had the same file in another folder.
+static const char *local_path(const struct coverage *coverage, size_t known_files, const char *path,
+                              const char *checksum)
+{
+    const char *twin = NULL;
+    for (size_t i = 0; *checksum && i < known_files; i++) {
+        const struct coverage_file *file = &coverage->files[i];
+        if (strcmp(file->checksum, checksum) != 0 ||
+            strcmp(path_file_name(file->path), path_file_name(path)) != 0)
+            continue;
+        if (twin)
+            return path;
+        twin = file->path;
+    }
+    return twin ? twin : path;
+}
+
+static bool read_files(struct reader *reader, const json_t *files, struct error *error)
+{
+    const struct coverage *coverage = reader->merger.coverage;
+    size_t known_files = arrlenu(coverage->files);
+    for (size_t i = 0; i < json_array_size(files); i++) {
+        const char *path, *checksum;
+        if (json_unpack(json_array_get(files, i), "{s:s s:s}", "path", &path, "checksum",
+                        &checksum))
+            return error_set(error, "its file %zu is damaged", i + 1);
+        if (!file_exists(path))
+            path = local_path(coverage, known_files, path, checksum);
+        uint32_t index = merger_file(&reader->merger, path, checksum);
+        if (strcmp(coverage->files[index].checksum, checksum) != 0)
+            return error_set(error, "it was measured on another version of %s", path);
+        arrput(reader->files, index);
+    }
+    return true;
+}
+
+bool coverage_add_json(struct coverage *coverage, struct span json, struct error *error)
+{
+    struct cursor text = cursor_of(json);
+    cursor_accept(&text, span_of_string("\xef\xbb\xbf"));
+    json = cursor_rest(&text);
+    json_error_t problem;
+    json_auto_t *root =
+        json_loadb(json.size ? (const char *)json.data : "", json.size, 0, &problem);
+    int version, has_counts;
+    json_t *files, *modules;
+    if (!root || json_unpack_ex(root, &problem, 0, "{s:i s:b s:o s:o}", "version", &version,
+                                "has_counts", &has_counts, "files", &files, "modules", &modules))
+        return error_set(error, "it is not what `clrlens cover --format json` writes (%s)",
+                         problem.text);
+    if (version != COVERAGE_JSON_VERSION)
+        return error_set(error, "it has version %d, and this clrlens reads version %d", version,
+                         COVERAGE_JSON_VERSION);
+
+    struct reader reader = {0};
+    merger_init(&reader.merger, coverage, has_counts);
+    bool valid = read_files(&reader, files, error);
+    for (size_t i = 0; valid && i < json_array_size(modules); i++)
+        valid = read_module(&reader, json_array_get(modules, i)) ||
+                error_set(error, "its module %zu is damaged", i + 1);
+    merger_deinit(&reader.merger);
+    arrfree(reader.files);
+    return valid;
+}

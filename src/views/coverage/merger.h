@@ -1,0 +1,24 @@
+// Adds methods to a coverage model. One that is there already, from another build of its assembly
+// or from another run, has its hits added to.
+#pragma once
+
+#include "views/coverage/coverage.h"
+
+struct merger {
+    struct coverage *coverage;
+    struct merger_row {
+        char *key;
+        uint32_t value;
+    } * rows; // the index of each file, module, class and method
+};
+
+// Without counts on either side, the model has none.
+void merger_init(struct merger *merger, struct coverage *coverage, bool has_counts);
+void merger_deinit(struct merger *merger);
+
+// The index of the file with this path, which is added if there is none.
+uint32_t merger_file(struct merger *merger, const char *path, const char *checksum);
+
+// Copies the method's strings, and takes its points and branches.
+void merger_add(struct merger *merger, const char *module, const char *module_path,
+                const char *class_name, struct coverage_method *method);

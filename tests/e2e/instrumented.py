@@ -1,0 +1,103 @@
+"""What the tests of cover and trace share."""
+
+import json
+import re
+import shutil
+import struct
+from collections import Counter
+from pathlib import Path
+
+from harness import PROGRAMS, Assembly, cached, clrlens, compile_csharp, nuget_package, run
+from harness.dotnet import RID
+
+MODES = {"hits": ["cover"], "counts": ["cover", "--counts"], "trace": ["trace", "--include", "*"]}
+
+
+def scenes(optimize=True):
+    return compile_csharp("cover/Scenes.cs", optimize=optimize)
+
+
+def shop(**options):
+    return compile_csharp("cover/Shop.cs", "cover/Shop.g.cs", library=True, **options)
+
+
+def customer(**options):
+    return compile_csharp("cover/Customer.cs", references=[shop(**options)], **options)
+
+
+def unusual():
+    """The program that is written in IL."""
+    source = PROGRAMS / "cover/Unusual.il"
+
+    def build(folder):
+        package = nuget_package(f"runtime.{RID}.Microsoft.NETCore.ILAsm", "10.0.12")
+        ilasm = Path(shutil.copy(package / "runtimes" / RID / "native/ilasm", folder))
+        ilasm.chmod(0o755)
+        text = source.read_text().replace("'Unusual.il'", f"'{folder / source.name}'")
+        (folder / source.name).write_text(text)
+        run(ilasm, "-quiet", "-exe", "-debug=opt", "-output=Unusual.dll", source.name, cwd=folder)
+        ilasm.unlink()
+        # ilasm's checksum of its PDB is not the one that the format defines, so the entry goes.
+        image, entry = folder / "Unusual.dll", struct.pack("<HHI", 1, 0, 19)
+        image.write_bytes(image.read_bytes().replace(entry, bytes(len(entry))))
+        shutil.copy(scenes().folder / "Scenes.runtimeconfig.json",
+                    folder / "Unusual.runtimeconfig.json")
+
+    folder = cached("Unusual", [source, "no checksum"], build)
+    return Assembly(folder / "Unusual.dll", (folder / source.name,))
+
+
+def lines_marked(source, mark):
+    """The numbers of the lines that end in the comment `mark`."""
+    lines = (PROGRAMS / "cover" / source).read_text().splitlines()
+    found = [number for number, line in enumerate(lines, 1) if line.endswith(f"// {mark}")]
+    assert found
+    return found
+
+
+def read_lcov(path):
+    """Hits by file, then line."""
+    files = {}
+    for record in Path(path).read_text().split("end_of_record")[:-1]:
+        files.setdefault(re.search(r"^SF:(.*)$", record, re.M)[1], {}).update(
+            (int(line), int(hits)) for line, hits in re.findall(r"^DA:(\d+),(\d+)", record, re.M))
+    return files
+
+
+class Covered:
+    """A run of cover, read back from its JSON and LCOV."""
+
+    def __init__(self, command, *options, **run_options):
+        self.result = clrlens("cover", "-o", "out.json", "-o", "out.info", *options,
+                              *(["--", *command] if command else []), **run_options)
+        self.json = json.loads(Path("out.json").read_text())
+        self.modules = {module["name"]: module for module in self.json["modules"]}
+        self.methods = {f"{method['class']}.{method['key']}": method
+                        for module in self.json["modules"] for method in module["methods"]}
+        self.files = {Path(path).name: hits for path, hits in read_lcov("out.info").items()}
+
+    def hits(self, source, mark):
+        """The hits of the one marked line, or None if it is not in the report."""
+        [line] = lines_marked(source, mark)
+        return self.files[source].get(line)
+
+
+class Traced:
+    """A run of trace, read back through report."""
+
+    def __init__(self, command, *options, **run_options):
+        self.result = clrlens("trace", "-o", "out.clens", *options, "--", *command, **run_options)
+        self.functions = {row["name"]: row for row in self.report("functions")["functions"]}
+        self.calls = {name: row["calls"] for name, row in self.functions.items()}
+
+    def report(self, view, *options):
+        return json.loads(clrlens("report", "out.clens", "--view", view, "--format", "json",
+                                  *options).stdout)
+
+    def tree(self, *options):
+        """Calls by path, where a path is a tuple of bare method names."""
+        calls, path = Counter(), []
+        for row in self.report("tree", "--min", "0", *options)["tree"]:
+            path[row["depth"]:] = [row["name"].split("(")[0].split(".")[-1]]
+            calls[tuple(path)] += row["calls"]
+        return calls

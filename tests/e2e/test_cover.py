@@ -1,0 +1,165 @@
+"""What cover measures."""
+
+import os
+import re
+import shutil
+import signal
+from pathlib import Path
+
+import pytest
+
+from harness import (CLRLENS, LATEST, PROGRAMS, clrlens, compile_csharp, crossgen, single_file,
+                     started, wait_until)
+from harness.paths import CACHE
+from instrumented import MODES, Covered, customer, lines_marked, scenes, shop, unusual
+
+each_build = pytest.mark.parametrize("optimize", [False, True], ids=["debug", "release"])
+with_and_without_counts = pytest.mark.parametrize("counts", [[], ["--counts"]], ids=["hits", "counts"])
+
+
+def branches_by_method(covered):
+    found = {}
+    for name, method in covered.methods.items():
+        bare = re.match(r"Branches\.(\w*)", name)[1]
+        taken, total = found.get(bare, (0, 0))
+        found[bare] = (taken + sum(branch[-1] > 0 for branch in method["branches"]),
+                       total + len(method["branches"]))
+    return found
+
+
+@each_build
+@with_and_without_counts
+def test_only_branches_in_the_source_count(optimize, counts):
+    source = (PROGRAMS / "cover/Branches.cs").read_text()
+    expected = {name: (int(taken), int(total)) for taken, total, name in
+                re.findall(r"// branches (\d+)/(\d+)\n.*? (\w+)(?:<T>)?\(", source)}
+    covered = Covered(LATEST.command(compile_csharp("cover/Branches.cs", optimize=optimize)), *counts)
+    found = branches_by_method(covered)
+    assert len(expected) > 25
+    assert {name: found[name] for name in expected} == expected
+
+
+def test_each_arm_of_a_switch_expression_is_marked():
+    covered = Covered(LATEST.command(compile_csharp("cover/Branches.cs", optimize=False)))
+    hits = covered.files["Branches.cs"]
+    first_arm, last_arm = lines_marked("Branches.cs", "ran")
+    assert [hits[line] for line in range(first_arm - 2, last_arm + 2)] == [1, 1, 1, 0, 0, 1, 1]
+
+
+@each_build
+def test_counts_are_exact_under_threads(runtime, optimize):
+    covered = Covered(runtime.command(scenes(optimize), "threads"), "--counts")
+    turns = 8 * 1_000_000 + 300 * 40
+    assert covered.hits("Scenes.cs", "quarter test") == turns
+    assert covered.hits("Scenes.cs", "quarter") == covered.hits("Scenes.cs", "tiny") == turns // 4
+    ways = sorted(branch[-1] for branch in covered.methods["Scenes.Loop(int)"]["branches"])
+    assert ways == [308, turns // 4, turns * 3 // 4, turns]
+
+
+def test_a_line_first_reached_in_optimized_code_is_marked(runtime):
+    covered = Covered(runtime.command(scenes(), "tiers"), env={"DOTNET_TC_CallCountingDelayMs": 0})
+    assert [covered.hits("Scenes.cs", mark) for mark in ("early", "never", "late")] == [1, 0, 1]
+
+
+def test_a_method_that_is_only_ever_inlined_is_marked(runtime):
+    covered = Covered(runtime.command(scenes(), "loop", 9), env={"DOTNET_TieredCompilation": 0})
+    assert covered.hits("Scenes.cs", "tiny") == 1
+
+
+@pytest.mark.parametrize("options", [{}, {"composite": True}, {"flags": ["--inputbubble"]}],
+                         ids=["apart", "composite", "bubble"])
+def test_precompiled_code_is_covered(options):
+    program = crossgen(customer(), **options)
+    covered = Covered(LATEST.command(program, 200), "--include", "[Shop]*")
+    assert [covered.hits("Shop.cs", mark) for mark in ("large", "small")] == [1, 0]
+
+
+@with_and_without_counts
+def test_children_are_merged_and_hits_survive_a_kill(counts):
+    covered = Covered(LATEST.command(scenes(), "children"), *counts)
+    assert covered.result.stdout == "child 0\nchild 137\nchild 0\n"
+    assert covered.hits("Scenes.cs", "quarter") == (30 if counts else 1)
+    assert covered.hits("Scenes.cs", "before the kill") == 1
+    assert covered.hits("Scenes.cs", "after the kill") == 0
+
+
+@pytest.mark.parametrize("source", ["file", "bytes"])
+def test_plugins_that_are_loaded_and_unloaded_are_covered(runtime, source):
+    covered = Covered(runtime.command(scenes(), "plugins", shop(pdb="embedded"), source), "--counts")
+    assert covered.hits("Shop.cs", "large") == 5
+
+
+def test_a_single_file_app_is_covered():
+    app = single_file(customer(pdb="embedded"))
+    covered = Covered([app, 200], env={"DOTNET_ROOT": LATEST.root})
+    assert covered.hits("Shop.cs", "large") == 1
+
+
+def test_a_library_that_never_loads_counts_as_uncovered(tmp_path):
+    program = scenes().copy_to(tmp_path / "app")
+    shop().copy_to(program.folder)
+    covered = Covered(LATEST.command(program, "loop", 1))
+    assert list(covered.modules) == ["Scenes", "Shop"]
+    assert set(covered.files["Shop.cs"].values()) == {0}
+
+
+def test_no_file_is_changed(tmp_path):
+    program = customer().copy_to(tmp_path / "app")
+
+    def snapshot():
+        return {file: file.stat().st_mtime_ns for file in tmp_path.rglob("*")}
+
+    before = snapshot()
+    clrlens("cover", "--", *LATEST.command(program, 1))
+    assert snapshot() == before
+
+
+@with_and_without_counts
+def test_a_method_that_cannot_be_rewritten_is_listed_and_not_covered(counts):
+    covered = Covered(LATEST.command(unusual()), *counts)
+    reason = "its evaluation stack has no room for a probe"
+    assert f"not rewritten: Unusual.Full(): {reason}" in covered.result.stderr
+    assert covered.result.stdout.split()[-1] == "7"
+    assert covered.methods["Unusual.Full()"]["not_rewritten"] == reason
+    assert [line for line, hits in covered.files["Unusual.il"].items() if not hits] == [81]
+    if counts:
+        assert covered.files["Unusual.il"][69] == 7  # the loop that starts its method
+        assert [way[-1] for way in covered.methods["Unusual.Carry(int)"]["branches"]] == [6, 1, 1, 0]
+
+
+def test_deterministic_paths_are_mapped_back(tmp_path):
+    library = shop(flags=[f"-pathmap:{CACHE / 'built'}=/_"])
+    program = compile_csharp("cover/Customer.cs", references=[library], pdb=None)
+    command = LATEST.command(program.copy_to(tmp_path / "repo/bin"), 200)
+    assert "Shop: its source is not on this machine" in clrlens("cover", "--", *command, status=1).stderr
+
+    checkout = tmp_path / "repo" / library.sources[0].parent.relative_to(CACHE / "built")
+    shutil.copytree(library.sources[0].parent, checkout)
+    covered = Covered(command)
+    assert [file["path"] for file in covered.json["files"]] == [str(checkout / "Shop.cs")]
+    assert covered.hits("Shop.cs", "large") == 1
+
+
+def test_streams_and_the_exit_code_pass_through():
+    result = clrlens("cover", "--quiet", "--fail-under", "100", "-o", "out.info", "--",
+                     *LATEST.command(scenes(), "exit", 7), input="words", status=7)
+    assert result.stdout == "words"
+    assert Path("out.info").exists()
+
+
+@pytest.mark.parametrize("mode", MODES)
+@pytest.mark.parametrize("ending", ["command ends", "recorder is killed"])
+def test_a_server_that_outlives_the_run_is_unharmed(mode, ending):
+    server = LATEST.command(scenes(), "server", shop())
+    script = '"$@" >log 2>&1 & while [ ! -e ready ]; do sleep 0.02; done; read line'
+    with started(CLRLENS, *MODES[mode], "--", "sh", "-c", script, "sh", *server) as recorder:
+        wait_until(Path("ready").exists, "the server")
+        if ending == "command ends":
+            recorder.communicate("\n")
+            assert recorder.returncode == 0
+        else:
+            os.kill(recorder.pid, signal.SIGKILL)
+            recorder.wait()
+        Path("go").touch()
+        wait_until(Path("done").exists, "the server to finish its work")
+    assert Path("log").read_text() == "20\nchild 0\n"

@@ -1,0 +1,94 @@
+"""What cover leaves out, and what it says when that is everything."""
+
+import pytest
+
+from harness import LATEST, clrlens, compile_csharp
+from instrumented import Covered, customer, lines_marked, shop
+
+
+def cover(*options, **run_options):
+    return Covered(LATEST.command(customer(optimize=False), 200), *options, **run_options)
+
+
+def test_attributes_and_generated_code_are_left_out_by_default():
+    covered = cover()
+    assert not set(lines_marked("Shop.cs", "excluded")) & set(covered.files["Shop.cs"])
+    assert [covered.hits("Shop.cs", mark) for mark in ("generated", "obsolete")] == [None, 0]
+    assert set(covered.files) == {"Customer.cs", "Shop.cs"}
+    assert sum("lambda" in name for name in covered.methods) == 1  # of the overload that is kept
+
+
+def test_generated_code_can_be_included():
+    covered = cover("--include-generated")
+    assert "Shop.g.cs" in covered.files and covered.hits("Shop.cs", "generated") == 0
+
+
+@pytest.mark.parametrize("options, classes", [
+    (["--include", "[Shop]*"], {"Shop.Cart", "Shop.Box<T>"}),
+    (["--include", "[*]Shop.Box"], {"Shop.Box<T>"}),
+    (["--include", "[*]Shop.Box`1"], {"Shop.Box<T>"}),
+    (["--include", "[Shop]Shop.Cart,[Customer]*"], {"Shop.Cart", "Program"}),
+    (["--include", "cart.discount"], {"Shop.Cart"}),
+    (["--exclude", "[Sh*]*"], {"Program"}),
+    (["--include", "[Shop]*", "--exclude", "[*]*.Cart"], {"Shop.Box<T>"}),
+    (["--exclude-file", "**/Shop.cs"], {"Program"}),
+    (["--exclude-file", "src\\Cust*.cs"], {"Shop.Cart", "Shop.Box<T>"}),
+])
+def test_patterns_choose_classes(options, classes):
+    assert {method["class"] for method in cover(*options).methods.values()} == classes
+
+
+@pytest.mark.parametrize("name", ["Obsolete", "ObsoleteAttribute", "System.ObsoleteAttribute"])
+def test_any_attribute_can_exclude(name):
+    assert cover("--exclude-attribute", name).hits("Shop.cs", "obsolete") is None
+
+
+@pytest.mark.parametrize("option", ["--exclude", "--exclude-file", "--exclude-attribute", "--show-il"])
+def test_a_pattern_that_matches_nothing_is_an_error_that_loses_nothing(option):
+    covered = cover(option, "Missing", status=1)
+    assert f"{option} 'Missing' matches no " in covered.result.stderr
+    assert covered.hits("Shop.cs", "large") == 1
+
+
+@pytest.mark.parametrize("options, pdb, reason", [
+    (["--include", "Missing"], "portable", "--include 'Missing' matches no method"),
+    (["--exclude", "[*]*"], "portable", "Shop: --exclude leaves it out"),
+    ([], None, "Shop: it was built without a PDB"),
+])
+def test_nothing_to_cover_is_an_error_that_keeps_the_earlier_report(tmp_path, options, pdb, reason):
+    (tmp_path / "out.xml").write_text("earlier")
+    result = clrlens("cover", "-o", "out.xml", *options, "--",
+                     *LATEST.command(customer(pdb=pdb), 200), status=1)
+    assert "nothing to cover" in result.stderr and reason in result.stderr
+    assert result.stdout == "20\n"
+    assert (tmp_path / "out.xml").read_text() == "earlier"
+
+
+def test_the_pdb_of_another_build_is_passed_by(tmp_path):
+    program = compile_csharp("cover/Customer.cs", references=[shop()], pdb=None)
+    copy = program.copy_to(tmp_path / "app")
+    (copy.folder / "Shop.pdb").write_bytes(shop(optimize=False).pdb.read_bytes())
+    covered = Covered(LATEST.command(copy, 200))  # the matching one is still where it was built
+    assert covered.hits("Shop.cs", "large") == 1
+
+
+def test_a_command_without_dotnet_is_an_error():
+    assert "no .NET process started" in clrlens("cover", "--", "true", status=1).stderr
+    assert "command not found" in clrlens("cover", "--", "no-such-command", status=127).stderr
+
+
+@pytest.mark.parametrize("options, status, words", [
+    (["--include", "[Shop"], 2, "is not a pattern"),
+    (["-o", "report.txt"], 2, "does not tell its format"),
+    (["-o", "missing/out.xml"], 1, "cannot write missing/out.xml"),
+    (["--merge-with", "missing.json"], 1, "missing.json"),
+])
+def test_bad_options_are_refused_before_the_command_runs(options, status, words):
+    result = clrlens("cover", *options, "--", "echo", "ran", status=status)
+    assert words in result.stderr and result.stdout == ""
+
+
+def test_another_profiler_is_not_displaced():
+    other = {"CORECLR_ENABLE_PROFILING": 1, "CORECLR_PROFILER": "{11111111-1111-1111-1111-111111111111}"}
+    result = clrlens("cover", "--", "echo", "ran", env=other, status=1)
+    assert other["CORECLR_PROFILER"] in result.stderr and result.stdout == ""

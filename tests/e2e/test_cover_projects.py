@@ -1,0 +1,87 @@
+"""cover on real test frameworks, languages and libraries."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+from harness import LATEST, PROGRAMS, cached, compiler_workload, run, sdk
+from harness.projects import BUILD_FLAGS, SOURCES, built_projects, copy_of_tests, under_coverlet
+from instrumented import Covered, Traced, lines_marked, read_lcov, scenes
+
+
+def marked(covered, mark):
+    [line] = lines_marked("projects/Till/Till.cs", mark)
+    return covered.files["Till.cs"][line]
+
+
+def test_xunit_nunit_and_mstest_merge_into_one_report():
+    solution = built_projects("Shop.slnx") / "Shop.slnx"
+    covered = Covered([sdk().dotnet, "test", solution, "--no-build", "--disable-build-servers",
+                       "--results-directory", Path("results").resolve()], "--counts")
+    assert covered.result.stdout.count("Passed!") == 3
+    assert list(covered.modules) == ["Till"]
+    assert [marked(covered, mark) for mark in ("xunit", "nunit", "mstest", "untested")] == [1, 1, 1, 0]
+
+
+def test_a_deterministic_build_inside_the_command_is_covered(tmp_path):
+    shutil.copytree(SOURCES, "my repo")
+    root = tmp_path / "my repo"
+    covered = Covered([sdk().dotnet, "test", root / "XunitTests", *BUILD_FLAGS, f"-p:PathMap={root}=/_"],
+                      "--include-tests")
+    assert {file["path"] for file in covered.json["files"]} == {
+        str(root / "Till/Till.cs"), str(root / "XunitTests/Tests.cs")}
+    assert [marked(covered, mark) for mark in ("xunit", "nunit")] == [1, 0]
+
+
+def fsharp(optimize):
+    source, compiler = PROGRAMS / "cover/Parcels.fs", sdk().folder / "FSharp"
+    sign = "+" if optimize else "-"
+
+    def build(folder):
+        shutil.copy(source, folder)
+        shutil.copy(scenes().folder / "Scenes.runtimeconfig.json", folder / "Parcels.runtimeconfig.json")
+        core = shutil.copy(compiler / "FSharp.Core.dll", folder)
+        run(sdk().dotnet, compiler / "fsc.dll", "--nologo", "--noframework", "--targetprofile:netcore",
+            "--debug:portable", f"--optimize{sign}", f"--tailcalls{sign}", "-o:Parcels.dll", source.name,
+            *(f"-r:{file}" for file in [core, *LATEST.references()]), cwd=folder)
+
+    return cached("Parcels", [source, sdk().version, optimize], build) / "Parcels.dll"
+
+
+@pytest.mark.parametrize("optimize", [False, True], ids=["debug", "release"])
+def test_fsharp(optimize):
+    command = LATEST.command(fsharp(optimize), 5_000_000 if optimize else 10)
+    covered = Covered(command, "--counts")
+    assert covered.result.stdout == "8\nTrue\n" and list(covered.modules) == ["Parcels"]
+    marks = ("letter", "box", "pallet", "sequence", "task", "excluded")
+    assert [covered.hits("Parcels.fs", mark) for mark in marks] == [1, 1, 0, 2, 1, None]
+    assert [way[-1] for way in covered.methods["Parcels.price(Parcels.Parcel)"]["branches"]] == [1, 1, 0]
+    assert covered.json["totals"]["branches"]["total"] == 3 + 2 + 2 + 2  # match, if, if, for
+    assert Traced(command, "--include", "Parcels").result.stdout == "8\nTrue\n"
+
+
+def test_the_compiler_emits_the_same_bytes_with_every_line_covered(tmp_path):
+    tests = built_projects("Compiler") / "Compiler/bin/Debug/net10.0/Compiler.dll"
+    command = [sdk().dotnet, "test", tests]
+    inputs = compiler_workload(tmp_path, files=2)[-1].removeprefix("@")
+    run(*command, env={"INPUTS": inputs, "OUTPUT": tmp_path / "plain.dll"})
+    covered = Covered(command, "--include", "[Microsoft.CodeAnalysis*]*", "--include-generated",
+                      env={"INPUTS": inputs, "OUTPUT": tmp_path / "covered.dll"})
+    assert (tmp_path / "covered.dll").read_bytes() == (tmp_path / "plain.dll").read_bytes()
+    assert "not rewritten" not in covered.result.stderr
+    assert covered.json["totals"]["methods"]["covered"] > 10_000
+
+
+def test_covered_lines_agree_with_coverlet_on_real_libraries(tmp_path):
+    libraries = "[NodaTime]*,[Polly.Core]*,[FluentValidation]*"
+    tests = copy_of_tests("Libraries", tmp_path / "tests")
+    covered = Covered([sdk().dotnet, "test", tests], "--include", libraries, "--include-generated")
+    run(*under_coverlet(tests, tmp_path / "results", include=libraries))
+    assert all(module["totals"]["lines"]["covered"] > 300 for module in covered.modules.values())
+
+    def by_line(path):
+        return {(file, line): hits > 0 for file, lines in read_lcov(path).items()
+                for line, hits in lines.items()}
+
+    assert by_line("out.info") == by_line(next(tmp_path.glob("results/*/coverage.info")))

@@ -1,0 +1,6 @@
+namespace Shop;
+
+public static class Table
+{
+    public static int Rows() => 5;
+}
