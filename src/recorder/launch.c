@@ -59,8 +59,8 @@ bool launch_add_profiler(struct launch *launch, const char *class_id, struct err
     AUTO_FREE char *agent = agent_library_path();
     if (!check_agent(agent, error))
         return false;
-    const char *holder = getenv("CORECLR_PROFILER");
-    if (variable_is("CORECLR_ENABLE_PROFILING", "1") && holder && strcmp(holder, class_id) != 0)
+    const char *holder = launch_slot_holder();
+    if (holder && strcmp(holder, class_id) != 0)
         return error_set(error,
                          "the profiler %s holds the runtime's one slot for rewriting code; run "
                          "this with CORECLR_ENABLE_PROFILING=0",
@@ -85,7 +85,12 @@ bool launch_start(struct launch *launch, char *const *argv, struct child *child,
     return error_set(error, "cannot run %s: it is an assembly, so put 'dotnet' before it", argv[0]);
 }
 
-const char *launch_explain_silence(void)
+const char *launch_slot_holder(void)
+{
+    return variable_is("CORECLR_ENABLE_PROFILING", "1") ? getenv("CORECLR_PROFILER") : NULL;
+}
+
+const char *launch_obstacle(void)
 {
     if (variable_is("DOTNET_EnableDiagnostics", "0") ||
         variable_is("COMPlus_EnableDiagnostics", "0"))
@@ -93,6 +98,13 @@ const char *launch_explain_silence(void)
     if (variable_is("DOTNET_EnableDiagnostics_Profiler", "0") ||
         variable_is("COMPlus_EnableDiagnostics_Profiler", "0"))
         return "DOTNET_EnableDiagnostics_Profiler=0 keeps profilers out; unset it";
+    return NULL;
+}
+
+const char *launch_explain_silence(void)
+{
+    if (launch_obstacle())
+        return launch_obstacle();
     return "it is not a .NET program, or uses an unsupported runtime (clrlens needs .NET 8 or "
            "later, not Native AOT or Mono)";
 }

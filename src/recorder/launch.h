@@ -21,5 +21,9 @@ bool launch_add_profiler(struct launch *launch, const char *class_id, struct err
 bool launch_start(struct launch *launch, char *const *argv, struct child *child,
                   struct error *error);
 
+// The class ID of another profiler that the environment gives the runtime's one slot to, or NULL.
+const char *launch_slot_holder(void);
+// What in the environment keeps all profilers out, or NULL.
+const char *launch_obstacle(void);
 // Why no runtime loaded the agent, as far as the environment tells.
 const char *launch_explain_silence(void);

@@ -8,7 +8,6 @@
 #include "os/peek.h"
 
 enum {
-    NEWEST_KNOWN_RUNTIME = 10,
     FIRST_COPY = 1024, // enough for most methods
     LARGEST_COPY = 1 << 20,
     HAS_PATCHPOINTS = 1,
@@ -90,7 +89,7 @@ void code_header_read(struct code_header *header, uintptr_t start, clr_id functi
     *header = (struct code_header){0};
     struct reading reading = {header, function, guest_thread_id()};
     uint64_t address = 0;
-    if (sampler.runtime_major > NEWEST_KNOWN_RUNTIME ||
+    if (sampler.runtime_major > NEWEST_RUNTIME ||
         !peek_memory(reading.thread, start - sizeof address, sizeof address, &address) ||
         !copy_and_parse(&reading, address, &header->header_copy, parse_header)) {
         header->functions = (struct span){0};
