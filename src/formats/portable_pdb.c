@@ -64,6 +64,15 @@ void portable_pdb_deinit(struct portable_pdb *pdb)
     *pdb = (struct portable_pdb){0};
 }
 
+struct span portable_pdb_id_stream(const struct portable_pdb *pdb)
+{
+    size_t start = (size_t)(pdb->id.data - pdb->bytes.data);
+    struct cursor stream = cursor_at(pdb->bytes, start + pdb->id.size);
+    cursor_u32(&stream); // the entry point
+    cursor_skip(&stream, sizeof(uint32_t) * (size_t)__builtin_popcountll(cursor_u64(&stream)));
+    return span_of(pdb->id.data, stream.position - start);
+}
+
 uint32_t portable_pdb_document_count(const struct portable_pdb *pdb)
 {
     return metadata_row_count(&pdb->metadata, TABLE_DOCUMENT);

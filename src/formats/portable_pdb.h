@@ -24,6 +24,9 @@ bool portable_pdb_init_embedded(struct portable_pdb *pdb, struct span compressed
                                 struct error *error);
 void portable_pdb_deinit(struct portable_pdb *pdb);
 
+// The #Pdb stream, which starts with the ID.
+struct span portable_pdb_id_stream(const struct portable_pdb *pdb);
+
 struct pdb_document {
     const char *hash_algorithm; // "MD5", "SHA1", "SHA256", "SHA384", "SHA512", or "" for no hash
     struct span hash;

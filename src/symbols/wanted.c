@@ -101,17 +101,23 @@ void wanted_file_deinit(struct wanted_file *wanted)
     *wanted = (struct wanted_file){0};
 }
 
-// The checksum covers the whole PDB with its ID zeroed.
+// Hashes a part of the PDB that holds the ID, with `id` in its place.
+static bool hash_differs(const char *checksum, const struct portable_pdb *pdb, struct span part,
+                         struct span id)
+{
+    size_t before = (size_t)(pdb->id.data - part.data);
+    struct span parts[] = {span_of(part.data, before), id,
+                           span_of(pdb->id.data + id.size, part.size - before - id.size)};
+    return digest_check(checksum, parts, COUNT_OF(parts)) == DIGEST_DIFFERENT;
+}
+
+// The checksum covers the whole PDB with its ID zeroed; but ilasm's covers only the #Pdb stream.
 static bool checksum_differs(const char *checksum, const struct portable_pdb *pdb)
 {
     static const uint8_t zeros[PORTABLE_PDB_ID_SIZE];
-    size_t before = (size_t)(pdb->id.data - pdb->bytes.data);
-    struct span parts[] = {
-        span_of(pdb->bytes.data, before),
-        span_of(zeros, sizeof zeros),
-        span_of(pdb->id.data + sizeof zeros, pdb->bytes.size - before - sizeof zeros),
-    };
-    return digest_check(checksum, parts, COUNT_OF(parts)) == DIGEST_DIFFERENT;
+    struct span no_id = span_of(zeros, sizeof zeros), stream = portable_pdb_id_stream(pdb);
+    return hash_differs(checksum, pdb, pdb->bytes, no_id) &&
+           hash_differs(checksum, pdb, stream, no_id) && hash_differs(checksum, pdb, stream, pdb->id);
 }
 
 enum attempt_outcome wanted_check_pdb(const struct module_identity *identity,

@@ -14,15 +14,20 @@ def program():
     return compile_csharp("Inlining.cs", "Work.cs")
 
 
+def at(method, mark):
+    return f"Inlining.{method} Inlining.cs:{line_of(mark, SOURCE)}"
+
+
 def test_inlined_callees_get_their_share(runtime, program):
     recording = record(runtime.command(program, 400), env=UNTIERED)
     shares = inlining_shares(recording)
-    for callee in ["Loop", "Nested", "Statements"]:
+    # A sample lands just after a slow instruction, which for a short callee may be in the caller.
+    for callee, error in {"Loop": 0.15, "Nested": 0.15, "Statements": 0.45}.items():
         timed, sampled = shares[callee]
-        assert sampled == pytest.approx(timed, abs=0.15), callee
-    assert recording.folded.through(
-        "Inlining.DriveNested(long, int, int)", "Inlining.Middle(long, int) [inlined]",
-        "Inlining.Nested(long, int) [inlined]").total > 0
+        assert sampled == pytest.approx(timed, abs=error), callee
+    nested = recording.export_folded("--lines").through("Inlining.Nested(*")
+    assert nested.share(at("DriveNested(long, int, int)", "calls middle"),
+                        at("Middle(long, int) [inlined]", "calls nested")) == 1
 
     [site] = [row for row in lines_of(recording, "DriveLoop")
               if row["line"] == line_of("calls loop", SOURCE)]
@@ -41,9 +46,9 @@ def test_inlined_callees_get_their_share(runtime, program):
 
 
 def test_inlined_frames_appear_with_default_settings(runtime, program):
-    folded = record(runtime.command(program, 1500, "first")).folded
-    assert folded.through("Inlining.DriveLoop(long, int, int)",
-                          "Inlining.Loop(long, int) [inlined]").total > 0
+    folded = record(runtime.command(program, 1500, "first")).export_folded("--lines")
+    inlined = folded.through("Inlining.Loop(long, int) [inlined]*")
+    assert inlined.share(at("DriveLoop(long, int, int)", "calls loop")) == 1
 
 
 def test_precompiled_code_charges_the_call_site(runtime, program):

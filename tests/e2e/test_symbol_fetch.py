@@ -5,6 +5,7 @@ import hashlib
 import json
 import os
 import pty
+import termios
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -26,7 +27,9 @@ def fetch(recording, server, *options, path="srv*{0}", **how):
 
 
 def files_in(folder):
-    return sorted(str(file.relative_to(folder)) for file in folder.rglob("*") if file.is_file())
+    """Less what `record` keeps in the cache for itself."""
+    return sorted(str(file.relative_to(folder)) for file in folder.rglob("*")
+                  if file.is_file() and file.name != "kernel-names")
 
 
 @pytest.fixture
@@ -173,6 +176,7 @@ def test_name_in_an_assembly_cannot_leave_the_cache(pdb, server, tmp_path, cache
 def test_progress_on_a_terminal(recording, pdb, server):
     server.files[pdb_key(pdb)] = pdb.read_bytes()
     reader, writer = pty.openpty()
+    termios.tcsetwinsize(writer, (24, 80))
     fetch(recording, server, "--module", "Lines", stderr=writer)
     shown = os.read(reader, 1 << 16).decode()
     os.close(reader)

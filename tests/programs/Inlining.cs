@@ -29,7 +29,8 @@ public static class Inlining
     [MethodImpl(AggressiveInlining)]
     static long Middle(long value, int count)
     {
-        long result = Nested(value, count);
+        value ^= count;
+        long result = Nested(value, count); // calls nested
         return result + 1;
     }
 
@@ -44,7 +45,7 @@ public static class Inlining
     [MethodImpl(NoInlining)]
     static long DriveNested(long value, int inside, int outside)
     {
-        value = Middle(value, inside);
+        value = Middle(value, inside); // calls middle
         for (int i = 0; i < outside; i++)
             value = value * value + i;
         return value;

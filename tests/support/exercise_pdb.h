@@ -25,6 +25,8 @@ static inline bool exercise_pdb(struct span bytes)
     struct portable_pdb pdb;
     if (!portable_pdb_init(&pdb, bytes, NULL))
         return false;
+    if (portable_pdb_id_stream(&pdb).size < PORTABLE_PDB_ID_SIZE)
+        abort();
     for (uint32_t row = 0; row < 16; row++) {
         exercise_document(&pdb, row);
         uint32_t method = token_of(TABLE_METHOD_DEF, row);

@@ -1,0 +1,9 @@
+// Finds a call in a method's IL. On .NET 10 the inline tree says what was inlined into what, but
+// the JIT leaves the IL offset of each call uninitialized.
+#pragma once
+
+#include "symbols/managed_image.h"
+
+// The IL offset of the one call in `caller` to a method named `callee`, as metadata spells it.
+// NO_IL_OFFSET when there is no such call, or more than one.
+int32_t call_site_find(const struct managed_image *image, uint32_t caller, const char *callee);
