@@ -117,7 +117,8 @@ static bool checksum_differs(const char *checksum, const struct portable_pdb *pd
     static const uint8_t zeros[PORTABLE_PDB_ID_SIZE];
     struct span no_id = span_of(zeros, sizeof zeros), stream = portable_pdb_id_stream(pdb);
     return hash_differs(checksum, pdb, pdb->bytes, no_id) &&
-           hash_differs(checksum, pdb, stream, no_id) && hash_differs(checksum, pdb, stream, pdb->id);
+           hash_differs(checksum, pdb, stream, no_id) &&
+           hash_differs(checksum, pdb, stream, pdb->id);
 }
 
 enum attempt_outcome wanted_check_pdb(const struct module_identity *identity,

@@ -181,7 +181,7 @@ def test_progress_on_a_terminal(recording, pdb, server):
     shown = os.read(reader, 1 << 16).decode()
     os.close(reader)
     os.close(writer)
-    assert "[1/1] Lines.pdb: 0 B" in shown and "Lines.pdb: saved as" in shown
+    assert shown.startswith("[1/1] Lines.pdb: 0") and "Lines.pdb: saved as" in shown
 
 
 def test_native_symbols_give_names(server, tmp_path):
