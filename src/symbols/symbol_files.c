@@ -109,19 +109,10 @@ static void collect(struct collector *collector)
     }
 }
 
-static bool is_plain_name(const char *name)
-{
-    for (const char *at = name; *at; at++) {
-        if ((unsigned char)*at < ' ' || *at == ':')
-            return false;
-    }
-    return name[strspn(name, ". ")] != '\0' && strlen(name) <= 255;
-}
-
 // The name that the image gives its symbol file, or else one made from its own.
 static char *file_name(const struct set_image *file, const char *stated, const char *extension)
 {
-    if (stated && is_plain_name(path_file_name(stated)))
+    if (stated && wanted_name_is_plain(path_file_name(stated)))
         return xstrdup(path_file_name(stated));
     const char *name = path_file_name(file->path), *dot = strrchr(name, '.');
     return xasprintf("%.*s%s", (int)(dot ? (size_t)(dot - name) : strlen(name)), name, extension);

@@ -1,0 +1,10 @@
+// Start it with a folder of small assemblies and ReadyToRun images.
+#include "support/exercise_image.h"
+#include "support/fuzz.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    exercise_image(span_of(data, size), PE_FLAT);
+    exercise_image(span_of(data, size), PE_MAPPED);
+    return 0;
+}
