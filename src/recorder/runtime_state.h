@@ -22,6 +22,13 @@ struct runtime_state {
 void handle_module(struct session *session, struct process *process, struct agent_record *record);
 void handle_method(struct session *session, struct process *process, struct agent_record *record);
 
+// A body that was compiled before the attach.
+void handle_earlier_code(struct session *session, struct process *process, struct cursor *body,
+                         enum code_kind kind);
+// Replaces each index into the profile's functions that the history of methods holds.
+void renumber_methods(struct runtime_state *runtime, uint32_t (*renumber)(void *, uint32_t),
+                      void *context);
+
 // Frees what each of those keeps.
 void forget_modules(struct runtime_state *runtime);
 void forget_methods(struct runtime_state *runtime);

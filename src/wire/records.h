@@ -75,6 +75,7 @@ struct wire_hello {
     uint16_t major, minor, build;
     uint8_t can_read_stacks;
     uint8_t native_images_off; // by DOTNET_ReadyToRun
+    uint8_t is_attached;       // so the runtime does not tell when precompiled code first runs
 };
 
 enum module_origin {

@@ -29,6 +29,9 @@ const char *runtime_setting(const char *name);
 
 // code.c: reports the bodies of a function that the recorder has not seen.
 void report_code(clr_id function, clr_id rejit, bool is_dynamic);
+// Adds a wire_code and its parts.
+void describe_code(struct packet *packet, clr_id function, struct clr_code_range range,
+                   bool is_dynamic);
 
 // mappings.c: for when the kernel does not tell the recorder what is mapped.
 void mappings_invalidate(void);
