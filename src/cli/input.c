@@ -4,7 +4,7 @@
 #include "profile/nettrace.h"
 #include "profile/recording.h"
 
-bool profile_load(const char *path, struct profile *profile, struct error *error)
+static bool load(const char *path, bool needs_samples, struct profile *profile, struct error *error)
 {
     struct mapped_file file CLEANUP(mapped_file_deinit);
     if (!mapped_file_init(&file, path, error))
@@ -14,6 +14,10 @@ bool profile_load(const char *path, struct profile *profile, struct error *error
     if (nettrace_detect(file.bytes) ? !nettrace_read(file.bytes, true, profile, error)
                                     : !recording_read(file.bytes, profile, error))
         return error_prefix(error, "cannot read %s", path);
+    if (needs_samples && !profile->info.complete && !arrlenu(profile->samples))
+        return error_set(error, "%s holds no samples: %s", path,
+                         *profile->damage ? profile->damage
+                                          : "it was cut short, or is still being written");
     struct quantity length = quantity(UNIT_NANOSECONDS, profile->info.duration);
     if (*profile->damage)
         note("%s: %s; using the %s before it", path, profile->damage, length.text);
@@ -22,13 +26,24 @@ bool profile_load(const char *path, struct profile *profile, struct error *error
     return true;
 }
 
-static enum profile_event chosen_event(const struct arguments *arguments,
+bool profile_load(const char *path, struct profile *profile, struct error *error)
+{
+    return load(path, false, profile, error);
+}
+
+static enum profile_event chosen_event(const struct arguments *arguments, const char *path,
                                        const struct profile *profile)
 {
-    for (enum profile_event event = 0; event < EVENT_COUNT; event++)
-        if (strcmp(option_value(arguments, "event", ""), profile_event_name(event)) == 0)
+    const char *name = option_value(arguments, "event", NULL);
+    bool doubtful = (!name || strcmp(name, "cpu") == 0) && nettrace_cpu_is_doubtful(profile);
+    if (doubtful)
+        note("%s marks almost no sample as running, which .NET 9 and some other runtimes do even "
+             "in a busy program; %s",
+             path, name ? "--event wall shows all samples" : "showing wall time");
+    for (enum profile_event event = 0; name && event < EVENT_COUNT; event++)
+        if (strcmp(name, profile_event_name(event)) == 0)
             return event;
-    return default_event(profile);
+    return doubtful ? EVENT_WALL : default_event(profile);
 }
 
 bool input_init(struct input *input, const struct arguments *arguments, const char *path,
@@ -42,10 +57,10 @@ bool input_init(struct input *input, const struct arguments *arguments, const ch
     if (option_given(arguments, "to") && selection.to <= selection.from)
         usage_error(arguments, "--to must be later than --from");
     profile_init(&input->profile);
-    if (!profile_load(path, &input->profile, error))
+    if (!load(path, true, &input->profile, error))
         return false;
     symbolize_as_asked(arguments, &input->profile, detail, selection.function, &input->symbols);
-    selection.event = chosen_event(arguments, &input->profile);
+    selection.event = chosen_event(arguments, path, &input->profile);
     view_init(&input->view, &input->profile, &selection);
     input->view.symbols = &input->symbols;
     return true;

@@ -11,3 +11,7 @@ bool nettrace_detect(struct span bytes);
 // With `use_assemblies`, assemblies that are still where the trace says give names and identities.
 bool nettrace_read(struct span bytes, bool use_assemblies, struct profile *profile,
                    struct error *error);
+
+// Whether the profile is from a trace in which hardly any thread is ever marked as running. Either
+// the program was idle, or its runtime marks them wrongly: dotnet/runtime#123996 and #45179.
+bool nettrace_cpu_is_doubtful(const struct profile *profile);

@@ -37,7 +37,7 @@ static void reader_deinit(struct reader *reader)
 bool recording_detect(struct span bytes)
 {
     struct cursor in = cursor_of(bytes);
-    return cursor_accept(&in, span_of_string(RECORDING_MAGIC));
+    return cursor_accept(&in, span_of(RECORDING_MAGIC, strlen(RECORDING_MAGIC) - strlen("\r\n")));
 }
 
 static bool split_payload(struct reader *reader, uint64_t row_budget, struct error *error)
@@ -234,9 +234,12 @@ static void complete_samples(struct profile *profile)
 bool recording_read(struct span bytes, struct profile *profile, struct error *error)
 {
     struct cursor in = cursor_of(bytes);
-    if (!cursor_accept(&in, span_of_string(RECORDING_MAGIC)))
+    if (!recording_detect(bytes))
         return error_set(error, bytes.size ? "not a clrlens recording" : "the file is empty");
+    struct span magic = cursor_bytes(&in, strlen(RECORDING_MAGIC));
     uint32_t version = cursor_u32(&in);
+    if (magic.size && !span_equal(magic, span_of_string(RECORDING_MAGIC)))
+        return error_set(error, "its line endings were converted; copy it again as a binary file");
     if (in.failed)
         return error_set(error, "the recording is cut off inside its header");
     if (version != RECORDING_VERSION)

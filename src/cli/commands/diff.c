@@ -31,8 +31,8 @@ static bool check_sides(const struct arguments *arguments, const struct input *i
         bool never_occurred = event > EVENT_WALL && view->profile->info.events & 1U << event;
         if (!(any && (view->whole || never_occurred)) && !view_has_samples(view, error))
             return error_prefix(error, "%s", arguments->operands[side]);
-        if (*view->profile->damage && option_given(arguments, "fail-over"))
-            return error_set(error, "--fail-over cannot judge %s, which is damaged",
+        if (!view->profile->info.complete && option_given(arguments, "fail-over"))
+            return error_set(error, "--fail-over cannot judge %s, which is not whole",
                              arguments->operands[side]);
     }
     enum profile_event before = inputs[DIFF_BEFORE].view.selection.event;

@@ -21,8 +21,11 @@ enum {
     SAMPLE_MANAGED = 2,
 };
 
+#define SOURCE "nettrace"
+
 enum {
-    MAX_FRAMES = 100,    // EventPipe cuts a stack here
+    LEAST_RUNNING_PERCENT = 10, // of the sampler's rounds
+    MAX_FRAMES = 100,           // EventPipe cuts a stack here
     LONGEST_GAP = 10000, // in periods; after a longer one a thread had no managed code to sample
     MAX_MERGED = 16      // samples of a waiting thread that share a row
 };
@@ -339,9 +342,23 @@ bool nettrace_read(struct span bytes, bool use_assemblies, struct profile *profi
     trace_code_finish(reader.code);
     resolve_samples(&reader);
     describe_pauses(&reader);
-    profile->info.source = profile_string(profile, "nettrace");
+    profile->info.source = profile_string(profile, SOURCE);
     profile->info.start_unix_ns = reader.stream.start_unix_ns;
     profile->info.dropped_events = reader.stream.dropped_events;
     profile->info.complete = ending == TRACE_WHOLE;
     return true;
+}
+
+bool nettrace_cpu_is_doubtful(const struct profile *profile)
+{
+    if (strcmp(profile->info.source, SOURCE) != 0 || !(profile->info.events & 1U << EVENT_WALL))
+        return false;
+    AUTO_FREE uint64_t *by_thread = xcalloc(arrlenu(profile->threads), sizeof *by_thread);
+    uint64_t running = 0, rounds = 0;
+    array_each (sample, profile->samples) {
+        running += sample->event == EVENT_CPU;
+        by_thread[sample->thread] += sample->event == EVENT_WALL ? sample->count : 0;
+        rounds = max_u64(rounds, by_thread[sample->thread]);
+    }
+    return running * 100 < rounds * LEAST_RUNNING_PERCENT;
 }

@@ -1,0 +1,82 @@
+"""Comparing recordings, and the gate."""
+
+import json
+import random
+from pathlib import Path
+
+from harness import clrlens
+from harness.described import MS, described, row, sample
+
+
+def build(path, *rows, **samples):
+    return described(*rows, *(sample("Main()", name, repeat=n) for name, n in samples.items()),
+                     path=path).path
+
+
+def changes(*arguments):
+    diff = json.loads(clrlens("diff", *arguments, "--format", "json").stdout)
+    return {f["name"]: (f["self_change_percent"], f["self_noise"]) for f in diff["functions"]}
+
+
+def test_functions_match_by_name_across_builds():
+    before = build("a.clens", row("module", name="Old.dll", id="aa"), Hot=500, Same=400, Gone=100)
+    after = build("b.clens", row("module", name="New.dll", id="bb"), New=60, Same=410, Hot=800)
+    assert list(changes(before, after).items()) == [
+        ("Hot", (30, False)), ("Gone", (-10, False)), ("New", (6, False)), ("Main()", (0, True)),
+        ("Same", (1, True))]
+    text = clrlens("diff", before, after).stdout
+    assert "Change: +27.0%" in text and " ~+1.0% " in text and " +30.0% " in text.replace("\n", " ")
+
+
+def test_the_gate():
+    before, after = build("a.clens", Hot=500, Same=500), build("b.clens", Hot=800, Same=500)
+    failed = clrlens("diff", before, after, "--fail-over", "5%", status=3)
+    assert "Hot went from 500 ms to 800 ms" in failed.stderr and "Hot" in failed.stdout
+    clrlens("diff", before, after, "--fail-over", "31%")
+    clrlens("diff", after, before, "--fail-over", "0")
+    clrlens("diff", before, after, "--fail-over", "5%", "--function", "Same")
+    clrlens("diff", before, after, "--fail-over", "soon", status=2)
+
+
+def test_an_even_slowdown_fails_unless_shares_are_compared():
+    before, after = build("a.clens", A=300, B=700), build("b.clens", A=600, B=1400)
+    clrlens("diff", before, after, "--fail-over", "5%", status=3)
+    clrlens("diff", before, after, "--fail-over", "0", "--normalize")
+
+
+def test_noise_is_judged_by_samples_taken_not_by_their_weight():
+    def pair(weight):
+        return [described(sample("F", weight=weight * MS, repeat=time // weight),
+                          path=f"{time}.clens").path for time in (800, 1000)]
+
+    assert changes(*pair(1))["F"] == (25, False)
+    assert changes(*pair(4))["F"] == (25, True)
+
+
+def test_sampling_noise_alone_is_marked():
+    draws = random.Random(1)
+    names = [f"F{n}" for n in range(200)]
+    paths = [described(*map(sample, draws.choices(names, k=10_000)), path=path).path
+             for path in ("a.clens", "b.clens")]
+    assert sum(not noise for _, noise in changes(*paths).values()) <= 3
+
+
+def test_exact_counts_have_no_noise():
+    before = described(sample("E", event="exceptions", weight=1, repeat=10), path="a.clens").path
+    after = described(sample("E", event="exceptions", weight=1, repeat=11), path="b.clens").path
+    assert changes(before, after) == {"E": (10, False)}
+
+
+def test_what_cannot_be_compared_is_an_error_and_not_a_pass():
+    good = build("a.clens", Hot=50)
+    empty = described(path="empty.clens").path
+    assert "empty.clens: the recording is empty" in clrlens(
+        "diff", good, empty, "--fail-over", "5", status=1).stderr
+    assert "no function with samples matches" in clrlens(
+        "diff", good, good, "--function", "Cold", status=1).stderr
+    alloc = described(sample("F", event="alloc"), path="alloc.clens").path
+    assert "one recording has cpu samples" in clrlens("diff", good, alloc, status=1).stderr
+    whole = described(sample("Hot"), "flush", sample("Hot", repeat=500)).path.read_bytes()
+    for name, content in [("bad.clens", whole[:-2] + b"xx"), ("cut.clens", whole[:-2])]:
+        Path(name).write_bytes(content)
+        assert "cannot judge" in clrlens("diff", good, name, "--fail-over", "5", status=1).stderr

@@ -1,0 +1,220 @@
+"""Each export, read back by the tool that it is for."""
+
+import json
+import os
+import re
+import resource
+import signal
+import tempfile
+from collections import Counter
+from pathlib import Path
+
+import jsonschema
+import pytest
+
+from harness import LATEST, Folded, clrlens, compile_csharp, record, run, wait_until
+from harness.described import MS, described, row, sample
+from harness.peers import npm_package
+
+EVENTS = ["cpu", "wall", "alloc", "locks", "exceptions"]
+ODD = 'Odd<"é">.\\</script>(int)'
+
+
+@pytest.fixture
+def shop():
+    return described(
+        row("function", name="Price()", kind="inlined", file="/src/Cart.cs", line=12,
+            as_="inlined"),
+        row("function", name="Total()", il=0x1a, as_="total"),
+        row("thread", tid=1, name="main"), row("thread", tid=2, name="worker"),
+        row("gc", time=MS, duration=MS, generation=1, reason="induced"),
+        *(line for n, event in enumerate(EVENTS, 1) for line in (
+            sample("Main()", "total", "inlined", repeat=3, tid=1, event=event, weight=n * MS),
+            sample("Main()", ODD, repeat=2, tid=1, event=event, weight=n * MS),
+            sample("Main()", "total", tid=2, event=event, weight=4 * n * MS))))
+
+
+@pytest.fixture(scope="module")
+def real(tmp_path_factory):
+    program = compile_csharp("nettrace/Busy.cs", "Work.cs")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(tmp_path_factory.mktemp("real"))
+        return record(LATEST.command(program))
+
+
+def export(recording, form, *options):
+    clrlens("export", recording.path, "--format", form, "-o", "exported", *options)
+    return Path("exported").resolve()
+
+
+def costs(recording, *options, scale=1):
+    """Self and total by name, as `report` gives them."""
+    own, total = Counter(), Counter()
+    for function in recording.report(*options)["functions"]:
+        own[function["name"]] += function["self"] / scale
+        total[function["name"]] += function["total"] / scale
+    return {name: (own[name], total[name]) for name in total}
+
+
+def bare(label):
+    return re.sub(r" (\[(inlined|GC|JIT|runtime)\]|\((partial-)?inline\))$", "", label)
+
+
+def test_folded(shop):
+    assert shop.folded.stacks == {("Main()", "Total()", "Price() [inlined]"): 3,
+                                  ("Main()", ODD): 2, ("Main()", "Total()"): 4}
+    assert ("Main()", "Total() IL_001a", "Price() [inlined] Cart.cs:12") in (
+        shop.export_folded("--lines").stacks)
+    assert shop.export_folded("--event", "alloc").total == 27 * MS
+
+
+def test_folded_counts_timer_samples_at_the_nominal_rate():
+    recording = described(*(sample(f"F{n}()", weight=4_400_000) for n in range(100)))
+    assert recording.folded.total == 440
+    assert set(recording.folded.stacks.values()) == {4, 5}
+
+
+def test_folded_names_cannot_split_a_line():
+    text = clrlens("export", described(sample("a;b\nc 9", "d")).path, "--format", "folded").stdout
+    assert Folded.parse(text).stacks == {("a:b\ufffdc 9", "d"): 1}
+
+
+def pprof(path, *options):
+    # An older Go has the tool ready; a newer one builds it into this cache, once.
+    cache = Path(tempfile.gettempdir()) / f"clrlens-go-{os.getuid()}"
+    result = run("go", "tool", "pprof", "-symbolize=none", *options, path,
+                 env={"GOCACHE": cache, "PPROF_TMPDIR": "."})
+    assert result.stderr == ""
+    return result.stdout
+
+
+def pprof_costs(path, unit):
+    table = pprof(path, "-top", "-nodefraction=0", "-nodecount=100000", f"-unit={unit}")
+    rows = re.findall(r"^ *(\d+)\S* +\S+% +\S+% +(\d+)\S* +\S+% +(.*)$", table, re.M)
+    return {name: (int(own), int(total)) for own, total, name in rows}
+
+
+@pytest.mark.parametrize("event", EVENTS)
+def test_pprof(shop, event):
+    unit = {"alloc": "B", "exceptions": "count"}.get(event, "ns")
+    found = pprof_costs(export(shop, "pprof", "--event", event), unit)
+    assert "Price() (inline)" in found
+    assert {bare(name): cost for name, cost in found.items()} == costs(shop, "--event", event)
+
+
+def test_pprof_has_lines_and_threads(shop):
+    path = export(shop, "pprof")
+    assert "/src/Cart.cs:12" in pprof(path, "-top", "-lines")
+    assert "nodes accounting for 4ms" in pprof(path, "-top", "-tagfocus=thread=worker")
+
+
+def test_pprof_of_a_real_program(real):
+    own = Counter()
+    for name, (weight, _) in pprof_costs(export(real, "pprof"), "ns").items():
+        own[bare(name)] += weight
+    assert own == Counter({name: cost[0] for name, cost in costs(real).items()})
+
+
+def speedscope_stacks(path):
+    schema = npm_package("speedscope", "1.25.0") / "dist/release/file-format-schema.json"
+    document = json.loads(path.read_text())
+    jsonschema.validate(document, json.loads(schema.read_text()))
+    stacks = Counter()
+    for profile in document["profiles"]:
+        assert profile["endValue"] == sum(profile["weights"])
+        for stack, weight in zip(profile["samples"], profile["weights"], strict=True):
+            stacks[tuple(document["shared"]["frames"][i]["name"] for i in stack)] += weight
+    return stacks
+
+
+@pytest.mark.parametrize("event", EVENTS)
+def test_speedscope(shop, event):
+    scale = MS if event == "cpu" else 1
+    assert speedscope_stacks(export(shop, "speedscope", "--event", event)) == {
+        stack: n * scale for stack, n in shop.export_folded("--event", event).stacks.items()}
+
+
+def test_speedscope_of_a_real_program(real):
+    assert speedscope_stacks(export(real, "speedscope")).total() == real.report()["total"]
+
+
+@pytest.fixture
+def firefox():
+    """Loads a file in the Firefox Profiler's own client, and gives a way to ask it questions."""
+    program = npm_package("@firefox-devtools/profiler-cli", "0.10.0") / "dist/profiler-cli.js"
+    # The folder holds a socket, whose path must be short.
+    with tempfile.TemporaryDirectory() as sessions:
+        def client(*words, **how):
+            return run("node", program, *words, env={"PROFILER_CLI_SESSION_DIR": sessions}, **how)
+
+        def load(path):
+            # The client waits half a second for its daemon, which on a busy machine starts later.
+            result = client("load", path, "--session", "test", status=None)
+            if result.returncode:
+                assert "did not become ready" in result.stderr, result.stderr
+                wait_until(lambda: not client("status", "--session", "test",
+                                              status=None).returncode, "the profile to load")
+            return lambda *words: json.loads(client(*words, "--session", "test", "--json").stdout)
+
+        try:
+            yield load
+        finally:
+            client("stop", "--all")
+
+
+def firefox_costs(ask):
+    own, total = Counter(), Counter()
+    # One at a time, since the viewer drops the weights of threads that it merges.
+    for thread in ask("thread", "list")["threads"]:
+        for function in ask("thread", "functions", "--thread", thread["threadHandle"],
+                            "--limit", "9999")["functions"]:
+            own[function["name"]] += function["selfSamples"]
+            total[function["name"]] += function["totalSamples"]
+    return {name: (own[name], total[name]) for name in total}
+
+
+@pytest.mark.parametrize("event", ["cpu", "wall", "alloc"])  # one for each type of weight
+def test_firefox(shop, firefox, event):
+    scale = 1 if event == "alloc" else MS
+    assert firefox_costs(firefox(export(shop, "firefox", "--event", event))) == costs(
+        shop, "--event", event, scale=scale)
+
+
+def test_firefox_of_a_real_program(real, firefox):
+    ask = firefox(export(real, "firefox"))
+    found = firefox_costs(ask)
+    assert sum(own for own, _ in found.values()) == real.folded.total
+    assert "Work.Spin(double)" in found
+    assert "JIT" in json.dumps(ask("thread", "markers"))
+
+
+def test_a_failed_export_leaves_the_earlier_file_whole():
+    def limit_file_size():
+        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
+
+    recording = described(row("random", samples=300))
+    Path("out").write_text("earlier")
+    for form in ("folded", "pprof", "speedscope", "firefox"):
+        result = clrlens("export", recording.path, "--format", form, "-o", "out", status=1,
+                         preexec_fn=limit_file_size)
+        assert "cannot write" in result.stderr and "File too large" in result.stderr
+        assert Path("out").read_text() == "earlier"
+    assert sorted(os.listdir()) == ["described.clens", "out"]
+
+
+def test_the_recording_is_never_the_output(shop):
+    before = shop.path.read_bytes()
+    os.symlink(shop.path, "link")
+    for command in (["export", shop.path, "--format", "folded"], ["diff", shop.path, shop.path]):
+        assert "being read" in clrlens(*command, "-o", "link", status=1).stderr
+    assert shop.path.read_bytes() == before
+
+
+def test_output_names(shop):
+    for expected in ("described.pb.gz", "described-2.pb.gz"):
+        assert expected in clrlens("export", shop.path, "--format", "pprof").stderr
+        assert Path(expected).exists()
+    clrlens("export", shop.path, "-o", "a.speedscope.json")
+    assert "speedscope" in json.loads(Path("a.speedscope.json").read_text())["$schema"]
+    assert "give --format" in clrlens("export", shop.path, "-o", "a.json", status=2).stderr

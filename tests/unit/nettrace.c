@@ -1,0 +1,176 @@
+#include "profile/nettrace.h"
+#include "profile/nettrace/event_names.h"
+#include "support/every_view.h"
+#include "support/property.h"
+#include "support/unit.h"
+
+static const char *const names[][4] = {
+    {"Shop.Cart", "Total",
+     "instance int64  (class System.Collections.Generic.List`1<class Shop.Item>,int32&)",
+     "Shop.Cart.Total(List<Item>, ref int)"},
+    {"Shop.Map`2+Node[System.Int32,Shop.Pair`1[System.Guid]]", "Set", "void  (!0,!1[])",
+     "Shop.Map<int, Pair<Guid>>.Node.Set(int, Pair<Guid>[])"},
+    {"Shop.Map`2[System.Int32,System.__Canon]", "Set", "void  (!0,!1)",
+     "Shop.Map<T1, T2>.Set(T1, T2)"},
+    {"Shop.Cart", "Sort", "generic void  (value class System.Span`1<!!0>,unsigned int8*,int)",
+     "Shop.Cart.Sort(Span<T>, byte*, nint)"},
+    {"Shop.Cart", "Keys", "void  (class KeyCollection<wchar,class System.String>)",
+     "Shop.Cart.Keys(KeyCollection<char, string>)"},
+    {"Shop.Cart+<>c__DisplayClass3_0", "<Total>b__1", "instance bool  (float64)",
+     "Shop.Cart.Total.lambda#2(double)"},
+    {"Shop.Cart", "<Total>g__Sum|3_0", "int32  ()", "Shop.Cart.Total.Sum()"},
+    {"Shop.Cart+<Load>d__3", "MoveNext", "instance void  ()", "Shop.Cart.Load(...)"},
+    {"Program", "<Main>$", "void  (class System.String[])", "Program.Main(string[])"},
+    {"", "lambda_method1", "", "lambda_method1()"},
+};
+
+static void names_read_as_csharp(void **state)
+{
+    (void)state;
+    struct prng prng = prng_seeded(1);
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        struct buffer name AUTO_BUFFER = {0};
+        event_method_name(names[i][0], names[i][1], names[i][2], &name);
+        assert_string_equal(name.data, names[i][3]);
+        for (int round = 0; round < 2000; round++) {
+            AUTO_FREE char *type = xstrdup(names[i][0]), *signature = xstrdup(names[i][2]);
+            static const char marks[] = "<>[](),+`!&. ";
+            type[prng_below(&prng, strlen(type))] =
+                *type ? marks[prng_below(&prng, sizeof marks)] : 0;
+            mutate_bytes(&prng, (uint8_t *)signature, strlen(signature));
+            buffer_truncate(&name, 0);
+            event_method_name(type, names[i][1], signature, &name);
+            assert_true(name.size > 0 && name.data[name.size - 1] == ')');
+        }
+    }
+}
+
+static void put_utf16(struct buffer *out, const char *text)
+{
+    do
+        buffer_u16(out, (uint8_t)*text);
+    while (*text++);
+}
+
+static void open_object(struct buffer *file, const char *name)
+{
+    buffer_append(file, "\5\5\1\4\0\0\0\4\0\0\0", 11);
+    buffer_u32(file, (uint32_t)strlen(name));
+    buffer_printf(file, "%s\6", name);
+}
+
+static void put_block(struct buffer *file, const char *name, struct buffer *contents)
+{
+    open_object(file, name);
+    buffer_u32(file, (uint32_t)contents->size);
+    buffer_align(file, 4);
+    buffer_append(file, contents->data, contents->size);
+    buffer_u8(file, 6);
+    buffer_deinit(contents);
+}
+
+// With a plain header, which the runtime never writes.
+static void put_event(struct buffer *block, uint32_t type, uint32_t sequence, uint64_t ticks,
+                      uint32_t stack, struct buffer *payload)
+{
+    if (!block->size)
+        buffer_append(block, (uint8_t[20]){20}, 20);
+    uint32_t header[20] = {0, type, sequence, 7, 0, 7, 0, 0, stack, (uint32_t)ticks};
+    header[19] = (uint32_t)payload->size;
+    buffer_append(block, header, sizeof header);
+    buffer_append(block, payload->data, payload->size);
+    buffer_align(block, 4);
+    buffer_deinit(payload);
+}
+
+static void put_method(struct buffer *payload, uint64_t start, const char *name)
+{
+    buffer_append(payload, (uint64_t[]){1, 2, start}, 24);
+    buffer_append(payload, (uint32_t[]){0x100, 0, 9}, 12);
+    put_utf16(payload, "dynamicClass");
+    put_utf16(payload, name);
+    put_utf16(payload, "void  ()");
+}
+
+// A 32-bit trace at a million ticks a second. Two dynamic methods lie at one address in turn.
+static void build_trace(struct buffer *file)
+{
+    struct buffer block = {0}, payload = {0};
+    buffer_append(file, "Nettrace\x14\0\0\0!FastSerialization.1", 32);
+    open_object(file, "Trace");
+    buffer_append(file, (uint16_t[]){2024, 2, 4, 29, 12, 0, 1, 500}, 16);
+    buffer_append(file, (uint64_t[]){0, 1000000}, 16);
+    buffer_append(file, (uint32_t[]){4, 42, 2, 1000000}, 16);
+    buffer_u8(file, 6);
+    for (uint32_t type = 1; type <= 2; type++) {
+        buffer_u32(&payload, type);
+        put_utf16(&payload, type == 1 ? "Microsoft-DotNETCore-SampleProfiler"
+                                      : "Microsoft-Windows-DotNETRuntime");
+        buffer_append(&payload, (uint8_t[26]){type == 1 ? 0 : 143}, 26);
+        put_event(&block, 0, 0, 0, 0, &payload);
+    }
+    put_block(file, "MetadataBlock", &block);
+    buffer_append(&block, (uint32_t[]){1, 3, 4, 0x1010, 4, 0x1010, 4, 0x9000}, 32);
+    put_block(file, "StackBlock", &block);
+    for (uint32_t i = 0; i < 3; i++) {
+        put_method(&payload, i < 2 ? 0x1000 : 0x5000, i ? "Later" : "Earlier");
+        put_event(&block, 2, i * 10 + 1, i * 2000, 0, &payload);
+        buffer_u32(&payload, 2);
+        put_event(&block, 1, i * 10 + 2, i * 2000 + 500, i + 1, &payload);
+    }
+    put_block(file, "EventBlock", &block);
+    buffer_u8(file, 1);
+}
+
+static void addresses_are_named_by_time_and_gaps_are_counted(void **state)
+{
+    (void)state;
+    struct buffer file AUTO_BUFFER = {0}, found AUTO_BUFFER = {0};
+    build_trace(&file);
+    struct profile profile CLEANUP(profile_deinit);
+    profile_init(&profile);
+    assert_true(nettrace_read(buffer_span(&file), false, &profile, NULL));
+    array_each (sample, profile.samples)
+        if (sample->event == EVENT_CPU)
+            buffer_printf(
+                &found, "%s %u;",
+                profile.functions[profile.frames[profile.stacks[sample->stack].frame].function]
+                    .name,
+                (unsigned)sample->weight);
+    assert_string_equal(buffer_text(&found),
+                        "Earlier() 2000000;Later() 2000000;[unknown] 1000000;");
+    assert_true(profile.info.complete);
+    assert_int_equal(profile.info.dropped_events, 16);
+    assert_int_equal(profile.info.start_unix_ns, UINT64_C(1709208001500000000));
+}
+
+static void damaged_traces_never_harm_a_view(void **state)
+{
+    (void)state;
+    struct buffer file AUTO_BUFFER = {0};
+    build_trace(&file);
+    struct prng prng = prng_seeded(2);
+    FILE *sink = tmpfile();
+    size_t with_samples = 0;
+    for (int round = 0; round < 1000; round++) {
+        size_t size;
+        AUTO_FREE uint8_t *copy = mutated_copy(&prng, file.data, file.size, &size);
+        struct profile profile CLEANUP(profile_deinit);
+        profile_init(&profile);
+        if (nettrace_read(span_of(copy, size), false, &profile, NULL))
+            run_every_view(&profile, sink);
+        with_samples += arrlenu(profile.samples) > 0;
+    }
+    fclose(sink);
+    assert_in_range(with_samples, 100, 950);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(names_read_as_csharp),
+        cmocka_unit_test(addresses_are_named_by_time_and_gaps_are_counted),
+        cmocka_unit_test(damaged_traces_never_harm_a_view),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
