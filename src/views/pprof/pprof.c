@@ -21,6 +21,7 @@ struct pair_index {
 // hold one row, and never exists in memory uncompressed. An ID is a position in its table plus 1.
 struct encoder {
     const struct view *view;
+    const struct pprof_types *types;
     struct buffer *out;
     struct buffer plain, text;
     z_stream gzip;
@@ -172,25 +173,20 @@ static Pprof__ValueType value_type(struct encoder *encoder, const char *name, en
 
 static void emit_header(struct encoder *encoder)
 {
-    static const char *const names[EVENT_COUNT][2] = {{"samples", "cpu"},
-                                                      {"samples", "wall"},
-                                                      {"samples", "alloc_space"},
-                                                      {"contentions", "delay"},
-                                                      {"samples", "exceptions"}};
     const struct view *view = encoder->view;
     const struct profile_info *info = &view->profile->info;
-    enum profile_event event = view->selection.event;
+    const struct pprof_types *types = encoder->types;
     string_index(encoder, "");
-    Pprof__ValueType count =
-        value_type(encoder, view->calls ? "calls" : names[event][0], UNIT_COUNT);
-    Pprof__ValueType weight = value_type(encoder, names[event][1], view->unit);
+    Pprof__ValueType count = value_type(encoder, types->count ? types->count : "", UNIT_COUNT);
+    Pprof__ValueType weight = value_type(encoder, types->weight, view->unit);
+    Pprof__ValueType period = value_type(encoder, types->period, types->period_unit);
     uint64_t end = min_u64(info->duration, view->selection.to - 1);
     emit(encoder, (Pprof__Profile){
-                      .n_sample_type = 2,
-                      .sample_type = (Pprof__ValueType *[]){&count, &weight},
+                      .n_sample_type = types->count ? 2 : 1,
+                      .sample_type = (Pprof__ValueType *[]){&count, &weight} + !types->count,
                       .time_nanos = (int64_t)(info->start_unix_ns + view->selection.from),
                       .duration_nanos = (int64_t)(end - min_u64(end, view->selection.from)),
-                      .period_type = &weight,
+                      .period_type = &period,
                       .period = (int64_t)period_counter_of(view).period,
                   });
 }
@@ -223,7 +219,8 @@ static void emit_thread(struct encoder *encoder, struct profile_sample *samples,
 {
     const struct profile *profile = encoder->view->profile;
     Pprof__Label labels[LABEL_COUNT];
-    label_thread(encoder, samples->thread, labels);
+    if (samples->thread)
+        label_thread(encoder, samples->thread, labels);
     qsort(samples, count, sizeof *samples, compare_stacks);
     AUTO_ARRAY uint64_t *locations = NULL;
     for (size_t i = 0; i < count;) {
@@ -241,9 +238,9 @@ static void emit_thread(struct encoder *encoder, struct profile_sample *samples,
         Pprof__Sample sample = PPROF__SAMPLE__INIT;
         sample.n_location_id = arrlenu(locations);
         sample.location_id = locations;
-        sample.n_value = COUNT_OF(values);
-        sample.value = (int64_t *)values;
-        sample.n_label = LABEL_COUNT;
+        sample.n_value = encoder->types->count ? 2 : 1;
+        sample.value = (int64_t *)values + !encoder->types->count;
+        sample.n_label = samples->thread ? LABEL_COUNT : 0;
         sample.label = (Pprof__Label *[LABEL_COUNT]){&labels[0], &labels[1], &labels[2]};
         emit(encoder, (Pprof__Profile){.n_sample = 1, .sample = &(Pprof__Sample *){&sample}});
     }
@@ -261,12 +258,16 @@ static void release(void *context, void *memory)
     free(memory);
 }
 
-void pprof_encode(const struct view *view, struct buffer *out)
+void pprof_encode(const struct view *view, const struct pprof_types *types, struct buffer *out)
 {
     AUTO_FREE uint32_t *location_of = xcalloc(arrlenu(view->profile->stacks), sizeof(uint32_t));
     AUTO_FREE uint32_t *function_of = xcalloc(arrlenu(view->profile->frames), sizeof(uint32_t));
-    struct encoder encoder = {view, out, .gzip = {.zalloc = allocate, .zfree = release},
-                              .location_of = location_of, .function_of = function_of};
+    struct encoder encoder = {view,
+                              types,
+                              out,
+                              .gzip = {.zalloc = allocate, .zfree = release},
+                              .location_of = location_of,
+                              .function_of = function_of};
     // It can fail only for want of memory, which `allocate` does not return from.
     deflateInit2(&encoder.gzip, Z_BEST_SPEED, Z_DEFLATED, GZIP_WINDOW_BITS, GZIP_MEMORY_LEVEL,
                  Z_DEFAULT_STRATEGY);
@@ -290,9 +291,16 @@ void pprof_encode(const struct view *view, struct buffer *out)
 
 bool export_pprof(const struct view *view, FILE *stream, struct error *error)
 {
+    static const char *const names[EVENT_COUNT][2] = {{"samples", "cpu"},
+                                                      {"samples", "wall"},
+                                                      {"samples", "alloc_space"},
+                                                      {"contentions", "delay"},
+                                                      {"samples", "exceptions"}};
     (void)error;
+    const char *const *name = names[view->selection.event];
+    struct pprof_types types = {view->calls ? "calls" : name[0], name[1], name[1], view->unit};
     struct buffer bytes AUTO_BUFFER = {0};
-    pprof_encode(view, &bytes);
+    pprof_encode(view, &types, &bytes);
     fwrite(buffer_text(&bytes), 1, bytes.size, stream);
     return true;
 }
