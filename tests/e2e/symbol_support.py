@@ -106,15 +106,6 @@ def status_of(recording, module, *options, **how):
     return row
 
 
-def inlining_shares(recording):
-    """For each callee of Inlining.cs, its share of its driver by the clock and by the samples."""
-    shares = {}
-    for callee, timed in map(str.split, recording.stdout.splitlines()):
-        driver = recording.folded.through(f"Inlining.Drive{callee}(*")
-        shares[callee] = float(timed), driver.share(f"Inlining.{callee}(*")
-    return shares
-
-
 class Server(ThreadingHTTPServer):
     """Serves `files` on loopback. A value is bytes, or a function that is given the handler."""
 

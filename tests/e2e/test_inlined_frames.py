@@ -3,7 +3,8 @@
 import pytest
 
 from harness import PROGRAMS, compile_csharp, crossgen, record
-from symbol_support import inlining_shares, line_of, lines_of, listing
+from harness.inlining import inlining_shares
+from symbol_support import line_of, lines_of, listing
 
 SOURCE = (PROGRAMS / "Inlining.cs").read_text()
 UNTIERED = {"DOTNET_TieredCompilation": 0}

@@ -1,4 +1,5 @@
-// Loads the library ImagePlugin in one of several ways, and runs it. Arguments: pairs of a way and a path.
+// Loads the library ImagePlugin in one of several ways, and runs it. Arguments: pairs of a way and
+// a path. Prints how many methods the JIT compiled.
 using System;
 using System.IO;
 using System.Reflection;
@@ -18,3 +19,4 @@ for (int i = 0; i < args.Length; i += 2)
     var run = plugin.GetType("ImagePlugin").GetMethod("Run").CreateDelegate<Func<int, long>>();
     Work.Repeat(60, () => Work.Sink = run(50_000));
 }
+Console.WriteLine(System.Runtime.JitInfo.GetCompiledMethodCount());
