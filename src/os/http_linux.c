@@ -1,16 +1,18 @@
 #include "os/http.h"
 
 #include "base/pattern.h"
+#include "base/table.h"
 #include <curl/curl.h>
 #include <dlfcn.h>
 
 enum {
     CONNECT_SECONDS = 15,
     STALL_SECONDS = 60,
+    POST_SECONDS = 60,
     MAX_REDIRECTS = 10
 };
 
-// libcurl brings some thirty libraries with it, so it is loaded only for a download.
+// libcurl brings some thirty libraries with it, so it is loaded only when it is needed.
 struct http_client {
     CURL *handle;
     CURL *(*easy_init)(void);
@@ -34,7 +36,7 @@ static bool load_curl(struct http_client *client, struct error *error)
 {
     void *library = dlopen("libcurl.so.4", RTLD_LAZY);
     if (!library)
-        return error_set(error, "downloading needs libcurl: %s", dlerror());
+        return error_set(error, "using the network needs libcurl: %s", dlerror());
     if (!LOAD(client, library, easy_init) || !LOAD(client, library, easy_setopt) ||
         !LOAD(client, library, easy_perform) || !LOAD(client, library, easy_getinfo) ||
         !LOAD(client, library, easy_strerror) || !LOAD(client, library, easy_cleanup))
@@ -140,4 +142,59 @@ enum http_result http_get(struct http_client *client, const struct http_request 
         return HTTP_FAILED;
     }
     return judge(client, code, error);
+}
+
+static size_t keep_start(char *bytes, size_t size, size_t count, void *context)
+{
+    struct http_answer *answer = context;
+    size_t used = strlen(answer->body);
+    memcpy(answer->body + used, bytes, min_u64(size * count, sizeof answer->body - 1 - used));
+    return size * count;
+}
+
+static int ask_cancelled(void *context, curl_off_t total, curl_off_t received, curl_off_t to_send,
+                         curl_off_t sent)
+{
+    (void)total, (void)received, (void)to_send, (void)sent;
+    const struct http_upload *upload = context;
+    return upload->is_cancelled(upload->context);
+}
+
+bool http_post(struct http_client *client, const struct http_upload *upload,
+               struct http_answer *answer, struct error *error)
+{
+    *answer = (struct http_answer){0};
+    // The empty header keeps libcurl from waiting for "100 Continue".
+    AUTO_ARRAY struct curl_slist *headers = NULL;
+    arrput(headers, ((struct curl_slist){(char *)"Expect:"}));
+    for (const char *const *header = upload->headers; *header; header++)
+        arrput(headers, ((struct curl_slist){(char *)*header}));
+    for (size_t i = 1; i < arrlenu(headers); i++)
+        headers[i - 1].next = &headers[i];
+    CURL *handle = client->handle;
+    client->easy_setopt(handle, CURLOPT_URL, upload->url);
+    client->easy_setopt(handle, CURLOPT_NOSIGNAL, 1L);
+    client->easy_setopt(handle, CURLOPT_FOLLOWLOCATION, 0L);
+    client->easy_setopt(handle, CURLOPT_FAILONERROR, 0L);
+    client->easy_setopt(handle, CURLOPT_TIMEOUT, (long)POST_SECONDS);
+    client->easy_setopt(handle, CURLOPT_HTTPHEADER, headers);
+    client->easy_setopt(handle, CURLOPT_USERNAME, upload->user);
+    client->easy_setopt(handle, CURLOPT_PASSWORD, upload->password);
+    client->easy_setopt(handle, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)upload->body.size);
+    client->easy_setopt(handle, CURLOPT_POSTFIELDS, upload->body.data);
+    client->easy_setopt(handle, CURLOPT_WRITEFUNCTION, keep_start);
+    client->easy_setopt(handle, CURLOPT_WRITEDATA, answer);
+    client->easy_setopt(handle, CURLOPT_XFERINFOFUNCTION, ask_cancelled);
+    client->easy_setopt(handle, CURLOPT_XFERINFODATA, upload);
+    client->detail[0] = '\0';
+    CURLcode code = client->easy_perform(handle);
+    long status = 0;
+    curl_off_t retry_after = 0;
+    client->easy_getinfo(handle, CURLINFO_RESPONSE_CODE, &status);
+    client->easy_getinfo(handle, CURLINFO_RETRY_AFTER, &retry_after);
+    answer->status = (unsigned)status;
+    answer->retry_after = retry_after > 0 ? (uint64_t)retry_after : 0;
+    // A server may refuse, and hang up, before it has read the whole body.
+    return status >= 200 ||
+           error_set(error, "%s", client->detail[0] ? client->detail : client->easy_strerror(code));
 }
