@@ -35,6 +35,9 @@ struct code_symbols {
 bool windows_pdb_write(const struct code_symbols *code, const struct r2r_image *image,
                        const struct pe_codeview *identity, struct buffer *out, struct error *error);
 
+// Whether a PDB that was written here names any source file.
+bool windows_pdb_has_lines(struct span pdb);
+
 // Appends version 1 of the ReadyToRun perf map format, which has no lines.
 void r2rmap_write(const struct code_symbols *code, const struct r2r_image *image,
                   struct span signature, struct buffer *out);

@@ -1,11 +1,15 @@
 // See "The MSF File Format" in LLVM's documentation.
 #include "formats/msf.h"
 
+#include "base/cursor.h"
+
 enum {
     BLOCK_SIZE = 4096,
     // Blocks 1 and 2 of every so many hold the two copies of the map of free blocks.
     MAP_INTERVAL = BLOCK_SIZE
 };
+
+static const char magic[32] = "Microsoft C/C++ MSF 7.00\r\n\032DS";
 
 static bool is_map_block(size_t block)
 {
@@ -62,7 +66,6 @@ bool msf_write(const struct buffer *streams, uint32_t count, struct buffer *out,
     mark_blocks_used(out);
 
     AUTO_BUFFER struct buffer header = {0};
-    static const char magic[32] = "Microsoft C/C++ MSF 7.00\r\n\032DS";
     buffer_append(&header, magic, sizeof magic);
     buffer_u32(&header, BLOCK_SIZE);
     buffer_u32(&header, 1); // which map of free blocks is current
@@ -72,4 +75,25 @@ bool msf_write(const struct buffer *streams, uint32_t count, struct buffer *out,
     buffer_append(&header, root.data, root.size);
     memcpy(out->data, header.data, header.size);
     return true;
+}
+
+// The block whose number comes next.
+static struct span follow_block(struct cursor *list, struct span file)
+{
+    struct cursor block = cursor_at(file, (uint64_t)cursor_u32(list) * BLOCK_SIZE);
+    return list->failed ? (struct span){0} : cursor_bytes(&block, BLOCK_SIZE);
+}
+
+struct span msf_stream_start(struct span file, uint32_t stream)
+{
+    struct cursor header = cursor_of(file);
+    if (!cursor_accept(&header, span_of(magic, sizeof magic)) || cursor_u32(&header) != BLOCK_SIZE)
+        return (struct span){0};
+    cursor_skip(&header, 16);
+    struct cursor root = cursor_of(follow_block(&header, file));
+    struct cursor directory = cursor_of(follow_block(&root, file));
+    struct cursor sizes = cursor_of(cursor_bytes(&directory, cursor_u32(&directory) * 4ULL));
+    for (uint32_t i = 0; i < stream; i++)
+        cursor_skip(&directory, align_up(cursor_u32(&sizes), BLOCK_SIZE) / BLOCK_SIZE * 4);
+    return cursor_u32(&sizes) ? follow_block(&directory, file) : (struct span){0};
 }

@@ -6,3 +6,6 @@
 // Fills `out`, an empty buffer. Fails when the streams are too large for it.
 bool msf_write(const struct buffer *streams, uint32_t count, struct buffer *out,
                struct error *error);
+
+// The first block of one of the first streams; empty when `file` is not such a file.
+struct span msf_stream_start(struct span file, uint32_t stream);

@@ -332,3 +332,14 @@ bool windows_pdb_write(const struct code_symbols *code, const struct r2r_image *
         buffer_deinit(&writer.streams[i]);
     return written;
 }
+
+bool windows_pdb_has_lines(struct span pdb)
+{
+    const size_t part_sizes = 24, header_size = 64;
+    struct cursor info = cursor_at(msf_stream_start(pdb, STREAM_DEBUG_INFO), part_sizes);
+    uint64_t file_list = header_size;
+    for (int part = 0; part < 3; part++) // modules, contributions and the section map
+        file_list += cursor_u32(&info);
+    cursor_seek(&info, file_list + 2);
+    return cursor_u16(&info) > 0;
+}

@@ -203,6 +203,8 @@ def test_lines_come_from_the_given_folder_and_are_not_lost():
     assert b"Shapes.cs" in with_lines
     assert "kept" in create(image).stderr
     assert pdb.read_bytes() == with_lines
+    pdb.write_bytes(with_lines[:5000])
+    assert "kept" not in create(image).stderr and "kept" not in create(image).stderr
 
 
 def test_stale_pdb_is_reported_with_both_ids():

@@ -2,7 +2,7 @@
 #include "base/table.h"
 #include "base/text.h"
 #include "cli/image_options.h"
-#include "formats/readytorun.h"
+#include "formats/code_symbols.h"
 #include "os/folder_list.h"
 #include "symbols/symbol_files.h"
 
@@ -24,14 +24,10 @@ static void fail(struct job *job, const struct error *error)
     job->failed = true;
 }
 
-// A PDB in this place describes the same image, so a longer one has lines or names that this lacks.
-static bool earlier_is_fuller(const char *path, const struct made_symbols *made)
+static bool has_lines(const char *pdb_path)
 {
-    CLEANUP(mapped_file_deinit) struct mapped_file earlier = {0};
-    const size_t signature_size = 32;
-    return mapped_file_init(&earlier, path, NULL) && earlier.bytes.size >= made->contents.size &&
-           !span_equal(earlier.bytes, buffer_span(&made->contents)) &&
-           !memcmp(earlier.bytes.data, made->contents.data, signature_size);
+    CLEANUP(mapped_file_deinit) struct mapped_file pdb = {0};
+    return mapped_file_init(&pdb, pdb_path, NULL) && windows_pdb_has_lines(pdb.bytes);
 }
 
 static bool create(struct job *job, struct image_set *set, struct set_image *file,
@@ -44,7 +40,7 @@ static bool create(struct job *job, struct image_set *set, struct set_image *fil
     AUTO_FREE char *folder = path_folder(path);
     AUTO_BUFFER struct buffer shown = {0};
     text_append_printable(&shown, path);
-    if (job->format == SYMBOLS_PDB && !made.methods_with_lines && earlier_is_fuller(path, &made)) {
+    if (job->format == SYMBOLS_PDB && !made.methods_with_lines && has_lines(path)) {
         note("%s: kept the PDB that was there, since a new one would have no lines", file->path);
     } else {
         if (!folder_create(folder, error) || !file_write(path, buffer_span(&made.contents), error))
