@@ -1,28 +1,57 @@
 #include "views/costs.h"
 
+enum {
+    FEW_KEYS = 16
+};
+
+static void add_self(const struct view *view, uint32_t stack, struct cost *cost)
+{
+    cost->seen = true;
+    cost->self += view->self[stack];
+    cost->calls += view->calls ? view->calls[stack] : 0;
+}
+
+// A key's total is the weight walked past while it was anywhere on the path.
+static void sum_by_walking(const struct view *view, const uint32_t *key_of, struct cost *costs)
+{
+    AUTO_FREE uint32_t *on_path = xcalloc(arrlenu(costs), sizeof *on_path);
+    uint64_t walked = 0;
+    for (struct stack_walk walk = {0}; view_walk(view, &walk);) {
+        uint32_t key = key_of[view->profile->stacks[walk.stack].frame];
+        if (walk.leaving) {
+            costs[key].total += --on_path[key] == 0 ? walked : 0;
+            continue;
+        }
+        costs[key].total -= on_path[key]++ == 0 ? walked : 0;
+        add_self(view, walk.stack, &costs[key]);
+        walked += view->self[walk.stack];
+    }
+}
+
+// A few keys fit a bit set for each stack. Memory is then read in order, which is much faster.
+static void sum_by_sets(const struct view *view, const uint32_t *key_of, struct cost *costs)
+{
+    const struct profile_stack *stacks = view->profile->stacks;
+    AUTO_FREE uint16_t *on_path = xcalloc(arrlenu(stacks), sizeof *on_path);
+    for (uint32_t stack = 1; stack < arrlenu(stacks); stack++) {
+        if (!view->links[stack].first_child && !view->self[stack] &&
+            !(view->calls && view->calls[stack]))
+            continue;
+        uint32_t key = key_of[stacks[stack].frame];
+        on_path[stack] = (uint16_t)(on_path[stacks[stack].parent] | 1U << key);
+        add_self(view, stack, &costs[key]);
+        for (unsigned keys = view->self[stack] ? on_path[stack] : 0; keys; keys &= keys - 1)
+            costs[__builtin_ctz(keys)].total += view->self[stack];
+    }
+}
+
 struct cost *costs_by_key(const struct view *view, const uint32_t *key_of, size_t key_count)
 {
     struct cost *costs = NULL;
     for (uint32_t key = 0; key < key_count; key++)
         arrput(costs, ((struct cost){key}));
-    if (!costs)
-        return NULL;
-    // A key's total is the weight walked past while it was anywhere on the path.
-    AUTO_FREE uint32_t *on_path = xcalloc(key_count, sizeof *on_path);
-    uint64_t walked = 0;
-    for (struct stack_walk walk = {0}; view_walk(view, &walk);) {
-        uint32_t key = key_of[view->profile->stacks[walk.stack].frame];
-        struct cost *cost = &costs[key];
-        if (walk.leaving) {
-            cost->total += --on_path[key] == 0 ? walked : 0;
-            continue;
-        }
-        cost->total -= on_path[key]++ == 0 ? walked : 0;
-        cost->seen = true;
-        cost->self += view->self[walk.stack];
-        cost->calls += view->calls ? view->calls[walk.stack] : 0;
-        walked += view->self[walk.stack];
-    }
+    if (costs)
+        (key_count <= FEW_KEYS ? sum_by_sets : sum_by_walking)(view, key_of, costs);
     return costs;
 }
 

@@ -111,26 +111,29 @@ static void find_jit_time(struct facts *facts)
 static void find_tier0_method(struct facts *facts)
 {
     const struct view *view = facts->view;
-    AUTO_ARRAY uint32_t *key_of = NULL;
-    if (percent_of(facts->kinds[CODE_TIER0].self, view->whole) < TIER0_PERCENT)
-        return;
-    for (size_t i = 0; i < arrlenu(view->profile->frames); i++)
-        arrput(key_of, view->profile->frames[i].kind == CODE_TIER0 ? view->function_of[i] : 0);
-    AUTO_ARRAY struct cost *costs = costs_by_key(view, key_of, arrlenu(view->profile->functions));
-    costs[0].seen = false;
-    costs_rank(costs);
-    double percent = arrlenu(costs) ? percent_of(costs[0].self, view->whole) : 0;
+    const struct profile *profile = view->profile;
+    AUTO_FREE uint64_t *times = xcalloc(arrlenu(profile->functions), sizeof *times);
+    uint32_t hottest = 0;
+    for (size_t stack = 1; stack < arrlenu(profile->stacks); stack++) {
+        uint32_t frame = profile->stacks[stack].frame;
+        if (!view->self[stack] || profile->frames[frame].kind != CODE_TIER0)
+            continue;
+        uint32_t function = view->function_of[frame];
+        times[function] += view->self[stack];
+        hottest = times[function] > times[hottest] ? function : hottest;
+    }
+    double percent = percent_of(times[hottest], view->whole);
     if (percent < TIER0_PERCENT)
         return;
     add(facts,
         (struct finding){
             "hot-tier0",
-            xasprintf("%s is hot but ran without optimization.", function_name(view, costs[0].key)),
-            xasprintf("Its tier-0 code took %s, %.0f%% of the CPU time.", TIME(costs[0].self),
+            xasprintf("%s is hot but ran without optimization.", function_name(view, hottest)),
+            xasprintf("Its tier-0 code took %s, %.0f%% of the CPU time.", TIME(times[hottest]),
                       percent),
             xstrdup("Check that this is a Release build. In a short run, TieredCompilation=false "
                     "optimizes from the start."),
-            percent, costs[0].key, view->profile->functions[costs[0].key].module});
+            percent, hottest, view->profile->functions[hottest].module});
 }
 
 static void find_gc_time(struct facts *facts)

@@ -54,6 +54,11 @@ static void write_quality(const struct view *view, struct output *out)
                 shown_percent(quality.named_percent), shown_percent(quality.rooted_percent));
 }
 
+static bool is_runtime_address(const char *name)
+{
+    return strstr(name, "+0x") && (strstr(name, "coreclr.") || strstr(name, "clrjit."));
+}
+
 static void write_event(const struct view *view, struct output *out, bool is_main)
 {
     report_heading(view, out);
@@ -66,8 +71,16 @@ static void write_event(const struct view *view, struct output *out, bool is_mai
         count--;
     report_function_table(view, out, costs, count);
     output_blank_line(out);
-    if (is_main && !view->calls)
-        write_quality(view, out);
+    if (!is_main || view->calls)
+        return;
+    write_quality(view, out);
+    for (size_t i = 0; i < count; i++) {
+        if (is_runtime_address(function_name(view, costs[i].key))) {
+            output_line(out, "The runtime ships without function names; 'clrlens symbols fetch' "
+                             "downloads them.");
+            break;
+        }
+    }
 }
 
 void summary_write(const struct profile *profile, FILE *stream)

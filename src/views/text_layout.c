@@ -2,6 +2,10 @@
 
 #define ELLIPSIS "..."
 
+enum {
+    SHORT_REST = 12
+};
+
 // Consumes one character. East Asian scripts and emoji, told by their lead bytes, take two columns.
 static size_t step(const char **text)
 {
@@ -55,6 +59,10 @@ void text_elide(struct buffer *text, size_t width)
     const char *kept = text->data;
     while (*kept && columns + strlen(ELLIPSIS) > width)
         columns -= step(&kept);
+    // Half a word says little, so a short rest of one goes too.
+    size_t rest = strcspn(kept, "./(");
+    if (rest < SHORT_REST && kept[rest] && kept[rest] != '(')
+        kept += rest + (kept[rest] == '.');
     replace(text, text->data, kept);
 }
 

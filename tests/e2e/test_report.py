@@ -55,6 +55,15 @@ def test_functions_count_recursion_once_and_inlining_together(shop):
     assert "libcoreclr.so+0x1a40 [GC]" in clrlens("report", shop.path).stdout
 
 
+def test_totals_of_a_random_tree_match_its_folded_stacks():
+    recording = described(row("random", samples=400, functions=60))
+    folded = recording.folded
+    assert len(folded.frames) > 16  # fewer are summed another way
+    assert costs(recording.report()["functions"]) == {
+        name: (folded.leaf(name).total, folded.where(lambda stack: name in stack).total)
+        for name in folded.frames}
+
+
 def test_modules_and_threads(shop):
     modules = shop.report("--view", "modules")["modules"]
     assert [(m["path"], m["self"] / MS, m["total"] / MS) for m in modules[:2]] == [
