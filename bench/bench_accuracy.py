@@ -21,7 +21,7 @@ def errors(output: str, folded: Folded) -> Figures:
     seen = {name: folded.through(name).total for name in times}
     points = {name: 100 * (seen[name] / sum(seen.values()) - time / sum(times.values()))
               for name, time in times.items()}
-    return points | {WORST: max(map(abs, points.values()))}
+    return points | {WORST: max(abs(error) for error in points.values())}
 
 
 def with_clrlens(runtime: Runtime, clock: str) -> Figures:

@@ -15,11 +15,18 @@ static bool asks_for_help(const char *word)
 
 static int run(int argc, char **argv)
 {
-    const char *group = argc > 1 && is_command_group(argv[1]) ? argv[1] : NULL;
-    int next = group ? 2 : 1;
-    if (argc <= next || asks_for_help(argv[next])) {
-        print_overview(argc <= next ? stderr : stdout, group);
-        return argc <= next ? EXIT_USAGE : 0;
+    if (argc < 2) {
+        print_overview(stderr, NULL);
+        return EXIT_USAGE;
+    }
+    bool is_group = is_command_group(argv[1]);
+    if (is_group && argc == 2) {
+        print_overview(stderr, argv[1]);
+        return EXIT_USAGE;
+    }
+    if (asks_for_help(argv[1 + is_group])) {
+        print_overview(stdout, is_group ? argv[1] : NULL);
+        return 0;
     }
     if (strcmp(argv[1], "--version") == 0) {
         puts("clrlens " CLRLENS_VERSION);

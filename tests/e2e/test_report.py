@@ -185,7 +185,8 @@ REFUSED = row("module", name="Big.dll", image="refused", reason="it was loaded f
      "9 workers"),
     ([row("info", dropped=25)], "dropped-samples", "25 of 125"),
     ([row("info", source="nettrace"),
-      row("function", name="System.Threading.Thread.PollGC()", as_="F()")], "safe-point-bias", "60"),
+      row("function", name="System.Threading.Thread.PollGC()", as_="F()")],
+     "safe-point-bias", "60.0 ms"),
     ([REFUSED, row("jit", function="Big.F()", duration=MS), row("gc", duration=MS)], None, None)])
 def test_findings(rows, finding, evidence):
     recording = described(*rows, sample("Main()", "F()", repeat=60), sample("Main()", repeat=40))

@@ -21,7 +21,8 @@ static inline void run_every_view(const struct profile *profile, FILE *sink)
             continue;
         struct diff diff CLEANUP(diff_deinit);
         diff_init(&diff, &view, &view, focused);
-        AUTO_ARRAY struct diff_node *tree = diff_tree(&diff);
+        struct diff_node *tree = diff_tree(&diff);
+        arrfree(tree);
         for (enum output_format format = OUTPUT_TEXT; format <= OUTPUT_CSV; format++) {
             struct output out;
             output_init(&out, sink, format);
