@@ -20,6 +20,13 @@ void forget_methods(struct runtime_state *runtime)
     hmfree(runtime->functions);
 }
 
+void renumber_methods(struct runtime_state *runtime, uint32_t (*renumber)(void *, uint32_t),
+                      void *context)
+{
+    for (size_t i = 0; i < hmlenu(runtime->functions); i++)
+        runtime->functions[i].function = renumber(context, runtime->functions[i].function);
+}
+
 static struct function_history *history_of(struct runtime_state *runtime, uint64_t id)
 {
     if (hmgeti(runtime->functions, id) < 0)
@@ -97,6 +104,8 @@ static void judge_compilation(struct session *session, struct process *process,
     if (history->has_code && history->function != code->method.function)
         *history = (struct function_history){id};
 
+    if (runtime->hello.is_attached && image_has_code(&code->method))
+        history->has_code = true; // its precompiled code has run unannounced
     enum method_outcome outcome = history->has_code ? METHOD_RECOMPILED : METHOD_COMPILED;
     if (!history->has_code && (history->was_searched || image_has_code(&code->method)))
         outcome = METHOD_REJECTED;
@@ -126,22 +135,50 @@ static bool is_known(const struct code_map *map, const struct compiled_code *cod
            span_equal(known->parts[CODE_PART_INSTRUCTIONS], code->parts[CODE_PART_INSTRUCTIONS]);
 }
 
+static struct compiled_code *read_code(struct session *session, struct process *process,
+                                       struct cursor *body)
+{
+    struct compiled_code *code = compiled_code_new(body);
+    if (code)
+        code->method =
+            describe_method(&session->describer, process->map, code->parts[CODE_PART_DESCRIPTION]);
+    return code;
+}
+
+static void place_code(struct process *process, struct compiled_code *code)
+{
+    uint64_t start = code->header.start;
+    code_map_add(process->map, &(struct region){start, start + code->header.size, REGION_COMPILED,
+                                                .compiled = code});
+}
+
 static void handle_code(struct session *session, struct process *process,
                         struct agent_record *record)
 {
-    struct compiled_code *code = compiled_code_new(&record->body);
-    if (!code)
-        return;
-    code->method =
-        describe_method(&session->describer, process->map, code->parts[CODE_PART_DESCRIPTION]);
-    if (is_known(process->map, code)) {
+    struct compiled_code *code = read_code(session, process, &record->body);
+    if (!code || is_known(process->map, code)) {
         free(code);
         return;
     }
     judge_compilation(session, process, &record->header, code);
-    uint64_t start = code->header.start;
-    code_map_add(process->map, &(struct region){start, start + code->header.size, REGION_COMPILED,
-                                                .compiled = code});
+    place_code(process, code);
+}
+
+void handle_earlier_code(struct session *session, struct process *process, struct cursor *body,
+                         enum code_kind kind)
+{
+    struct compiled_code *code = read_code(session, process, body);
+    // What is there already was reported as it was compiled, and so is newer.
+    if (!code || code_map_find(process->map, code->header.start)) {
+        free(code);
+        return;
+    }
+    code->kind = code->method.is_dynamic ? CODE_DYNAMIC : kind;
+    if (code->method.row)
+        *history_of(process->agent->runtime, code->header.function) =
+            (struct function_history){code->header.function, code->method.function,
+                                      kind == CODE_TIER0 ? code->header.size : 0, .has_code = true};
+    place_code(process, code);
 }
 
 static void finish_job(struct thread *thread, uint64_t id)

@@ -46,35 +46,41 @@ static void add_inlinees(struct packet *packet, struct inline_reader *tree)
     }
 }
 
-static void report_body(clr_id function, struct clr_code_range range, bool is_dynamic)
+void describe_code(struct packet *packet, clr_id function, struct clr_code_range range,
+                   bool is_dynamic)
 {
     struct code_header header CLEANUP(code_header_deinit);
     code_header_read(&header, range.start, function, is_dynamic);
     struct inline_reader tree = inline_reader_of(header.inline_tree);
     bool has_inlinees = inline_next_node(&tree) && tree.nodes_left;
 
-    struct packet packet CLEANUP(packet_deinit);
     struct wire_code code = {function, range.start, (uint32_t)range.size, header.has_patchpoints};
-    packet_init(&packet, RECORD_CODE);
-    packet_add_value(&packet, code);
+    packet_add_value(packet, code);
     for (enum code_part part = 0; part < CODE_PART_COUNT; part++) {
-        size_t beginning = packet_begin_part(&packet);
+        size_t beginning = packet_begin_part(packet);
         if (part == CODE_PART_DESCRIPTION)
-            (is_dynamic ? describe_dynamic_function : describe_function)(&packet, function);
+            (is_dynamic ? describe_dynamic_function : describe_function)(packet, function);
         else if (part == CODE_PART_INSTRUCTIONS)
-            packet_add(&packet, (const void *)range.start, min_u64(range.size, MAX_INSTRUCTIONS));
+            packet_add(packet, (const void *)range.start, min_u64(range.size, MAX_INSTRUCTIONS));
         else if (part == CODE_PART_UNWIND)
-            add_unwind_data(&packet, &header, range.start);
+            add_unwind_data(packet, &header, range.start);
         else if (part == CODE_PART_BOUNDS)
-            packet_add(&packet, header.bounds.data, header.bounds.size);
+            packet_add(packet, header.bounds.data, header.bounds.size);
         else if (part == CODE_PART_OFFSETS && !header.bounds.size && !is_dynamic)
-            add_offsets(&packet, range.start);
+            add_offsets(packet, range.start);
         else if (part == CODE_PART_INLINING && has_inlinees)
-            packet_add(&packet, header.inline_tree.data, header.inline_tree.size);
+            packet_add(packet, header.inline_tree.data, header.inline_tree.size);
         else if (part == CODE_PART_INLINEES && has_inlinees)
-            add_inlinees(&packet, &tree);
-        packet_end_part(&packet, beginning);
+            add_inlinees(packet, &tree);
+        packet_end_part(packet, beginning);
     }
+}
+
+static void report_body(clr_id function, struct clr_code_range range, bool is_dynamic)
+{
+    struct packet packet CLEANUP(packet_deinit);
+    packet_init(&packet, RECORD_CODE);
+    describe_code(&packet, function, range, is_dynamic);
     packet_post(&packet);
 }
 

@@ -57,6 +57,21 @@ static size_t flat_size(const struct pe_image *image)
     return size;
 }
 
+// The runtime lays a ReadyToRun image out by section even when it was loaded from bytes.
+static os_file flat_copy(const struct pe_image *image)
+{
+    AUTO_FREE uint8_t *copy = calloc(1, flat_size(image));
+    if (!copy)
+        return OS_NO_FILE;
+    memcpy(copy, image->bytes.data, image->size_of_headers);
+    for (uint32_t i = 0; i < image->section_count; i++) {
+        struct pe_section section = pe_section_at(image, i);
+        memcpy(copy + section.file_offset, image->bytes.data + section.range.rva,
+               min_u64(section.file_size, section.range.size));
+    }
+    return memory_file_of(span_of(copy, flat_size(image)));
+}
+
 static os_file open_bytes(const struct module_facts *facts, const struct pe_image *image,
                           uint32_t flags, struct wire_module *module)
 {
@@ -65,9 +80,10 @@ static os_file open_bytes(const struct module_facts *facts, const struct pe_imag
     if (file != OS_NO_FILE && (flags & MODULE_ON_DISK))
         return file;
     os_file_close(file);
-    if (module->is_flat && !(flags & MODULE_ON_DISK)) {
+    if (!(flags & MODULE_ON_DISK)) {
         module->origin = ORIGIN_BYTES;
-        return memory_file_of(span_of((const void *)(uintptr_t)module->base, flat_size(image)));
+        return module->is_flat ? memory_file_of(span_of(image->bytes.data, flat_size(image)))
+                               : flat_copy(image);
     }
     module->origin = ORIGIN_BUNDLE;
     return guest_open_program();

@@ -41,7 +41,7 @@ static void forget_sites(struct code_map *map, struct region *region)
     arrfree(region->site_keys);
 }
 
-static void remove_region(struct code_map *map, struct region *region)
+void code_map_remove(struct code_map *map, struct region *region)
 {
     tdelete(region, &map->regions, compare_regions);
     forget_sites(map, region);
@@ -50,6 +50,24 @@ static void remove_region(struct code_map *map, struct region *region)
             arrdelswap(map->file_regions, i);
     free(region->compiled);
     free(region);
+}
+
+static void renew_range(struct code_map *map, uint64_t start, uint64_t end,
+                        bool (*renew)(void *, struct compiled_code *), void *context)
+{
+    for (struct region *region; start < end && (region = find_overlap(map, start, end));) {
+        renew_range(map, start, region->start, renew, context);
+        start = region->end;
+        forget_sites(map, region);
+        if (region->compiled && !renew(context, region->compiled))
+            code_map_remove(map, region);
+    }
+}
+
+void code_map_renew(struct code_map *map, bool (*renew)(void *, struct compiled_code *),
+                    void *context)
+{
+    renew_range(map, 0, UINT64_MAX, renew, context);
 }
 
 void code_map_add(struct code_map *map, const struct region *region)
@@ -61,7 +79,7 @@ void code_map_add(struct code_map *map, const struct region *region)
     for (struct region *old; (old = find_overlap(map, region->start, region->end));) {
         if (old->binary && old->binary == region->binary && old->base == region->base)
             return;
-        remove_region(map, old);
+        code_map_remove(map, old);
     }
     struct region *copy = xcalloc(1, sizeof *copy);
     *copy = *region;
@@ -87,7 +105,7 @@ void code_map_release(struct code_map *map)
     if (--map->users)
         return;
     for (struct region *region; (region = find_overlap(map, 0, UINT64_MAX));)
-        remove_region(map, region);
+        code_map_remove(map, region);
     arrfree(map->file_regions);
     hmfree(map->sites);
     hmfree(map->modules);

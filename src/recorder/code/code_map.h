@@ -53,6 +53,10 @@ NEVER_NULL struct code_map *code_map_own(struct code_map *map);
 
 // Takes the place of whatever it overlaps.
 void code_map_add(struct code_map *map, const struct region *region);
+void code_map_remove(struct code_map *map, struct region *region);
+// Forgets every site, and the compiled code for which `renew` returns false.
+void code_map_renew(struct code_map *map, bool (*renew)(void *, struct compiled_code *),
+                    void *context);
 struct region *code_map_find(const struct code_map *map, uint64_t address);
 // Adds what an executable mapping of a file holds.
 void code_map_add_mapping(struct code_map *map, struct binary *binary,

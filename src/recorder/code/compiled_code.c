@@ -2,6 +2,8 @@
 
 #include "formats/il_map.h"
 #include "formats/inline_tree.h"
+#include "formats/metadata_query.h"
+#include "symbols/call_site.h"
 #include "wire/parts.h"
 
 struct compiled_code *compiled_code_new(struct cursor *record)
@@ -79,10 +81,26 @@ static void link_parents(struct inlinee *tree)
             tree[child].parent = parent;
 }
 
-// Appends the inlined frames, innermost first, and returns the method's own IL offset.
-static int32_t add_inlined_frames(const struct compiled_code *code, uint32_t offset,
-                                  int32_t own_offset, struct describer *describer,
-                                  struct code_map *map, uint32_t **frames)
+static const struct managed_image *image_of(const struct described_method *method)
+{
+    return method->token && method->row && method->row->binary ? method->row->binary->managed
+                                                               : NULL;
+}
+
+static int32_t find_call(const struct described_method *caller,
+                         const struct described_method *callee)
+{
+    if (!image_of(caller) || !image_of(callee))
+        return NO_IL_OFFSET;
+    return call_site_find(
+        image_of(caller), caller->token,
+        metadata_method_name(managed_image_metadata(image_of(callee)), callee->token));
+}
+
+// Appends the inlined frames, innermost first. The method's own map already gives their code to the
+// statement that holds the outermost call.
+static void add_inlined_frames(const struct compiled_code *code, uint32_t offset,
+                               struct describer *describer, struct code_map *map, uint32_t **frames)
 {
     struct inline_reader reader = inline_reader_of(code->parts[CODE_PART_INLINING]);
     struct cursor descriptions = cursor_of(code->parts[CODE_PART_INLINEES]);
@@ -95,15 +113,18 @@ static int32_t add_inlined_frames(const struct compiled_code *code, uint32_t off
     while (inline_next_mapping(&reader) && reader.mapping.native_offset <= offset)
         place = reader.mapping;
     if (place.node == 0 || place.node >= arrlenu(tree))
-        return own_offset;
+        return;
     link_parents(tree);
     int32_t il_offset = place.il_offset;
+    struct described_method callee = {0};
     for (uint32_t node = place.node; node; node = tree[node].parent) {
         struct described_method method = describe_method(describer, map, tree[node].description);
+        if (node != place.node && map->runtime_major >= 10)
+            il_offset = find_call(&method, &callee);
         arrput(*frames, managed_frame(describer->profile, &method, CODE_INLINED, il_offset));
         il_offset = tree[node].node.il_offset;
+        callee = method;
     }
-    return il_offset < 0 ? own_offset : il_offset;
 }
 
 void compiled_code_frames(const struct compiled_code *code, uint32_t offset,
@@ -118,7 +139,7 @@ void compiled_code_frames(const struct compiled_code *code, uint32_t offset,
 
     AUTO_ARRAY uint32_t *inlined = NULL;
     if (is_in_body)
-        il_offset = add_inlined_frames(code, offset, il_offset, describer, map, &inlined);
+        add_inlined_frames(code, offset, describer, map, &inlined);
     arrput(*frames, managed_frame(describer->profile, &code->method, code->kind, il_offset));
     while (arrlenu(inlined))
         arrput(*frames, arrpop(inlined));

@@ -61,6 +61,12 @@ static void read_type(struct code_map *map, struct cursor *in, unsigned depth, s
     }
 }
 
+void describe_type_name(struct code_map *map, struct span description, struct buffer *name)
+{
+    struct cursor in = cursor_of(description);
+    read_type(map, &in, 0, name);
+}
+
 static void read_defined_method(struct describer *describer, struct code_map *map,
                                 struct cursor *in, struct described_method *method)
 {

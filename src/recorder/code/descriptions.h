@@ -22,6 +22,9 @@ void describer_deinit(struct describer *describer);
 struct described_method describe_method(struct describer *describer, struct code_map *map,
                                         struct span description);
 
+// Appends the name of the type that a description gives.
+void describe_type_name(struct code_map *map, struct span description, struct buffer *name);
+
 // The frame for an IL offset in that method, with its source line if a PDB is at hand.
 uint32_t managed_frame(struct profile *profile, const struct described_method *method,
                        enum code_kind kind, int32_t il_offset);
