@@ -1,6 +1,7 @@
 #include "cli/symbol_options.h"
 
 #include "base/pattern.h"
+#include "cli/input.h"
 
 void symbolize_as_asked(const struct arguments *arguments, struct profile *profile,
                         enum symbol_detail detail, const char *function,
@@ -14,15 +15,8 @@ void symbolize_as_asked(const struct arguments *arguments, struct profile *profi
         note("%s", *warning);
 }
 
-void search_path_as_asked(const struct arguments *arguments, struct search_path *search)
-{
-    AUTO_ARRAY const char **paths = option_values(arguments, "symbol-path");
-    search_path_init(search, paths, arrlenu(paths));
-    search_path_add_default_servers(search);
-}
-
-uint32_t *modules_as_asked(const struct arguments *arguments, const struct profile *profile,
-                           bool all, struct error *error)
+static uint32_t *choose_modules(const struct arguments *arguments, const struct profile *profile,
+                                bool all, struct error *error)
 {
     const char *pattern = option_value(arguments, "module", NULL);
     AUTO_FREE bool *sampled = xcalloc(arrlenu(profile->modules), sizeof *sampled);
@@ -41,4 +35,24 @@ uint32_t *modules_as_asked(const struct arguments *arguments, const struct profi
         error_format(error, "the recording has no %smodule file%s%s", all ? "" : "sampled ",
                      pattern ? " whose name holds " : "", pattern ? pattern : "");
     return chosen;
+}
+
+bool chosen_modules_init(struct chosen_modules *chosen, const struct arguments *arguments, bool all,
+                         struct error *error)
+{
+    *chosen = (struct chosen_modules){0};
+    AUTO_ARRAY const char **paths = option_values(arguments, "symbol-path");
+    search_path_init(&chosen->search, paths, arrlenu(paths));
+    search_path_add_default_servers(&chosen->search);
+    profile_init(&chosen->profile);
+    if (profile_load(arguments->operands[0], &chosen->profile, error))
+        chosen->indexes = choose_modules(arguments, &chosen->profile, all, error);
+    return chosen->indexes != NULL;
+}
+
+void chosen_modules_deinit(struct chosen_modules *chosen)
+{
+    arrfree(chosen->indexes);
+    search_path_deinit(&chosen->search);
+    profile_deinit(&chosen->profile);
 }

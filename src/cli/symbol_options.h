@@ -25,10 +25,15 @@ void symbolize_as_asked(const struct arguments *arguments, struct profile *profi
                         enum symbol_detail detail, const char *function,
                         struct profile_symbols *symbols);
 
-// From --symbol-path, with the default servers if it names none.
-void search_path_as_asked(const struct arguments *arguments, struct search_path *search);
+// What `symbols status` and `symbols fetch` work on.
+struct chosen_modules {
+    struct profile profile;
+    uint32_t *indexes; // stb_ds array: modules that are files and fit --module, sampled ones first
+    struct search_path search; // from --symbol-path, with the default servers if it names none
+};
 
-// The modules that are files and fit --module, as an stb_ds array of indexes: those that have
-// frames, then with `all` the rest. NULL, with the reason, when there is none.
-uint32_t *modules_as_asked(const struct arguments *arguments, const struct profile *profile,
-                           bool all, struct error *error);
+// Reads the recording that is the operand. Without `all`, only modules that have frames are chosen.
+// Choosing none is a failure. Call chosen_modules_deinit after a failure too.
+bool chosen_modules_init(struct chosen_modules *chosen, const struct arguments *arguments, bool all,
+                         struct error *error);
+void chosen_modules_deinit(struct chosen_modules *chosen);

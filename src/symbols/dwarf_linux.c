@@ -1,6 +1,6 @@
 #include "symbols/dwarf.h"
 
-#include "base/table.h"
+#include "base/bisect.h"
 #include "base/text.h"
 #include <dwarf.h>
 #include <elfutils/libdwelf.h>
@@ -126,15 +126,8 @@ void dwarf_lines_close(struct dwarf_lines *lines)
 
 static Dwarf_Die *unit_at(struct dwarf_lines *lines, uint64_t address)
 {
-    size_t low = 0, high = arrlenu(lines->ranges);
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (lines->ranges[middle].start <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low && address < lines->ranges[low - 1].end ? &lines->ranges[low - 1].unit : NULL;
+    size_t count = array_count_up_to(lines->ranges, start, address);
+    return count && address < lines->ranges[count - 1].end ? &lines->ranges[count - 1].unit : NULL;
 }
 
 uint32_t dwarf_lines_find(struct dwarf_lines *lines, uint64_t address, struct buffer *file)

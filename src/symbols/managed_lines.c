@@ -1,6 +1,6 @@
 #include "symbols/managed_lines.h"
 
-#include "base/table.h"
+#include "base/bisect.h"
 
 struct known_document {
     uint32_t key;
@@ -87,17 +87,10 @@ static void load_points(struct managed_lines *lines, uint32_t method)
 
 // Hidden code, such as the branch of an `if` or the resumption after an `await`, serves the
 // statement before it. Before the first statement there is only the method's set-up.
-static const struct sequence_point *point_at(const struct managed_lines *lines, uint32_t il_offset)
+static const struct sequence_point *point_at(const struct managed_lines *lines, uint32_t offset)
 {
-    size_t low = 1, high = arrlenu(lines->points);
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (lines->points[middle].il_offset <= il_offset)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return &lines->points[low - 1];
+    size_t count = array_count_up_to(lines->points, il_offset, offset);
+    return &lines->points[count ? count - 1 : 0];
 }
 
 bool managed_lines_find(struct managed_lines *lines, uint32_t token, int32_t il_offset,

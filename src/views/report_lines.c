@@ -258,6 +258,9 @@ static void write_file_heading(const struct lister *lister, const struct line_co
     else if (*problem)
         output_line(lister->out,
                     "No lines: %s. `clrlens symbols status` lists where it was sought.", problem);
+    else if (line->frame->il_offset != NO_IL_OFFSET &&
+             lister->view->profile->functions[line->function].token)
+        output_line(lister->out, "No lines: the PDB has none for this method.");
 }
 
 // `lines` are those of one function in one file.

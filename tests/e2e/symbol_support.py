@@ -4,7 +4,7 @@ import json
 import struct
 import threading
 import uuid
-from contextlib import contextmanager
+from contextlib import chdir, contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import unquote
 
@@ -42,7 +42,8 @@ def build_elsewhere(*flags, source="Lines.cs", root="/_", **options):
 def record_without_pdb(program, folder, runtime=LATEST, **how):
     copy = program.copy_to(folder)
     copy.pdb.unlink()
-    return record(runtime.command(copy), **how)
+    with chdir(folder.parent):
+        return record(runtime.command(copy), **how)
 
 
 def build_native(folder, *flags, source=NATIVE_SOURCE, compiler="gcc"):

@@ -7,7 +7,7 @@ import shutil
 
 import pytest
 
-from harness import LATEST, Recording, clrlens, compile_csharp, crossgen, record, single_file
+from harness import LATEST, Recording, clrlens, compile_csharp, crossgen, record, sdk, single_file
 from symbol_support import (SOURCE, build_elsewhere, hottest, line_of, lines_of, listing, pdb_id,
                             place, record_without_pdb, status_of)
 
@@ -100,9 +100,21 @@ def test_without_a_pdb_there_are_offsets_and_the_reason_until_it_is_found(runtim
 
 def test_core_library_without_its_pdb_has_offsets_and_names_the_file(runtime):
     recording = record(runtime.command(compile_csharp("Lines.cs", "Work.cs")))
-    rows = [row for row in lines_of(recording, "ThreadPoolWorkQueue.Dispatch")]
+    rows = lines_of(recording, "ThreadPoolWorkQueue.Dispatch")
     assert rows[0]["il_offset"] > 0
     assert re.match(r"System\.Private\.CoreLib\.pdb with ID [0-9a-f]{32}-", rows[0]["problem"])
+
+
+def test_real_library_has_lines_wherever_its_pdb_does(runtime):
+    """FSharp.Core has an embedded PDB, and precompiled code that only .NET 10 accepts."""
+    program = compile_csharp("SortedWords.cs", "Work.cs",
+                             references=[sdk().folder / "FSharp" / "FSharp.Core.dll"])
+    recording = record(runtime.command(program), env=UNTIERED)
+    rows = [row for row in lines_of(recording, "MapTreeModule.")
+            if row["module"] == "FSharp.Core.dll"]
+    with_lines = [row for row in rows if row["file"].endswith("map.fs")]
+    assert sum(row["total"] for row in with_lines) > 0.95 * sum(row["total"] for row in rows)
+    assert len({row["line"] for row in with_lines}) >= 5
 
 
 def test_lines_and_source_outlive_the_build(tmp_path):

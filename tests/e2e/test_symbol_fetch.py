@@ -1,6 +1,5 @@
 """`symbols fetch`, against servers on loopback alone."""
 
-import contextlib
 import hashlib
 import json
 import os
@@ -50,9 +49,7 @@ def pdb():
 
 @pytest.fixture(scope="module")
 def recording(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("run")
-    with contextlib.chdir(folder):
-        return record_without_pdb(build_elsewhere(), folder / "app")
+    return record_without_pdb(build_elsewhere(), tmp_path_factory.mktemp("run") / "app")
 
 
 def test_old_recording_gains_lines(recording, pdb, server, cache):

@@ -1,6 +1,5 @@
 """Where PDBs are sought, which are refused, and what `symbols status` says about it."""
 
-import contextlib
 import os
 import shutil
 
@@ -18,9 +17,7 @@ def pdb():
 
 @pytest.fixture(scope="module")
 def recording(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("run")
-    with contextlib.chdir(folder):
-        return record_without_pdb(build_elsewhere(), folder / "app")
+    return record_without_pdb(build_elsewhere(), tmp_path_factory.mktemp("run") / "app")
 
 
 def has_lines(recording, *options):

@@ -1,9 +1,10 @@
 #include "base/text.h"
-#include "cli/input.h"
+#include "cli/symbol_options.h"
 #include "os/terminal_size.h"
 #include "symbols/fetch.h"
 #include "symbols/search.h"
 #include "views/text_layout.h"
+#include "views/units.h"
 #include <time.h>
 
 enum {
@@ -136,28 +137,23 @@ static bool sum_up(const struct meter *meter, const char *what, struct tally tal
 static int run(const struct arguments *arguments)
 {
     struct error error;
-    CLEANUP(profile_deinit) struct profile profile;
-    profile_init(&profile);
-    if (!profile_load(arguments->operands[0], &profile, &error))
+    CLEANUP(chosen_modules_deinit) struct chosen_modules chosen;
+    if (!chosen_modules_init(&chosen, arguments, option_given(arguments, "all"), &error))
         return report_error(&error);
-    AUTO_ARRAY uint32_t *chosen =
-        modules_as_asked(arguments, &profile, option_given(arguments, "all"), &error);
-    if (!chosen)
-        return report_error(&error);
-    CLEANUP(search_path_deinit) struct search_path search;
-    search_path_as_asked(arguments, &search);
     struct meter meter = {option_given(arguments, "quiet"), terminal_width(stderr)};
-    struct fetcher *fetcher =
-        fetcher_new(&search, (struct fetch_listener){show_progress, show_problem, &meter}, &error);
+    struct fetcher *fetcher = fetcher_new(
+        &chosen.search, (struct fetch_listener){show_progress, show_problem, &meter}, &error);
     if (!fetcher)
         return report_error(&error);
 
     bool whole =
-        sum_up(&meter, "symbol files", fetch_modules(fetcher, &meter, &search, &profile, chosen));
+        sum_up(&meter, "symbol files",
+               fetch_modules(fetcher, &meter, &chosen.search, &chosen.profile, chosen.indexes));
     if (option_given(arguments, "sources")) {
         CLEANUP(profile_symbols_deinit) struct profile_symbols symbols;
-        symbolize_as_asked(arguments, &profile, SYMBOLS_SOURCES, NULL, &symbols);
-        whole &= sum_up(&meter, "source files", fetch_sources(fetcher, &meter, &symbols, chosen));
+        symbolize_as_asked(arguments, &chosen.profile, SYMBOLS_SOURCES, NULL, &symbols);
+        whole &= sum_up(&meter, "source files",
+                        fetch_sources(fetcher, &meter, &symbols, chosen.indexes));
     }
     fetcher_free(fetcher);
     buffer_deinit(&meter.label);

@@ -1,7 +1,8 @@
 #include "base/text.h"
-#include "cli/input.h"
+#include "cli/symbol_options.h"
 #include "symbols/fetch.h"
 #include "symbols/search.h"
+#include "views/output.h"
 
 // What the recording itself says about a module.
 struct usage {
@@ -99,31 +100,25 @@ static struct usage *usage_by_module(const struct profile *profile)
 static int run(const struct arguments *arguments)
 {
     struct error error;
-    CLEANUP(profile_deinit) struct profile profile;
-    profile_init(&profile);
-    if (!profile_load(arguments->operands[0], &profile, &error))
+    CLEANUP(chosen_modules_deinit) struct chosen_modules chosen;
+    if (!chosen_modules_init(&chosen, arguments, true, &error))
         return report_error(&error);
-    AUTO_ARRAY uint32_t *chosen = modules_as_asked(arguments, &profile, true, &error);
-    if (!chosen)
-        return report_error(&error);
-    CLEANUP(search_path_deinit) struct search_path search;
-    search_path_as_asked(arguments, &search);
-    AUTO_FREE struct usage *usage = usage_by_module(&profile);
+    AUTO_FREE struct usage *usage = usage_by_module(&chosen.profile);
 
     struct output out;
     output_init(&out, stdout, output_format_named(option_value(arguments, "format", "text")));
     if (out.format == OUTPUT_JSON)
         json_open_array(&out.json, "modules");
     size_t found_count = 0;
-    array_each (index, chosen) {
+    array_each (index, chosen.indexes) {
         bool found;
-        write_module(&out, &search, &profile.modules[*index], usage[*index], &found);
+        write_module(&out, &chosen.search, &chosen.profile.modules[*index], usage[*index], &found);
         found_count += found;
     }
     if (out.format == OUTPUT_JSON)
         json_close(&out.json);
     output_line(&out, "Symbol files were found for %zu of %zu modules.", found_count,
-                arrlenu(chosen));
+                arrlenu(chosen.indexes));
     output_finish(&out);
     return 0;
 }
