@@ -10,6 +10,7 @@ static const struct {
     [REASON_USED] = {IMAGE_USED, "the runtime accepted its precompiled code", ""},
     [REASON_IL_ONLY] = {IMAGE_NONE, "it holds only IL, with no ReadyToRun header",
                         "publish with -p:PublishReadyToRun=true to start faster"},
+    [REASON_NO_METHODS] = {IMAGE_NONE, "it has no methods to precompile", ""},
     [REASON_EMITTED] = {IMAGE_NONE, "it was made at run time with Reflection.Emit", ""},
     [REASON_UNREADABLE] = {IMAGE_NONE, "clrlens could not read its file", ""},
     [REASON_NGEN] = {IMAGE_REFUSED, "it is a .NET Framework NGEN image, which .NET cannot run",
@@ -73,7 +74,9 @@ enum image_reason image_reason_for(const struct managed_image *image,
         return REASON_UNREADABLE;
     const struct r2r_image *header = managed_image_native_header(image);
     if (header->status == R2R_IL_ONLY)
-        return REASON_IL_ONLY;
+        return metadata_row_count(managed_image_metadata(image), TABLE_METHOD_DEF)
+                   ? REASON_IL_ONLY
+                   : REASON_NO_METHODS;
     if (header->status == R2R_NGEN)
         return REASON_NGEN;
     if (circumstances->turned_off)

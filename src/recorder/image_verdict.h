@@ -7,6 +7,7 @@
 enum image_reason {
     REASON_USED,
     REASON_IL_ONLY,
+    REASON_NO_METHODS,
     REASON_EMITTED,
     REASON_UNREADABLE,
     REASON_NGEN,

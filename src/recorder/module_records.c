@@ -74,6 +74,11 @@ void handle_module(struct session *session, struct process *process, struct agen
         code_map_add(process->map, &(struct region){module.base, module.base + module.size_of_image,
                                                     REGION_PRECOMPILED, binary, module.base});
     }
+    // The runtime takes a while yet to start. Left until the first sample, indexing the core
+    // library would hold up the end of a short program.
+    struct precompiled_code ignored;
+    if (runtime->module_count == 0 && binary && module.has_native_image)
+        managed_image_function_code(binary->managed, 0, &ignored);
     // The program's own assembly follows the core library, and names it better than "dotnet" does.
     if (++runtime->module_count == 2) {
         process_rename(session->profile, process, buffer_text(&name));

@@ -6,6 +6,8 @@
 
 enum {
     MAX_FRAMES = WIRE_MAX_STACK / 16,
+    CACHE_LINE = 64,
+    PREFETCHED = 12 * 1024,
     FIRST_LIVE_READ = 64 * 1024
 };
 
@@ -252,6 +254,9 @@ static void drop_start_up_frames(struct site **sites)
 void unwind(struct unwinder *unwinder, struct code_map *map, const struct raw_sample *sample)
 {
     struct walk walk = {map, sample->stack, sample->registers.sp, sample->registers};
+    // Each step needs the one before, so without this the cache misses would come one by one.
+    for (size_t offset = 0; offset < min_u64(sample->stack.size, PREFETCHED); offset += CACHE_LINE)
+        __builtin_prefetch(sample->stack.data + offset);
     array_clear(unwinder->sites);
     enum outcome outcome = walk_bytes(&walk, &unwinder->sites);
     unwinder->outgrew_sample = outcome == OUT_OF_BYTES;

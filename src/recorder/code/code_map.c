@@ -2,6 +2,10 @@
 
 #include <search.h>
 
+enum {
+    RECENT_SITE_BITS = 14
+};
+
 struct site_by_key {
     uint64_t key;
     struct site *value;
@@ -30,15 +34,22 @@ struct region *code_map_find(const struct code_map *map, uint64_t address)
     return find_overlap(map, address, address + 1);
 }
 
+static struct site **recent_slot(const struct code_map *map, uint64_t key)
+{
+    return &map->recent_sites[key * UINT64_C(0x9e3779b97f4a7c15) >> (64 - RECENT_SITE_BITS)];
+}
+
 static void forget_sites(struct code_map *map, struct region *region)
 {
     array_each (key, region->site_keys) {
         struct site *site = hmget(map->sites, *key);
+        *recent_slot(map, *key) = NULL;
         arrfree(site->frames);
         free(site);
         (void)hmdel(map->sites, *key);
     }
     arrfree(region->site_keys);
+    hmfree(region->functions);
 }
 
 void code_map_remove(struct code_map *map, struct region *region)
@@ -84,6 +95,7 @@ void code_map_add(struct code_map *map, const struct region *region)
     struct region *copy = xcalloc(1, sizeof *copy);
     *copy = *region;
     copy->site_keys = NULL;
+    copy->functions = NULL;
     tsearch(copy, &map->regions, compare_regions);
     if (copy->binary)
         arrput(map->file_regions, copy);
@@ -108,6 +120,7 @@ void code_map_release(struct code_map *map)
         code_map_remove(map, region);
     arrfree(map->file_regions);
     hmfree(map->sites);
+    free(map->recent_sites);
     hmfree(map->modules);
     free(map);
 }
@@ -189,7 +202,15 @@ static uint64_t site_key(uint64_t pc, bool interrupted)
 struct site *code_map_cached_site(struct code_map *map, uint64_t pc, bool interrupted)
 {
     uint64_t key = site_key(pc, interrupted);
-    return hmget(map->sites, key);
+    if (!map->recent_sites)
+        map->recent_sites = xcalloc(1U << RECENT_SITE_BITS, sizeof(struct site *));
+    struct site **recent = recent_slot(map, key);
+    if (*recent && (*recent)->key == key)
+        return *recent;
+    struct site *site = hmget(map->sites, key);
+    if (site)
+        *recent = site;
+    return site;
 }
 
 struct site *code_map_cache_site(struct code_map *map, uint64_t pc, bool interrupted,
@@ -198,6 +219,8 @@ struct site *code_map_cache_site(struct code_map *map, uint64_t pc, bool interru
     uint64_t key = site_key(pc, interrupted);
     struct site *copy = xcalloc(1, sizeof *copy);
     *copy = *site;
+    copy->key = key;
+    *recent_slot(map, key) = copy;
     hmput(map->sites, key, copy);
     arrput(site->region->site_keys, key);
     return copy;

@@ -10,6 +10,10 @@ enum region_kind {
     REGION_COMPILED
 };
 
+struct function_by_method {
+    uint32_t key, value;
+};
+
 struct region {
     uint64_t start, end;
     enum region_kind kind;
@@ -18,10 +22,12 @@ struct region {
     struct span code;               // of a native region, from `start` on
     struct compiled_code *compiled; // owned; one allocation
     uint64_t *site_keys;
+    struct function_by_method *functions; // of a precompiled region: those named so far
 };
 
 // What is known of one address that a stack has passed through.
 struct site {
+    uint64_t key;
     struct region *region;
     uint64_t address; // inside the instruction
     struct unwind_rule rule;
@@ -33,6 +39,7 @@ struct site {
     // Made on first use. Managed code: the method, then what was inlined into it. The runtime: its
     // frame when it is doing each kind of work.
     uint32_t *frames;
+    uint32_t only_frame; // when there is just one; it spares a cache miss
 };
 
 struct code_map {
@@ -40,6 +47,7 @@ struct code_map {
     void *regions;  // a search tree
     struct region **file_regions;
     struct site_by_key *sites;
+    struct site **recent_sites; // in front of that table: the program keeps evicting it from cache
     struct row_by_id *modules;
     uint64_t runtime_address;
     uint16_t runtime_major;

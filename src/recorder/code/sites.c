@@ -112,14 +112,18 @@ static uint32_t precompiled_frame(const struct site *site, struct describer *des
     managed_image_find_code(binary->managed, rva, &code);
     if (code.kind != PRECOMPILED_METHOD)
         return profile_label_frame(describer->profile, CODE_LABEL, "[stub]");
-    buffer_truncate(&describer->name, 0);
-    managed_image_code_name(binary->managed, &code, &describer->name);
     struct binary *definer = code.definer ? binaries_find_image(binary->owner, code.definer) : NULL;
-    struct described_method method = {.row = binary_precompiled_row(definer ? definer : binary),
-                                      .token = definer ? code.token : 0};
-    method.function = profile_function(
-        describer->profile, &(struct profile_function){buffer_text(&describer->name),
-                                                       method.row->module, method.token});
+    struct described_method method = {hmget(site->region->functions, code.method_index),
+                                      binary_precompiled_row(definer ? definer : binary),
+                                      definer ? code.token : 0};
+    if (!method.function) {
+        buffer_truncate(&describer->name, 0);
+        managed_image_code_name(binary->managed, &code, &describer->name);
+        struct profile_function named = {buffer_text(&describer->name), method.row->module,
+                                         method.token};
+        method.function = profile_function(describer->profile, &named);
+        hmput(site->region->functions, code.method_index, method.function);
+    }
     return managed_frame(describer->profile, &method, CODE_PRECOMPILED,
                          managed_image_il_offset(binary->managed, &code, rva));
 }
@@ -139,6 +143,10 @@ void site_add_frames(struct site *site, enum runtime_work work, struct describer
                      struct code_map *map, uint32_t **frames)
 {
     const struct region *region = site->region;
+    if (site->only_frame) {
+        arrput(*frames, site->only_frame);
+        return;
+    }
     if (site->is_runtime) {
         arrput(*frames, runtime_frame(site, site->is_compiler ? WORK_JIT : work, describer));
         return;
@@ -152,6 +160,10 @@ void site_add_frames(struct site *site, enum runtime_work work, struct describer
                                  : precompiled_frame(site, describer));
     array_each (frame, site->frames)
         arrput(*frames, *frame);
+    if (arrlenu(site->frames) == 1) {
+        site->only_frame = site->frames[0];
+        arrfree(site->frames);
+    }
 }
 
 bool site_is_osr_origin(const struct site *site, const struct site *callee)
