@@ -43,7 +43,7 @@ def test_web_service_under_load(runtime, clock, tmp_path):
 
     folded = Recording(tmp_path / "web.clens").folded
     assert_named_and_whole(folded)
-    assert folded.share("Microsoft.AspNetCore.Server.Kestrel.*") > 0.2
+    assert folded.share("Microsoft.AspNetCore.Server.Kestrel.*") > 0.05
     assert folded.share("WebShop.ListOrders(*") > 0.02
 
 

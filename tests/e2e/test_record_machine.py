@@ -126,13 +126,12 @@ class Terminal:
 def on_terminal(*command):
     ours, theirs = pty.openpty()
     termios.tcsetwinsize(theirs, (24, 120))
-    try:
-        with started(*command, stdin=theirs, stdout=theirs, stderr=theirs, env={"TERM": "xterm"},
-                     preexec_fn=lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0)) as process:
-            yield process, Terminal(ours)
-    finally:
-        os.close(ours)
+    with open(ours), started(*command, stdin=theirs, stdout=theirs, stderr=theirs,
+                             preexec_fn=lambda: fcntl.ioctl(0, termios.TIOCSCTTY, 0),
+                             env={"TERM": "xterm"}) as process:
+        # Reading then fails, and does not wait, once the command has ended.
         os.close(theirs)
+        yield process, Terminal(ours)
 
 
 def test_live_progress_on_a_terminal(clock):

@@ -98,14 +98,13 @@ static class Callers
         }
     }
 
-    // Called often, so it passes through every tier.
+    // Called often, so it passes through every tier. Its loops are too short to be replaced.
     [MethodImpl(NoInlining)]
     static void Tiered()
     {
         long sum = 1;
         for (int i = 0; i < 900; i++)
-            for (int j = 0; j < 40; j++)
-                sum = sum * 31 + j;
+            sum = (sum * 31 + i) / (i | 3) % 1009 + sum / 7 % (i + 1);
         Work.Sink = sum;
     }
 }
