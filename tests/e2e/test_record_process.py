@@ -98,6 +98,13 @@ def test_catching_null_references_in_a_loop(runtime, clock):
     assert folded.through(BUSY).total == pytest.approx(200, rel=0.15)
 
 
+def test_handlers_get_the_exception_that_was_thrown(runtime, clock):
+    """On .NET 9 and 10 they may not, once any profiler asks for the exception callbacks."""
+    recording = record(runtime.command(subject("MovingExceptions"), 500), clock=clock)
+
+    assert recording.stdout == "0 handlers saw another object\n"
+
+
 def test_children_of_a_shell_script(runtime, clock):
     script = '"$@" busy=100 & "$@" busy=200 | cat; wait; exec "$@" busy=50 exit=7'
 
