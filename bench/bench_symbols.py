@@ -39,8 +39,8 @@ def main(folder: Path) -> int:
                         help="instead, compare maps for every assembly of each runtime (minutes)")
     options = parser.parse_args()
     if options.whole_framework:
-        print_table("Methods that agree with crossgen2's maps", ["Runtime", "Methods"],
-                    [[runtime, compare_framework(runtime, folder)] for runtime in RUNTIMES.values()])
+        rows = [[runtime, compare_framework(runtime, folder)] for runtime in RUNTIMES.values()]
+        print_table("Methods that agree with crossgen2's maps", ["Runtime", "Methods"], rows)
         return 0
 
     store = folder / "store"
@@ -57,7 +57,8 @@ def main(folder: Path) -> int:
                                                    address),
     }, options.rounds, warm_up=False)
     print_table("Symbol files", ["Job", "Time", "Memory"],
-                [[name, figures["wall"].show(" s", digits=3), figures["peak"].show(" MB", 1 / MB, 0)]
+                [[name, figures["wall"].show(" s", digits=3),
+                  figures["peak"].show(" MB", 1 / MB, 0)]
                  for name, figures in result.items()])
 
     readers = interleave({image.name: functools.partial(reader_times, image)

@@ -9,7 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from harness import (LATEST, PROGRAMS, cached, clrlens, compile_csharp, crossgen, run, sdk, tool)
+from harness import (LATEST, PROGRAMS, Assembly, cached, clrlens, compile_csharp, crossgen,
+                     nuget_package, run, sdk, tool)
 from harness.dotnet import ARCH
 from harness.image_maps import MAP_FLAGS, compare_with_crossgen, read_map, recompiled
 
@@ -102,8 +103,8 @@ def test_cold_code_and_stubs(runtime):
     # It splits nothing for other processors.
     assert len(nodes["MethodColdCodeNode"]) > 20 or ARCH != "x64"
     stubs = [hex(rva + offset) for rva, size in nodes["ImportThunk"] for offset in (0, size - 1)]
-    assert {line.split("\t")[1]
-            for line in clrlens("symbols", "lookup", image, *stubs).stdout.splitlines()} == {"[stub]"}
+    answers = clrlens("symbols", "lookup", image, *stubs).stdout.splitlines()
+    assert {line.split("\t")[1] for line in answers} == {"[stub]"}
 
 
 def without_repeats(entries):
@@ -151,7 +152,7 @@ def test_shared_framework_agrees_with_the_runtime(runtime):
 
 
 def test_fsharp_compiler_agrees_with_the_runtime():
-    files = [sdk().folder / "FSharp" / f"FSharp.{name}.dll" for name in ("Core", "Compiler.Service")]
+    files = [sdk().folder / f"FSharp/FSharp.{name}.dll" for name in ("Core", "Compiler.Service")]
     checked, total = check_against_runtime(LATEST.dotnet, files)
     assert checked > total * 0.8
 
@@ -173,6 +174,14 @@ def test_cold_code_agrees_with_the_runtime(runtime):
 def test_aspnet_package_agrees_with_the_runtime(runtime):
     files = sorted(runtime.aspnet_framework.glob("*.dll"))
     checked, total = check_against_runtime(runtime.dotnet, files)
+    assert checked > total * 0.8
+
+
+def test_precompiled_nuget_package(runtime):
+    library = nuget_package("Markdig", "0.41.0") / "lib/net8.0/Markdig.dll"
+    image = crossgen(Assembly(library, ()), runtime, flags=MAP_FLAGS)
+    assert compare_with_crossgen(image.path, Path("store")) > 1500
+    checked, total = check_against_runtime(runtime.dotnet, [image.path])
     assert checked > total * 0.8
 
 

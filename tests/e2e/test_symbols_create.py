@@ -242,6 +242,11 @@ def test_single_file_application(compressed):
     assert len(made) > 50 if compressed else len(made) == 1
 
 
+def test_composite_image_in_a_single_file_application():
+    image = crossgen(compile_csharp(SHAPES), composite=True)
+    assert methods_of(single_file(image)) == methods_of(image)
+
+
 def test_folder_passes_over_what_has_no_code_and_goes_on_after_damage():
     image = crossgen(compile_csharp(SHAPES))
     Path("app/deep").mkdir(parents=True)
