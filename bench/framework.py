@@ -33,7 +33,9 @@ def timed(*command: Word, **options: Any) -> Figures:
     The options are those of harness.run.
     """
     with tempfile.NamedTemporaryFile("r") as result:
-        run(*measured(Path(result.name), *command), **options)
+        # Linux may schedule a new session apart, without the priority of the benchmark.
+        run(*measured(Path(result.name), *command), start_new_session=False, process_group=0,
+            **options)
         return read_figures(Path(result.name))
 
 

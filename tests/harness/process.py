@@ -29,8 +29,9 @@ def started(*command: Word, env: Environment = None, text: bool = True,
     added = {name: str(value) for name, value in (env or {}).items()}
     defaults: dict[str, Any] = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
     defaults["encoding"] = "utf-8" if text else None
+    defaults["start_new_session"] = True
     with subprocess.Popen([str(word) for word in command], env=os.environ | added,
-                          start_new_session=True, **(defaults | options)) as process:
+                          **(defaults | options)) as process:
         try:
             yield process
         finally:
