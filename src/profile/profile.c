@@ -24,7 +24,14 @@ struct profile_index {
     struct buffer scratch;
     ROW_INDEX(struct profile_function) functions;
     ROW_INDEX(struct profile_frame) frames;
-    ROW_INDEX(struct profile_stack) stacks;
+    // Most stacks have one callee, so only the later ones go in the table.
+    struct first_callee {
+        uint32_t frame, stack;
+    } * first_callees;
+    struct {
+        struct profile_stack key;
+        uint32_t value;
+    } * later_callees;
 };
 
 // Sets `result` to the index of `row` in `rows`, appending it if it is new.
@@ -64,7 +71,8 @@ void profile_deinit(struct profile *profile)
         buffer_deinit(&profile->index->scratch);
         hmfree(profile->index->functions.map);
         hmfree(profile->index->frames.map);
-        hmfree(profile->index->stacks.map);
+        arrfree(profile->index->first_callees);
+        hmfree(profile->index->later_callees);
         free(profile->index);
     }
     arrfree(profile->modules);
@@ -164,12 +172,31 @@ uint32_t profile_frame(struct profile *profile, const struct profile_frame *fram
     return result;
 }
 
+static void index_stacks(struct profile_index *index, const struct profile_stack *stacks)
+{
+    for (uint32_t stack = (uint32_t)arrlenu(index->first_callees); stack < arrlenu(stacks);
+         stack++) {
+        arrput(index->first_callees, (struct first_callee){0});
+        struct first_callee *first = &index->first_callees[stacks[stack].parent];
+        if (first->stack)
+            hmput(index->later_callees, stacks[stack], stack);
+        else
+            *first = (struct first_callee){stacks[stack].frame, stack};
+    }
+}
+
 uint32_t profile_stack(struct profile *profile, uint32_t parent, uint32_t frame)
 {
+    struct profile_index *index = profile->index;
+    index_stacks(index, profile->stacks);
     struct profile_stack row = {parent, frame};
-    uint32_t result;
-    FIND_OR_APPEND(profile->index->stacks, profile->stacks, row, result);
-    return result;
+    struct first_callee first = index->first_callees[parent];
+    uint32_t found =
+        !first.stack || first.frame == frame ? first.stack : hmget(index->later_callees, row);
+    if (found)
+        return found;
+    arrput(profile->stacks, row);
+    return (uint32_t)arrlenu(profile->stacks) - 1;
 }
 
 uint32_t profile_label_frame(struct profile *profile, enum code_kind kind, const char *name)
