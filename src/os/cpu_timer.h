@@ -22,7 +22,3 @@ bool cpu_timers_init(void (*handler)(const struct interruption *));
 // Gives the timer, and the CPU time that the thread has used so far.
 bool cpu_timer_start(uint32_t thread, uint64_t period, int *timer, uint64_t *cpu_time);
 void cpu_timer_stop(int timer);
-
-// Interruptions are held off while the runtime handles a hardware fault, and it leaves that handler
-// without returning. Call this on the same thread when the fault has become an exception.
-void cpu_timers_resume_thread(void);

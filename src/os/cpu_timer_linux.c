@@ -43,15 +43,51 @@ static int find_unused_signal(void)
     return 0;
 }
 
-// The runtime handles SIGSEGV on an alternate stack too small for a second signal frame.
+// The runtime handles SIGSEGV on an alternate stack too small for a second signal frame, so our
+// signal is blocked there. But it leaves that handler by throwing, which would keep it blocked for
+// good. It does unblock its own activation signal, SIGRTMIN, as soon as it is back on the thread's
+// stack. So each fault queues one of those, whose handler unblocks ours. (The exception callbacks
+// would be simpler, but with them on, .NET 9 and 10 can hand a handler the wrong object.)
+static struct sigaction runtime_fault, runtime_activation;
+
+static void on_fault(int number, siginfo_t *details, void *context)
+{
+    static siginfo_t reminder = {.si_code = SI_QUEUE, .si_value.sival_ptr = &timer_signal};
+    int kept = errno;
+    syscall(SYS_rt_tgsigqueueinfo, getpid(), guest_thread_id(), SIGRTMIN, &reminder);
+    errno = kept;
+    runtime_fault.sa_sigaction(number, details, context);
+}
+
+static void on_activation(int number, siginfo_t *details, void *context)
+{
+    if (details->si_code == SI_QUEUE && details->si_value.sival_ptr == &timer_signal)
+        sigdelset(&((ucontext_t *)context)->uc_sigmask, timer_signal);
+    else
+        runtime_activation.sa_sigaction(number, details, context);
+}
+
+static bool wrap_handler(int number, void (*wrapper)(int, siginfo_t *, void *),
+                         struct sigaction *wrapped)
+{
+    if (sigaction(number, NULL, wrapped) != 0 || !(wrapped->sa_flags & SA_SIGINFO))
+        return false;
+    struct sigaction action = *wrapped;
+    action.sa_sigaction = wrapper;
+    return sigaction(number, &action, NULL) == 0;
+}
+
 static void keep_off_alternate_stacks(void)
 {
     struct sigaction action;
     for (int number = 1; number <= SIGRTMAX; number++) {
-        if (sigaction(number, NULL, &action) == 0 && (action.sa_flags & SA_ONSTACK)) {
-            sigaddset(&action.sa_mask, timer_signal);
-            sigaction(number, &action, NULL);
-        }
+        if (sigaction(number, NULL, &action) != 0 || !(action.sa_flags & SA_ONSTACK))
+            continue;
+        sigaddset(&action.sa_mask, timer_signal);
+        sigaction(number, &action, NULL);
+        if (number == SIGSEGV && sigismember(&action.sa_mask, SIGRTMIN) &&
+            wrap_handler(SIGRTMIN, on_activation, &runtime_activation))
+            wrap_handler(SIGSEGV, on_fault, &runtime_fault);
     }
 }
 
@@ -102,12 +138,4 @@ bool cpu_timer_start(uint32_t thread, uint64_t period, int *timer, uint64_t *cpu
 void cpu_timer_stop(int timer)
 {
     syscall(SYS_timer_delete, timer);
-}
-
-void cpu_timers_resume_thread(void)
-{
-    sigset_t ours;
-    sigemptyset(&ours);
-    sigaddset(&ours, timer_signal);
-    pthread_sigmask(SIG_UNBLOCK, &ours, NULL);
 }

@@ -272,14 +272,6 @@ static hresult on_gc_started(void *self, int count, const clr_bool *collected, u
     return post(RECORD_GC, generation, reason == GC_INDUCED);
 }
 
-static hresult on_exception_thrown(void *self)
-{
-    (void)self;
-    if (timers_are_enabled())
-        cpu_timers_resume_thread();
-    return CLR_OK;
-}
-
 const struct agent_role sampler_role = {
     SAMPLER_CLASS_ID,
     {[ON_INITIALIZE] = (com_slot)on_initialize,
@@ -300,5 +292,4 @@ const struct agent_role sampler_role = {
      [ON_SUSPEND_STARTED] = (com_slot)on_suspend_started,
      [ON_SUSPEND_ABORTED] = (com_slot)on_resumed,
      [ON_RESUME_FINISHED] = (com_slot)on_resumed,
-     [ON_GC_STARTED] = (com_slot)on_gc_started,
-     [ON_EXCEPTION_THROWN] = (com_slot)on_exception_thrown}};
+     [ON_GC_STARTED] = (com_slot)on_gc_started}};

@@ -18,7 +18,7 @@ static _Atomic bool enabled;
 
 bool timers_enable(void)
 {
-    if (!enabled && sampler_monitor(MONITOR_EXCEPTIONS) && cpu_timers_init(outbox_post_sample))
+    if (!enabled && cpu_timers_init(outbox_post_sample))
         enabled = true;
     return enabled;
 }
