@@ -1,5 +1,6 @@
 """The time that `cover` adds to `dotnet test`, beside coverlet and dotnet-coverage."""
 
+import subprocess
 import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -10,9 +11,6 @@ from framework import Figures, Targets, argument_parser, interleave, print_table
 from harness import CLRLENS, compiler_workload, dotnet_tool, sdk
 from harness.process import Word
 from harness.projects import copy_of_tests, under_coverlet
-
-PEERS = ["coverlet", "dotnet-coverage"]
-OURS = ["clrlens", "clrlens --counts"]
 
 # By default dotnet-coverage takes only what was built on this machine.
 MODULE_SETTINGS = """<Configuration><CodeCoverage>
@@ -32,18 +30,18 @@ class Workload:
 
 WORKLOADS = {
     "Small test project": Workload("XunitTests", "Small", "Till"),
-    "Hot loop, Debug": Workload("XunitTests", "HotLoop", "Till", turns=10_000_000),
-    "Hot loop, Release": Workload("XunitTests", "HotLoop", "Till", "Release", 30_000_000),
-    "Parallel.For, Debug": Workload("XunitTests", "ParallelFor", "Till", turns=5_000_000),
-    "Parallel.For, Release": Workload("XunitTests", "ParallelFor", "Till", "Release", 10_000_000),
+    "Hot loop, Debug": Workload("XunitTests", "HotLoop", "Till", turns=100_000_000),
+    "Hot loop, Release": Workload("XunitTests", "HotLoop", "Till", "Release", 300_000_000),
+    "Parallel.For, Debug": Workload("XunitTests", "ParallelFor", "Till", turns=100_000_000),
+    "Parallel.For, Release": Workload("XunitTests", "ParallelFor", "Till", "Release", 300_000_000),
     "C# compiler": Workload("Compiler", "Compile", "Microsoft.CodeAnalysis", is_long=True),
 }
 
 
 def checked(folder: Path, report: str | None, modules: str, command: list[Word],
-            environment: dict[str, Word]) -> Figures:
+            environment: dict[str, Word], limit: float = 3600) -> Figures:
     """Times a command, and fails if it was to write a report and that has no covered line."""
-    figures = timed(*command, env=environment, cwd=folder, timeout=1200)
+    figures = timed(*command, env=environment, cwd=folder, timeout=limit)
     if report:
         path = next(folder.glob(report))
         text = path.read_text()
@@ -53,9 +51,10 @@ def checked(folder: Path, report: str | None, modules: str, command: list[Word],
     return figures
 
 
-def cases(workload: Workload, folder: Path) -> dict[str, Callable[[], Figures]]:
+def cases(workload: Workload, folder: Path) -> dict[str, Callable[..., Figures]]:
     tests = copy_of_tests(workload.project, folder / "tests", workload.configuration)
     environment: dict[str, Word] = {
+        "DOTNET_COVERAGE_TELEMETRY_OPTOUT": 1,
         "TURNS": workload.turns, "OUTPUT": folder / "Generated.dll",
         "INPUTS": str(compiler_workload(folder, files=3)[-1]).removeprefix("@")}
     only: list[Word] = ["--filter", workload.test]
@@ -79,25 +78,41 @@ def cases(workload: Workload, folder: Path) -> dict[str, Callable[[], Figures]]:
             for name, (report, command) in commands.items()}
 
 
+def measure(workload: Workload, rounds: int, is_patient: bool) -> tuple[list[str], float]:
+    """A row of the table, and the time that we add over the time that the better peer adds."""
+    with tempfile.TemporaryDirectory() as folder:
+        tools = cases(workload, Path(folder))
+        coverlet = tools.pop("coverlet")
+        result = interleave(tools, max(1, rounds // 3) if workload.is_long else rounds, False)
+        plain = result.pop("none")["wall"]
+        added = {name: figures["wall"].minus(plain) for name, figures in result.items()}
+        # coverlet can take minutes, so it runs once, and is stopped when it has lost. It goes last
+        # because it then leaves its rewritten files behind.
+        best = added["dotnet-coverage"].median
+        limit = 3600 if is_patient else plain.median + best + 1.5
+        try:
+            slow = coverlet(limit)["wall"] - plain.median
+            best, shown = min(best, slow), f"{slow:.2f} s"
+        except subprocess.TimeoutExpired:
+            shown = f"over {limit - plain.median:.1f} s"
+    row = [plain.show(" s"), *(series.show(" s") for series in added.values()), shown]
+    return row, added["clrlens"].median / best
+
+
 def main() -> int:
     parser = argument_parser(__doc__, rounds=2)
     parser.add_argument("--only", default="", help="the workloads whose name holds this")
+    parser.add_argument("--patient", action="store_true", help="let coverlet finish")
     options = parser.parse_args()
     rows, targets = [], Targets()
     for name, workload in WORKLOADS.items():
-        if options.only not in name:
-            continue
-        with tempfile.TemporaryDirectory() as folder:
-            rounds = max(1, options.rounds // 2) if workload.is_long else options.rounds
-            result = interleave(cases(workload, Path(folder)), rounds, warm_up=False)
-        plain = result["none"]["wall"]
-        added = {tool: result[tool]["wall"].minus(plain) for tool in OURS + PEERS}
-        rows.append([name, plain.show(" s"), *(added[tool].show(" s") for tool in OURS + PEERS)])
-        best = min(added[peer].median for peer in PEERS)
-        targets.at_most(f"{name}: time added, over the better peer's",
-                        added["clrlens"].median / best, 0.5)
+        if options.only in name:
+            row, ratio = measure(workload, options.rounds, options.patient)
+            rows.append([name, *row])
+            targets.at_most(f"{name}: time added, over the better peer's", ratio, 0.5)
     print_table("Time that coverage adds to `dotnet test`",
-                ["Workload", "Without", *OURS, *PEERS], rows)
+                ["Workload", "Without", "clrlens", "With --counts", "dotnet-coverage", "coverlet"],
+                rows)
     return targets.finish()
 
 

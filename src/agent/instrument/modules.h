@@ -14,8 +14,8 @@ struct planned_function {
 
 void modules_init(struct com_object *info, enum instrument_mode mode);
 
-void modules_load(clr_id module);
-void modules_unload(clr_id module);
+void modules_load(clr_id id);
+void modules_unload(clr_id id);
 
 // Takes no lock, so any callback may ask.
 struct planned_function modules_find(clr_id function);

@@ -250,6 +250,8 @@ static void finish(struct instrumenter *self)
         else
             for (uint32_t i = 0; i < module->counter_count; i++)
                 module->hits[i] = (end - module->counter_count)[i] != 0;
+        array_each (sum, module->sums)
+            module->hits[sum->to] += module->hits[sum->from];
     }
 }
 
@@ -283,6 +285,7 @@ void cover_deinit(struct cover *cover)
         arrfree(module->methods);
         arrfree(module->points);
         arrfree(module->edges);
+        arrfree(module->sums);
         free(module->hits);
     }
     arrfree(cover->modules);

@@ -1,6 +1,7 @@
 // Coverage as an instrumenter: which modules to cover, and what their counters stand for.
 #pragma once
 
+#include "recorder/instrument/counter_placement.h"
 #include "recorder/instrument/session.h"
 
 #define NO_COUNTER UINT32_MAX
@@ -40,6 +41,7 @@ struct covered_module {
     struct covered_method *methods;
     struct covered_point *points;
     struct covered_edge *edges;
+    struct counter_sum *sums;
     uint64_t *hits; // by counter
     uint32_t counter_count;
 };

@@ -164,7 +164,14 @@ static class Branches
     // branches 1/8
     static int StringSwitchExpression(string name) => name switch
     {
-        "aaa" => 1, "aab" => 2, "aba" => 3, "abb" => 4, "baa" => 5, "bab" => 6, "bba" => 7, _ => 0,
+        "aaa" => 1,
+        "aab" => 2,
+        "aba" => 3,
+        "abb" => 4,
+        "baa" => 5,
+        "bab" => 6,
+        "bba" => 7,
+        _ => 0,
     };
 
     // branches 1/3
