@@ -36,7 +36,8 @@ def main() -> int:
         compiler = compiler_workload(Path(folder), files=3)
         result = interleave({
             "None": partial(timed, *compiler),
-            "All": partial(timed, *trace, "--include", "[Microsoft.CodeAnalysis*]*", "--", *compiler),
+            "All": partial(timed, *trace, "--include", "[Microsoft.CodeAnalysis*]*", "--",
+                           *compiler),
         }, max(1, rounds // 2), warm_up=False)
     print_table("The C# compiler", ["Methods traced", "Time", "Peak memory"],
                 [[name, figures["wall"].show(" s"), figures["peak"].show(" MB", 1 / MB, 0)]

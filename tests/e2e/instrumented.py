@@ -3,7 +3,6 @@
 import json
 import re
 import shutil
-import struct
 from collections import Counter
 from pathlib import Path
 
@@ -37,13 +36,10 @@ def unusual():
         (folder / source.name).write_text(text)
         run(ilasm, "-quiet", "-exe", "-debug=opt", "-output=Unusual.dll", source.name, cwd=folder)
         ilasm.unlink()
-        # ilasm's checksum of its PDB is not the one that the format defines, so the entry goes.
-        image, entry = folder / "Unusual.dll", struct.pack("<HHI", 1, 0, 19)
-        image.write_bytes(image.read_bytes().replace(entry, bytes(len(entry))))
         shutil.copy(scenes().folder / "Scenes.runtimeconfig.json",
                     folder / "Unusual.runtimeconfig.json")
 
-    folder = cached("Unusual", [source, "no checksum"], build)
+    folder = cached("Unusual", [source], build)
     return Assembly(folder / "Unusual.dll", (folder / source.name,))
 
 

@@ -14,7 +14,8 @@ from harness.paths import CACHE
 from instrumented import MODES, Covered, customer, lines_marked, scenes, shop, unusual
 
 each_build = pytest.mark.parametrize("optimize", [False, True], ids=["debug", "release"])
-with_and_without_counts = pytest.mark.parametrize("counts", [[], ["--counts"]], ids=["hits", "counts"])
+with_and_without_counts = pytest.mark.parametrize("counts", [[], ["--counts"]],
+                                                  ids=["hits", "counts"])
 
 
 def branches_by_method(covered):
@@ -33,7 +34,8 @@ def test_only_branches_in_the_source_count(optimize, counts):
     source = (PROGRAMS / "cover/Branches.cs").read_text()
     expected = {name: (int(taken), int(total)) for taken, total, name in
                 re.findall(r"// branches (\d+)/(\d+)\n.*? (\w+)(?:<T>)?\(", source)}
-    covered = Covered(LATEST.command(compile_csharp("cover/Branches.cs", optimize=optimize)), *counts)
+    covered = Covered(LATEST.command(compile_csharp("cover/Branches.cs", optimize=optimize)),
+                      *counts)
     found = branches_by_method(covered)
     assert len(expected) > 25
     assert {name: found[name] for name in expected} == expected
@@ -85,7 +87,8 @@ def test_children_are_merged_and_hits_survive_a_kill(counts):
 
 @pytest.mark.parametrize("source", ["file", "bytes"])
 def test_plugins_that_are_loaded_and_unloaded_are_covered(runtime, source):
-    covered = Covered(runtime.command(scenes(), "plugins", shop(pdb="embedded"), source), "--counts")
+    covered = Covered(runtime.command(scenes(), "plugins", shop(pdb="embedded"), source),
+                      "--counts")
     assert covered.hits("Shop.cs", "large") == 5
 
 
@@ -124,14 +127,16 @@ def test_a_method_that_cannot_be_rewritten_is_listed_and_not_covered(counts):
     assert [line for line, hits in covered.files["Unusual.il"].items() if not hits] == [81]
     if counts:
         assert covered.files["Unusual.il"][69] == 7  # the loop that starts its method
-        assert [way[-1] for way in covered.methods["Unusual.Carry(int)"]["branches"]] == [6, 1, 1, 0]
+        assert [way[-1] for way in covered.methods["Unusual.Carry(int)"]["branches"]] == [6, 1, 1,
+                                                                                          0]
 
 
 def test_deterministic_paths_are_mapped_back(tmp_path):
     library = shop(flags=[f"-pathmap:{CACHE / 'built'}=/_"])
     program = compile_csharp("cover/Customer.cs", references=[library], pdb=None)
     command = LATEST.command(program.copy_to(tmp_path / "repo/bin"), 200)
-    assert "Shop: its source is not on this machine" in clrlens("cover", "--", *command, status=1).stderr
+    assert "Shop: its source is not on this machine" in clrlens("cover", "--", *command,
+                                                                status=1).stderr
 
     checkout = tmp_path / "repo" / library.sources[0].parent.relative_to(CACHE / "built")
     shutil.copytree(library.sources[0].parent, checkout)

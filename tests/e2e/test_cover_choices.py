@@ -43,7 +43,8 @@ def test_any_attribute_can_exclude(name):
     assert cover("--exclude-attribute", name).hits("Shop.cs", "obsolete") is None
 
 
-@pytest.mark.parametrize("option", ["--exclude", "--exclude-file", "--exclude-attribute", "--show-il"])
+@pytest.mark.parametrize("option",
+                         ["--exclude", "--exclude-file", "--exclude-attribute", "--show-il"])
 def test_a_pattern_that_matches_nothing_is_an_error_that_loses_nothing(option):
     covered = cover(option, "Missing", status=1)
     assert f"{option} 'Missing' matches no " in covered.result.stderr
@@ -89,6 +90,7 @@ def test_bad_options_are_refused_before_the_command_runs(options, status, words)
 
 
 def test_another_profiler_is_not_displaced():
-    other = {"CORECLR_ENABLE_PROFILING": 1, "CORECLR_PROFILER": "{11111111-1111-1111-1111-111111111111}"}
+    other = {"CORECLR_ENABLE_PROFILING": 1,
+             "CORECLR_PROFILER": "{11111111-1111-1111-1111-111111111111}"}
     result = clrlens("cover", "--", "echo", "ran", env=other, status=1)
     assert other["CORECLR_PROFILER"] in result.stderr and result.stdout == ""

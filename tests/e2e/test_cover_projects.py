@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pytest
 
-from harness import LATEST, PROGRAMS, cached, compiler_workload, run, sdk
+from harness import LATEST, PROGRAMS, cached, clrlens, compiler_workload, run, sdk
 from harness.projects import BUILD_FLAGS, SOURCES, built_projects, copy_of_tests, under_coverlet
-from instrumented import Covered, Traced, lines_marked, read_lcov, scenes
+from instrumented import MODES, Covered, Traced, lines_marked, read_lcov, scenes
 
 
 def marked(covered, mark):
@@ -21,13 +21,15 @@ def test_xunit_nunit_and_mstest_merge_into_one_report():
                        "--results-directory", Path("results").resolve()], "--counts")
     assert covered.result.stdout.count("Passed!") == 3
     assert list(covered.modules) == ["Till"]
-    assert [marked(covered, mark) for mark in ("xunit", "nunit", "mstest", "untested")] == [1, 1, 1, 0]
+    assert [marked(covered, mark) for mark in ("xunit", "nunit", "mstest", "untested")] == [1, 1, 1,
+                                                                                            0]
 
 
 def test_a_deterministic_build_inside_the_command_is_covered(tmp_path):
     shutil.copytree(SOURCES, "my repo")
     root = tmp_path / "my repo"
-    covered = Covered([sdk().dotnet, "test", root / "XunitTests", *BUILD_FLAGS, f"-p:PathMap={root}=/_"],
+    covered = Covered([sdk().dotnet, "test", root / "XunitTests", *BUILD_FLAGS,
+                       f"-p:PathMap={root}=/_"],
                       "--include-tests")
     assert {file["path"] for file in covered.json["files"]} == {
         str(root / "Till/Till.cs"), str(root / "XunitTests/Tests.cs")}
@@ -40,10 +42,13 @@ def fsharp(optimize):
 
     def build(folder):
         shutil.copy(source, folder)
-        shutil.copy(scenes().folder / "Scenes.runtimeconfig.json", folder / "Parcels.runtimeconfig.json")
+        shutil.copy(scenes().folder / "Scenes.runtimeconfig.json",
+                    folder / "Parcels.runtimeconfig.json")
         core = shutil.copy(compiler / "FSharp.Core.dll", folder)
-        run(sdk().dotnet, compiler / "fsc.dll", "--nologo", "--noframework", "--targetprofile:netcore",
-            "--debug:portable", f"--optimize{sign}", f"--tailcalls{sign}", "-o:Parcels.dll", source.name,
+        run(sdk().dotnet, compiler / "fsc.dll", "--nologo", "--noframework",
+            "--targetprofile:netcore",
+            "--debug:portable", f"--optimize{sign}", f"--tailcalls{sign}", "-o:Parcels.dll",
+            source.name,
             *(f"-r:{file}" for file in [core, *LATEST.references()]), cwd=folder)
 
     return cached("Parcels", [source, sdk().version, optimize], build) / "Parcels.dll"
@@ -56,9 +61,15 @@ def test_fsharp(optimize):
     assert covered.result.stdout == "8\nTrue\n" and list(covered.modules) == ["Parcels"]
     marks = ("letter", "box", "pallet", "sequence", "task", "excluded")
     assert [covered.hits("Parcels.fs", mark) for mark in marks] == [1, 1, 0, 2, 1, None]
-    assert [way[-1] for way in covered.methods["Parcels.price(Parcels.Parcel)"]["branches"]] == [1, 1, 0]
-    assert covered.json["totals"]["branches"]["total"] == 3 + 2 + 2 + 2  # match, if, if, for
+    assert [way[-1]
+            for way in covered.methods["Parcels.price(Parcels.Parcel)"]["branches"]] == [1, 1, 0]
+    assert covered.json["totals"]["branches"]["total"] == 3 + 2 * 6  # a match; if and for
     assert Traced(command, "--include", "Parcels").result.stdout == "8\nTrue\n"
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_the_collector_can_stop_endless_tail_calls(runtime, mode):
+    clrlens(*MODES[mode], "--", *runtime.command(fsharp(True), 2, "collect"), timeout=100)
 
 
 def test_the_compiler_emits_the_same_bytes_with_every_line_covered(tmp_path):

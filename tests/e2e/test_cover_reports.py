@@ -17,7 +17,8 @@ def shopping(total, optimize=False):
 
 
 def totals(covered):
-    return {name: (ratio["covered"], ratio["total"]) for name, ratio in covered.json["totals"].items()}
+    return {name: (ratio["covered"], ratio["total"]) for name,
+            ratio in covered.json["totals"].items()}
 
 
 def cover_both(*options):
@@ -37,7 +38,8 @@ def test_reportgenerator_reads_the_same_totals(name):
     assert (summary["coveredbranches"], summary["totalbranches"]) == expected["branches"]
     assert summary["coverablelines"] == expected["lines"][1]
     # OpenCover's format has statements, and its readers give a switch expression's arms to it.
-    assert summary["coveredlines"] - expected["lines"][0] in ([0, 3] if "opencover" in name else [0])
+    assert summary["coveredlines"] - expected["lines"][0] in ([0, 3]
+                                                              if "opencover" in name else [0])
 
 
 def test_genhtml_reads_the_same_totals():
@@ -60,7 +62,8 @@ def test_names_and_paths_stay_text(tmp_path):
     source.write_bytes(b"\xef\xbb\xbfclass Odd<T> { public static int One() => 1; }\r\n"
                        b"class P {\r\nstatic int Main() => Odd<int>.One() > 0 ? 0 : 2; }\r\n")
     program = compile_csharp(source, name="Odd")
-    covered = Covered(LATEST.command(program), "-o", "c.xml", "-o", "opencover.xml", "--show-il", "*")
+    covered = Covered(LATEST.command(program), "-o", "c.xml", "-o", "opencover.xml", "--show-il",
+                      "*")
     shown = source.name.replace("\x1b", "\ufffd")
     assert {(type.get("name"), type.get("filename")) for type in
             ElementTree.parse("c.xml").iter("class")} == {("Odd<T>", shown), ("P", shown)}
@@ -71,7 +74,8 @@ def test_names_and_paths_stay_text(tmp_path):
 
 def test_a_format_alone_gets_a_new_name_and_a_dash_is_standard_output():
     Path("coverage.info").write_text("earlier")
-    result = clrlens("cover", "--format", "cobertura", "-o", "-", "--format", "lcov", "--", *shopping(1))
+    result = clrlens("cover", "--format", "cobertura", "-o", "-", "--format", "lcov", "--",
+                     *shopping(1))
     assert Path("coverage.info").read_text() == "earlier"
     assert Path("coverage-2.info").read_text().startswith("TN:")
     assert ElementTree.fromstring(result.stdout.removeprefix("0\n")).tag == "coverage"
@@ -82,12 +86,14 @@ def test_runs_merge():
     shutil.copy("out.json", "first.json")
     both = Covered(shopping(1), "--counts", "--merge-with", "out.json")
     assert [both.hits("Shop.cs", mark) for mark in ("condition", "large", "small")] == [2, 1, 1]
-    assert totals(both)["branches"] == (2, 2) and totals(both)["lines"][1] == totals(first)["lines"][1]
+    assert totals(both)["branches"] == (2,
+                                        2) and totals(both)["lines"][1] == totals(first)["lines"][1]
 
     three = Covered(None, "--merge-with", "out.json", "--merge-with", "first.json")
     assert three.hits("Shop.cs", "condition") == 3
     without_counts = Covered(shopping(1), "--merge-with", "out.json")
-    assert without_counts.hits("Shop.cs", "condition") == without_counts.hits("Shop.cs", "large") == 1
+    assert without_counts.hits("Shop.cs", "condition") == without_counts.hits("Shop.cs",
+                                                                              "large") == 1
 
 
 def test_a_run_from_another_machine_and_another_build_merges():

@@ -36,7 +36,8 @@ def test_the_opcode_table_is_the_runtimes():
     flows = {"Branch": {"JUMP", "LEAVE"}, "Cond_Branch": {"CONDITION"}, "Return": {"END"},
              "Throw": {"END"}, "Meta": {"PREFIX"}, "Call": {"MAY_THROW"}}
     ours = {name: (int(number, 16), operand, flow) for number, name, operand, flow in re.findall(
-        r'OPCODE\(\w+, (0x\w+), "(\S+)", (\w+), (\w+)\)', (ROOT / "src/il/opcodes.def").read_text())}
+        r'OPCODE\(\w+, (0x\w+), "(\S+)", (\w+), (\w+)\)',
+        (ROOT / "src/il/opcodes.def").read_text())}
     table = run(*LATEST.command(compile_csharp("cover/Opcodes.cs"))).stdout.splitlines()[:-1]
     for number, name, operand, flow in map(str.split, table):
         expected = "U8" if name == "unaligned." else operands.get(operand, "TOKEN")
@@ -95,7 +96,8 @@ def test_the_runtimes_map_keeps_its_lines(runtime, optimize):
         found = lines(instrumented(mode, command, env=environment))
         assert found >= expected
         # In a release build some closing braces have no machine code until they get a probe.
-        assert {source[line - 1].strip() for _, line in found - expected} <= ({"}"} if optimize else set())
+        assert {source[line - 1].strip() for _,
+                line in found - expected} <= ({"}"} if optimize else set())
 
 
 @each_mode

@@ -18,10 +18,12 @@ def test_the_tree_is_exact_through_recursion_and_exceptions(runtime, optimize):
 
     tree, top = traced.tree(), ("Main", "Calls")
     assert [tree[top + ("Fibonacci",) * depth] for depth in (1, 2, 10, 20, 21)] == [1, 2, 512, 2, 0]
-    thrown = {path[2:]: calls for path, calls in tree.items() if "Catcher" in path and "[JIT]" not in path}
+    thrown = {path[2:]: calls for path, calls in tree.items()
+              if "Catcher" in path and "[JIT]" not in path}
     assert thrown == {("Catcher",): 50, ("Catcher", "Afterwards"): 50,
                       **{("Catcher",) + ("Descend",) * depth: 50 for depth in (1, 2, 3, 4)},
-                      **{("Catcher",) + ("Descend",) * depth + ("Tiny",): 50 for depth in (1, 2, 3)}}
+                      **{("Catcher",) + ("Descend",) * depth + ("Tiny",): 50
+                         for depth in (1, 2, 3)}}
 
 
 def test_times_are_elapsed_and_add_up():
@@ -42,7 +44,8 @@ def test_the_probes_own_cost_is_taken_out():
 
 
 def test_counts_are_exact_under_threads_and_tiers(runtime):
-    traced = Traced(runtime.command(scenes(), "threads"), "--include", "Scenes.Loop", "--include", "Tiny")
+    traced = Traced(runtime.command(scenes(), "threads"), "--include", "Scenes.Loop", "--include",
+                    "Tiny")
     assert traced.tree()[("Loop", "Tiny")] == (8 * 1_000_000 + 300 * 40) // 4
     assert traced.tree("--thread", "brief")[("Loop",)] == 300
 
@@ -57,7 +60,8 @@ def test_a_tail_call_takes_its_callers_place(runtime):
 
 
 def test_calls_survive_a_kill_and_children_are_traced():
-    traced = Traced(LATEST.command(scenes(), "children"), "--include", "Scenes", "--exclude", "Scenes.Run")
+    traced = Traced(LATEST.command(scenes(), "children"), "--include", "Scenes", "--exclude",
+                    "Scenes.Run")
     tree = traced.tree()
     assert (tree[("Main",)], tree[("Main", "Loop", "Tiny")], tree[("Main", "Killed")]) == (4, 30, 1)
     assert traced.functions["Scenes.Killed()"]["self"] > 0
@@ -79,16 +83,19 @@ def test_only_instrumented_modules_lose_their_precompiled_code(runtime):
 def test_the_framework_is_traced_only_when_named(runtime):
     command = runtime.command(customer(), 200)
     assert not any(name.startswith("System.") for name in Traced(command, "--include", "*").calls)
-    traced = Traced(command, "--include", "System.Console.", "--include", "[System.Private.CoreLib]*")
+    traced = Traced(command, "--include", "System.Console.", "--include",
+                    "[System.Private.CoreLib]*")
     assert traced.result.stdout == "20\n"
-    assert traced.calls["System.Console.WriteLine(int)"] == traced.calls["System.Int32.Parse(string)"] == 1
+    assert traced.calls["System.Console.WriteLine(int)"] == 1
+    assert traced.calls["System.Int32.Parse(string)"] == 1
 
 
 def test_other_views_read_a_trace():
     Traced(LATEST.command(scenes(), "calls"), "--include", "Scenes")
     folded = clrlens("export", "out.clens", "--format", "folded", "-o", "-").stdout
     assert "Scenes.Main(string[]);Scenes.Calls();Scenes.Sleeper() " in folded
-    assert "Scenes.Calls()" in clrlens("report", "out.clens", "--view", "callers", "--function", "Sleeper").stdout
+    assert "Scenes.Calls()" in clrlens("report", "out.clens", "--view", "callers", "--function",
+                                       "Sleeper").stdout
 
 
 @pytest.mark.parametrize("pattern, words", [("Missing", "--include 'Missing' matches no method"),
@@ -101,7 +108,8 @@ def test_nothing_traced_is_an_error_that_keeps_the_earlier_file(pattern, words):
 
 
 def test_a_recording_gets_a_new_name_and_the_exit_code_passes_through():
-    clrlens("trace", "--include", "Scenes", "--", *LATEST.command(scenes(), "exit", 5), input="", status=5)
+    clrlens("trace", "--include", "Scenes", "--", *LATEST.command(scenes(), "exit", 5), input="",
+            status=5)
     [recording] = Path().glob("trace-*.clens")
     assert "Scenes.Main" in clrlens("report", recording).stdout
     assert "needs --include" in clrlens("trace", "--", "true", status=2).stderr

@@ -7,8 +7,8 @@
 
 // What is known about one instruction.
 struct place {
-    uint32_t counter;                  // of the arrivals here
-    uint32_t first_edge, counted_ways; // the edges that leave it are a list through `next_edges`
+    uint32_t counter;                   // of the arrivals here
+    uint32_t first_edge, counted_ways;  // the edges that leave it are a list through `next_edges`
     uint32_t last_inflow, inflow_count; // the entries whose counters are known
     bool needed;
 };
@@ -135,7 +135,8 @@ bool place_counters(struct plan_builder *plan, const struct source_method *metho
     size_t point_count = arrlenu(method->points);
     AUTO_FREE struct place *places = xcalloc(il_count(body), sizeof *places);
     AUTO_FREE uint32_t *next_edges = xcalloc(arrlenu(edges), sizeof *next_edges);
-    struct placer placer = {plan, method, body, 0, places, NULL, next_edges, counters + point_count, sums};
+    struct placer placer = {plan, method, body, 0, places, NULL, next_edges, counters + point_count,
+                            sums};
     if (!probes_begin_counting(plan, &placer.local))
         return false;
     for (uint32_t i = 0; i < il_count(body); i++)

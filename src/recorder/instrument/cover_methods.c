@@ -63,7 +63,8 @@ static bool rewrite(struct planner *planner, uint32_t token)
     size_t point_count = arrlenu(method->points);
     arrsetlen(planner->counters, point_count + arrlenu(planner->edges) + 1);
     uint32_t *edge_counters = planner->counters + point_count;
-    if (!place_counters(plan, method, planner->wanted, planner->edges, planner->counters, &planner->module->sums) ||
+    if (!place_counters(plan, method, planner->wanted, planner->edges, planner->counters,
+                        &planner->module->sums) ||
         !plan_end_method(plan))
         return false;
 

@@ -31,8 +31,24 @@ let later value =
 [<ExcludeFromCodeCoverage>]
 let unused items = items |> Seq.map (fun item -> item + 1) // excluded
 
+let stop = [| false |]
+
+let rec ping () = if not (System.Threading.Volatile.Read(&stop.[0])) then pong ()
+and pong () = ping ()
+
+// The collector must be able to stop a thread that does nothing but make tail calls.
+let collect () =
+    let spinner = System.Threading.Thread(ping)
+    spinner.Start()
+    for _ in 1..10 do
+        System.Threading.Thread.Sleep 5
+        System.GC.Collect()
+    stop.[0] <- true
+    spinner.Join()
+
 [<EntryPoint>]
 let main arguments =
+    if arguments.Length > 1 then collect ()
     let total = prices [ Letter; Box 3 ] |> Seq.sum
     System.Console.WriteLine((later total).Result)
     System.Console.WriteLine(even (int arguments.[0]))
