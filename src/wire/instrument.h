@@ -71,7 +71,7 @@ struct plan_range {
 // In the order of their tokens.
 struct plan_method {
     uint32_t token;
-    uint32_t trace_id, has_tail_call;
+    uint32_t trace_id;
     struct plan_range body, locals; // of `bytes`; the locals are a new signature, or empty
     struct plan_range relocations, map;
 };
@@ -83,7 +83,9 @@ enum relocation_kind {
     RELOCATE_PLAN,     // the address of the plan
     RELOCATE_COUNTERS, // native int (native int): from a plan, this thread's own counters
     RELOCATE_ENTER,    // void (native int): takes a trace_id
-    RELOCATE_LEAVE,    // likewise
+    RELOCATE_ENTER_UNGUARDED, // likewise, for a method that an exception can leave unseen
+    RELOCATE_CAUGHT,          // likewise
+    RELOCATE_LEAVE,           // likewise
     // The token of `calli`:
     RELOCATE_SIGNATURE
 };
@@ -140,6 +142,7 @@ struct trace_node {
     uint32_t parent;
     uint32_t child;       // the root of a binary trie of the children, keyed on the bits of `id`
     uint32_t siblings[2]; // this node's branches in its parent's trie
+    uint32_t stack_mark;  // of an unguarded method: the low bits of its stack pointer, made odd
     uint64_t calls;
     uint64_t ticks;   // of the calls that have ended
     uint64_t entered; // when the running call began, or 0

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import LATEST, PROGRAMS, cached, clrlens, compiler_workload, run, sdk
+from harness import LATEST, PROGRAMS, RUNTIMES, cached, clrlens, compiler_workload, run, sdk
 from harness.projects import BUILD_FLAGS, SOURCES, built_projects, copy_of_tests, under_coverlet
 from instrumented import MODES, Covered, Traced, lines_marked, read_lcov, scenes
 
@@ -49,9 +49,9 @@ def fsharp(optimize):
             "--targetprofile:netcore",
             "--debug:portable", f"--optimize{sign}", f"--tailcalls{sign}", "-o:Parcels.dll",
             source.name,
-            *(f"-r:{file}" for file in [core, *LATEST.references()]), cwd=folder)
+            *(f"-r:{file}" for file in [core, *RUNTIMES[8].references()]), cwd=folder)
 
-    return cached("Parcels", [source, sdk().version, optimize], build) / "Parcels.dll"
+    return cached("Parcels", [source, sdk().version, RUNTIMES[8], optimize], build) / "Parcels.dll"
 
 
 @pytest.mark.parametrize("optimize", [False, True], ids=["debug", "release"])

@@ -8,7 +8,7 @@ from xml.etree import ElementTree
 
 import pytest
 
-from harness import LATEST, clrlens, compile_csharp, dotnet_tool, run
+from harness import LATEST, PROGRAMS, clrlens, compile_csharp, dotnet_tool, run
 from instrumented import Covered, customer
 
 
@@ -30,7 +30,8 @@ def cover_both(*options):
 
 @pytest.mark.parametrize("name", ["out.cobertura.xml", "out.opencover.xml", "out.lcov"])
 def test_reportgenerator_reads_the_same_totals(name):
-    expected = totals(cover_both("-o", name))
+    covered = cover_both("-o", name)
+    expected = totals(covered)
     generator = dotnet_tool("dotnet-reportgenerator-globaltool", "5.5.11", "ReportGenerator.dll")
     log = run(*generator, f"-reports:{name}", "-targetdir:read", "-reporttypes:JsonSummary").stdout
     assert "not exist" not in log and "rror" not in log
@@ -38,8 +39,11 @@ def test_reportgenerator_reads_the_same_totals(name):
     assert (summary["coveredbranches"], summary["totalbranches"]) == expected["branches"]
     assert summary["coverablelines"] == expected["lines"][1]
     # OpenCover's format has statements, and its readers give a switch expression's arms to it.
-    assert summary["coveredlines"] - expected["lines"][0] in ([0, 3]
-                                                              if "opencover" in name else [0])
+    source = (PROGRAMS / "cover/Branches.cs").read_text().splitlines()
+    missed_arms = sum(not hits and bool(re.match(r" +\S+ => ", source[line - 1]))
+                      for line, hits in covered.files["Branches.cs"].items())
+    extra = missed_arms if "opencover" in name else 0
+    assert summary["coveredlines"] == expected["lines"][0] + extra
 
 
 def test_genhtml_reads_the_same_totals():

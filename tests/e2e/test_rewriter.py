@@ -109,7 +109,7 @@ def test_byrefs_stackalloc_and_generics_behave_as_before(runtime, mode):
 @each_mode
 def test_tail_calls_jumps_faults_and_prefixes_behave_as_before(runtime, mode):
     result = instrumented(mode, runtime.command(unusual()))
-    assert result.stdout.split() == ["0", "1", "1", "42", "7"]
+    assert result.stdout.split() == ["0", "1", "2", "42", "7"]
 
 
 @each_mode

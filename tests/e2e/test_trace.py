@@ -54,9 +54,15 @@ def test_a_tail_call_takes_its_callers_place(runtime):
     traced = Traced(runtime.command(unusual()), "--include", "Unusual")
     tree = {path[1:]: calls for path, calls in traced.tree().items() if "[JIT]" not in path}
     assert tree == {(): 1, ("Even",): 1_500_003, ("Odd",): 1_500_002, ("Jumper",): 1, ("Show",): 5,
-                    ("Carry",): 1, ("Guarded",): 1, ("Guarded", "DivideThenTail"): 1,
-                    ("Guarded", "Afterwards"): 1}
+                    ("Carry",): 1, ("Guarded",): 2, ("Guarded", "DivideThenTail"): 2,
+                    ("Guarded", "Afterwards"): 2}
     assert "not rewritten: Unusual.Full()" in traced.result.stderr
+
+
+def test_a_tail_calling_method_that_throws_to_untraced_code_ends(runtime):
+    traced = Traced(runtime.command(unusual()), "--include", "DivideThenTail")
+    assert traced.tree() == {("DivideThenTail",): 2} | {
+        path: calls for path, calls in traced.tree().items() if "[JIT]" in path}
 
 
 def test_calls_survive_a_kill_and_children_are_traced():

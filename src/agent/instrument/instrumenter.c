@@ -6,13 +6,7 @@
 #include "os/guest.h"
 #include "wire/roles.h"
 
-enum {
-    ON_UNWIND_STARTED = 62,
-    ON_UNWIND_FINISHED = 63
-};
-
 static enum instrument_mode mode;
-static _Thread_local uint32_t unwinding_id;
 
 static hresult on_initialize(void *self, struct com_object *unknown)
 {
@@ -24,10 +18,9 @@ static hresult on_initialize(void *self, struct com_object *unknown)
         return CLR_CANCEL_ACTIVATION;
     mode = (enum instrument_mode)setting[0];
     modules_init(info, mode);
+    // Never MONITOR_EXCEPTIONS: on .NET 9 and 10 it can hand a handler the wrong object.
     return COM_CALL(info, SetEventMask2,
-                    MONITOR_MODULE_LOADS | MONITOR_JIT | MONITOR_PRECOMPILED_SEARCHES |
-                        (mode == MODE_TRACE ? MONITOR_EXCEPTIONS : 0),
-                    0);
+                    MONITOR_MODULE_LOADS | MONITOR_JIT | MONITOR_PRECOMPILED_SEARCHES, 0);
 }
 
 static hresult on_module_loaded(void *self, clr_id module, hresult status)
@@ -84,24 +77,6 @@ static hresult on_jit_finished(void)
     return CLR_OK;
 }
 
-// A method with tail calls has no handler to end its traced call when an exception leaves it.
-static hresult on_unwind_started(void *self, clr_id id)
-{
-    (void)self;
-    uint32_t current = tracer_current();
-    const struct plan_method *method = current ? modules_find(id).method : NULL;
-    unwinding_id = method && method->has_tail_call && method->trace_id == current ? current : 0;
-    return CLR_OK;
-}
-
-static hresult on_unwind_finished(void)
-{
-    if (unwinding_id && unwinding_id == tracer_current())
-        tracer_leave(unwinding_id);
-    unwinding_id = 0;
-    return CLR_OK;
-}
-
 const struct agent_role instrumenter_role = {
     INSTRUMENTER_CLASS_ID,
     {
@@ -112,7 +87,5 @@ const struct agent_role instrumenter_role = {
         [ON_JIT_INLINING] = (com_slot)on_inlining,
         [ON_JIT_STARTED] = (com_slot)on_jit_started,
         [ON_JIT_FINISHED] = (com_slot)on_jit_finished,
-        [ON_UNWIND_STARTED] = (com_slot)on_unwind_started,
-        [ON_UNWIND_FINISHED] = (com_slot)on_unwind_finished,
     },
 };

@@ -81,21 +81,49 @@ __attribute__((noinline)) static void enter_new_path(uint32_t id)
     probe_arena->unplaced_calls[id]++;
 }
 
-void tracer_enter(uintptr_t id)
-{
-    uint32_t child = trace.current ? *child_link(trace.current, (uint32_t)id) : 0;
-    if (child)
-        begin_call(probe_arena_at(child));
-    else
-        enter_new_path((uint32_t)id);
-}
-
 static void end_call(struct trace_node *node, uint64_t now)
 {
     uint64_t entered = node->entered;
     node->entered = 0;
     node->ticks += now - entered;
     trace.current = probe_arena_at(node->parent);
+}
+
+__attribute__((noinline)) static void end_abandoned_calls(uint32_t stack_mark)
+{
+    while (trace.current->stack_mark && (int32_t)(stack_mark - trace.current->stack_mark) >= 0)
+        end_call(trace.current, ticks_now());
+}
+
+static inline void enter_from(uint32_t id, uint32_t stack_mark)
+{
+    if (trace.current && trace.current->stack_mark)
+        end_abandoned_calls(stack_mark);
+    uint32_t child = trace.current ? *child_link(trace.current, id) : 0;
+    if (child)
+        begin_call(probe_arena_at(child));
+    else
+        enter_new_path(id);
+}
+
+#define CALLERS_STACK_MARK ((uint32_t)(uintptr_t)__builtin_dwarf_cfa() | 1)
+
+void tracer_enter(uintptr_t id)
+{
+    enter_from((uint32_t)id, CALLERS_STACK_MARK);
+}
+
+void tracer_enter_unguarded(uintptr_t id)
+{
+    enter_from((uint32_t)id, CALLERS_STACK_MARK);
+    if (trace.current)
+        trace.current->stack_mark = CALLERS_STACK_MARK;
+}
+
+void tracer_caught(uintptr_t id)
+{
+    while (trace.current && trace.current->stack_mark && trace.current->id != id)
+        end_call(trace.current, ticks_now());
 }
 
 __attribute__((noinline)) static void leave_out_of_turn(uint32_t id, uint64_t now)

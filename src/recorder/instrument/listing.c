@@ -85,7 +85,8 @@ static void explain_mark(struct lister *lister, const struct il_mark *mark)
     static const char *const meanings[] = {
         [RELOCATE_COUNTER] = "+ counters",   [RELOCATE_HIT] = "+ counters",
         [RELOCATE_PLAN] = "+ plan",          [RELOCATE_COUNTERS] = "+ counters_of_thread",
-        [RELOCATE_ENTER] = "+ enter",        [RELOCATE_LEAVE] = "+ leave",
+        [RELOCATE_ENTER] = "+ enter",        [RELOCATE_ENTER_UNGUARDED] = "+ enter_unguarded",
+        [RELOCATE_CAUGHT] = "+ caught",      [RELOCATE_LEAVE] = "+ leave",
         [RELOCATE_SIGNATURE] = "+ signature"};
     buffer_printf(&lister->line, " %s", meanings[mark->kind]);
 }

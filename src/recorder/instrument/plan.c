@@ -119,7 +119,7 @@ bool plan_end_method(struct plan_builder *plan)
     if (!il_encode(&plan->body, &plan->edit, plan->locals.size > 0, encoded, &error))
         return refuse(plan, error.message);
 
-    struct plan_method method = {plan->token, plan->trace_id, il_has_tail_call(&plan->body)};
+    struct plan_method method = {plan->token, plan->trace_id};
     method.body = add_bytes(plan, &encoded->bytes);
     method.locals = add_bytes(plan, &plan->locals);
     method.relocations = (struct plan_range){(uint32_t)arrlenu(plan->relocations),

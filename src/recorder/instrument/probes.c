@@ -114,10 +114,10 @@ static bool add_result_local(struct plan_builder *plan)
     return true;
 }
 
-static void insert_trace_call(struct plan_builder *plan, enum il_place place,
+static void insert_trace_call(struct plan_builder *plan, enum il_place place, uint32_t index,
                               enum relocation_kind function)
 {
-    il_insert(&plan->edit, place, 0, 0);
+    il_insert(&plan->edit, place, index, 0);
     il_emit(&plan->edit, IL_LDC_I4, plan->trace_id);
     il_emit(&plan->edit, IL_CONV_U, 0);
     emit_call(&plan->edit, function);
@@ -127,8 +127,12 @@ bool probes_trace(struct plan_builder *plan, uint32_t trace_id)
 {
     plan->trace_id = trace_id;
     plan->edit.stack = 2;
-    insert_trace_call(plan, PLACE_ENTRY, RELOCATE_ENTER);
+    insert_trace_call(plan, PLACE_ENTRY, 0,
+                      il_has_tail_call(&plan->body) ? RELOCATE_ENTER_UNGUARDED : RELOCATE_ENTER);
     keep_interruptible(plan);
-    insert_trace_call(plan, PLACE_EXIT, RELOCATE_LEAVE);
+    insert_trace_call(plan, PLACE_EXIT, 0, RELOCATE_LEAVE);
+    array_each (clause, plan->body.clauses)
+        if (clause->kind == CLAUSE_CATCH || clause->kind == CLAUSE_FILTER)
+            insert_trace_call(plan, PLACE_BEFORE, clause->handler_start, RELOCATE_CAUGHT);
     return add_result_local(plan);
 }

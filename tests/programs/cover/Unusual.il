@@ -89,7 +89,7 @@
     .line 90,90 : 5,6
     ldc.i4 3000001  call int32 Unusual::Even(int32)  call void Unusual::Show(int32)
     ldc.i4.2  call int32 Unusual::Jumper(int32)  call void Unusual::Show(int32)
-    call void Unusual::Guarded()  ldsfld int32 Unusual::faults  call void Unusual::Show(int32)
+    call void Unusual::Guarded()  call void Unusual::Guarded()  ldsfld int32 Unusual::faults  call void Unusual::Show(int32)
     ldc.i4.s 9  call int32 Unusual::Carry(int32)  call void Unusual::Show(int32)
     call int32 Unusual::Full()  call void Unusual::Show(int32)
     ret
