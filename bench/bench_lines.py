@@ -36,7 +36,7 @@ def opening(rounds: int) -> None:
                         "--targetprofile:netcore", f"-r:{compiler / 'FSharp.Core.dll'}",
                         *(f"-r:{file}" for file in LATEST.references(False)), "Sample.fs"]).path
     commands = {"report": ["report", recording],
-                "export --lines": ["export", recording, "--format", "folded", "--lines", "-o", "out"],
+                "export --lines": ["export", recording, "--format", "folded", "--lines", "-o", "f"],
                 "report --view lines": ["report", recording, "--view", "lines"],
                 "report --view lines --function TcExpr":
                     ["report", recording, "--view", "lines", "--function", "TcExpr"],

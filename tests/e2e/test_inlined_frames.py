@@ -42,8 +42,8 @@ def test_inlined_callees_get_their_share(runtime, program):
     rows = lines_of(recording, "DriveExpression")
     call = line_of("calls expression", SOURCE)
     at_call = sum(row["total"] for row in rows if row["line"] in (call - 1, call))
-    assert at_call / sum(row["total"] for row in rows) == pytest.approx(shares["Expression"][0],
-                                                                       abs=0.15)
+    whole = sum(row["total"] for row in rows)
+    assert at_call / whole == pytest.approx(shares["Expression"][0], abs=0.15)
 
 
 def test_inlined_frames_appear_with_default_settings(runtime, program):
