@@ -54,7 +54,9 @@ static class Program
         foreach (string message in ReceiveOrders(800))
         {
             var order = JsonSerializer.Deserialize<Order>(message)!;
-            revenue += cart.Total(order.Items) * (1 - Cart.Discount(order.Coupon));
+            decimal total = cart.Total(order.Items);
+            decimal discount = Cart.Discount(order.Coupon);
+            revenue += total * (1 - discount);
         }
         Console.WriteLine($"Revenue: {revenue:N2}");
     }
