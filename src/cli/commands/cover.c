@@ -4,6 +4,7 @@
 #include "os/same_file.h"
 #include "views/coverage/gather.h"
 #include "views/coverage/reports.h"
+#include "views/html/html.h"
 #include <inttypes.h>
 
 enum {
@@ -19,6 +20,7 @@ static const struct format {
     {"cobertura", "*.xml", ".cobertura.xml", coverage_write_cobertura},
     {"lcov", "*.lcov", ".info", coverage_write_lcov},
     {"lcov", "*.info", ".info", coverage_write_lcov},
+    {"html", "*.html", ".html", coverage_write_html},
     {"json", "*.json", ".json", coverage_write_json},
 };
 

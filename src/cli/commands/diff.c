@@ -1,5 +1,7 @@
 #include "views/diff.h"
+#include "base/text.h"
 #include "cli/input.h"
+#include "views/html/html.h"
 
 enum {
     TEXT_ROWS = 25
@@ -8,11 +10,18 @@ enum {
 static bool write_diff(const struct arguments *arguments, const struct diff *diff, size_t top,
                        struct error *error)
 {
+    const char *path = option_value(arguments, "output", "-");
     struct output_file file CLEANUP(output_file_deinit);
-    if (!output_beside_input(&file, arguments, option_value(arguments, "output", "-"), error))
+    if (!output_beside_input(&file, arguments, path, error))
         return false;
+    const char *format =
+        option_value(arguments, "format", text_ends_with(path, ".html") ? "html" : "text");
+    if (strcmp(format, "html") == 0) {
+        diff_write_html(diff, file.stream);
+        return output_file_commit(&file, error);
+    }
     struct output out;
-    output_init(&out, file.stream, output_format_named(option_value(arguments, "format", "text")));
+    output_init(&out, file.stream, output_format_named(format));
     diff_write(diff, top, &out);
     output_finish(&out);
     return output_file_commit(&file, error);
@@ -83,7 +92,8 @@ const struct command diff_command = {
         "BEFORE, and is marked when sampling noise could explain it.",
     .options =
         (const struct option_spec[]){
-            {"format", 0, "text|json|csv", "what to write (default: text)"},
+            {"format", 0, "text|json|csv|html",
+             "what to write (default: html for a .html output, otherwise text)"},
             {"output", 'o', "FILE", "where to write it (default: standard output)"},
             {"fail-over", 0, "PERCENT",
              "exit with 3 if the whole or any function grew by more than this, and by more than "

@@ -2,6 +2,7 @@
 #include "cli/input.h"
 #include "os/terminal_size.h"
 #include "views/exports.h"
+#include "views/html/html.h"
 
 // The first is the default.
 static const struct format {
@@ -10,6 +11,7 @@ static const struct format {
     export_writer *write;
     enum symbol_detail detail;
 } formats[] = {
+    {"html", ".html", export_html, SYMBOLS_SOURCES},
     {"folded", ".folded", export_folded, SYMBOLS_NAMES},
     {"pprof", ".pb.gz", export_pprof, SYMBOLS_LINES},
     {"speedscope", ".speedscope.json", export_speedscope, SYMBOLS_NAMES},
@@ -80,7 +82,7 @@ const struct command export_command = {
                    "If the export fails, an earlier output file stays as it was.",
     .options =
         (const struct option_spec[]){
-            {"format", 0, "folded|pprof|speedscope|firefox",
+            {"format", 0, "html|folded|pprof|speedscope|firefox",
              "what to write (default: as the output's name says, or html)"},
             {"output", 'o', "FILE",
              "where to write it, or - for standard output (default: - for folded, otherwise a new "

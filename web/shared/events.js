@@ -1,0 +1,22 @@
+// What each kind of recorded event is called, and how its weights read.
+import { formatBytes, formatCount, formatTime } from "./format.js";
+
+/**
+ * @typedef {object} EventKind
+ * @property {string} title
+ * @property {string} measure what the weights add up to
+ * @property {(weight: number) => string} format
+ * @property {boolean} [periodic] whether a sample stands for the time since the one before
+ */
+
+/** @type {Record<string, EventKind>} */
+export const EVENT_KINDS = {
+  cpu: { title: "CPU", measure: "CPU time", format: formatTime, periodic: true },
+  wall: { title: "Wall clock", measure: "wall-clock time", format: formatTime, periodic: true },
+  alloc: { title: "Allocations", measure: "allocated", format: formatBytes },
+  locks: { title: "Locks", measure: "waiting for locks", format: formatTime },
+  exceptions: { title: "Exceptions", measure: "thrown", format: formatCount },
+};
+
+/** @type {EventKind} */
+export const TRACED_TIME = { title: "Traced", measure: "traced time", format: formatTime };
