@@ -199,6 +199,13 @@ uint32_t profile_stack(struct profile *profile, uint32_t parent, uint32_t frame)
     return (uint32_t)arrlenu(profile->stacks) - 1;
 }
 
+void profile_cut_stacks(struct profile *profile, size_t count)
+{
+    arrsetlen(profile->stacks, count);
+    array_clear(profile->index->first_callees);
+    hmfree(profile->index->later_callees);
+}
+
 uint32_t profile_label_frame(struct profile *profile, enum code_kind kind, const char *name)
 {
     uint32_t function = profile_function(profile, &(struct profile_function){.name = name});
