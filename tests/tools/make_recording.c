@@ -1,7 +1,7 @@
 // make_recording OUT.clens < DESCRIPTION: writes a recording for tests.
 //
 // Each line is a word and then KEY=VALUE fields, all separated by tabs. A value may hold \xHH.
-//   info      program source duration period dropped calls complete
+//   info      program source start duration period dropped calls complete
 //   module    name path version native id pdb pdb_id portable embedded image reason remedy
 //   process   pid name runtime
 //   thread    tid name                                     (in the latest process)
@@ -86,7 +86,7 @@ static void read_info(void)
     info->program = profile_string(&profile, text("program", "app"));
     info->source = profile_string(&profile, text("source", info->has_calls ? "trace" : "perf"));
     info->platform = profile_string(&profile, "linux-x64");
-    info->start_unix_ns = UINT64_C(1700000000000000000);
+    info->start_unix_ns = number("start", UINT64_C(1700000000000000000));
     info->duration = number("duration", 0);
     info->period = number("period", info->has_calls ? 0 : 1000000);
     info->dropped_samples = number("dropped", 0);
