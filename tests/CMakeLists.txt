@@ -45,8 +45,33 @@ else()
   endif()
 endif()
 
-# The agent is left out: a sanitizer's runtime cannot be loaded into a running program.
+# Links a target to unsanitized copies of the layers that it uses.
+function(clrlens_use_plain_layers target)
+  get_target_property(libraries ${target} LINK_LIBRARIES)
+  set_property(TARGET ${target} PROPERTY LINK_LIBRARIES "")
+  foreach(library IN LISTS libraries)
+    if(library IN_LIST layers)
+      set(copy ${library}_plain)
+      if(NOT TARGET ${copy})
+        add_library(${copy} STATIC)
+        foreach(name SOURCES INCLUDE_DIRECTORIES COMPILE_DEFINITIONS LINK_LIBRARIES)
+          get_property(value TARGET ${library} PROPERTY ${name})
+          set_property(TARGET ${copy} PROPERTY ${name} "${value}")
+        endforeach()
+        clrlens_use_plain_layers(${copy})
+      endif()
+      set(library ${copy})
+    endif()
+    if(library)
+      target_link_libraries(${target} PRIVATE ${library})
+    endif()
+  endforeach()
+endfunction()
+
 if(CLRLENS_SANITIZE OR CLRLENS_FUZZ)
+  # A sanitizer's runtime cannot be loaded into a running program.
+  find_package(ZLIB REQUIRED) # an imported target is known only in the folder that found it
+  clrlens_use_plain_layers(clrlens_agent)
   foreach(target IN LISTS sanitized)
     target_compile_options(${target} PRIVATE -fsanitize=address,undefined
                            -fno-sanitize-recover=all -fno-omit-frame-pointer)
