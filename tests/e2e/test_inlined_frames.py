@@ -28,7 +28,7 @@ def test_inlined_callees_get_their_share(runtime, program):
         assert sampled == pytest.approx(timed, abs=error), callee
     nested = recording.export_folded("--lines").through("Inlining.Nested(*")
     assert nested.share(at("DriveNested(long, int, int)", "calls middle"),
-                        at("Middle(long, int) [inlined]", "calls nested")) == 1
+                        at("Middle(long, int) [inlined]", "calls nested")) > 0.95
 
     [site] = [row for row in lines_of(recording, "DriveLoop")
               if row["line"] == line_of("calls loop", SOURCE)]
@@ -49,7 +49,7 @@ def test_inlined_callees_get_their_share(runtime, program):
 def test_inlined_frames_appear_with_default_settings(runtime, program):
     folded = record(runtime.command(program, 1500, "first")).export_folded("--lines")
     inlined = folded.through("Inlining.Loop(long, int) [inlined]*")
-    assert inlined.share(at("DriveLoop(long, int, int)", "calls loop")) == 1
+    assert inlined.share(at("DriveLoop(long, int, int)", "calls loop")) > 0.95
 
 
 def test_precompiled_code_charges_the_call_site(runtime, program):

@@ -7,7 +7,8 @@ using static System.Runtime.CompilerServices.MethodImplOptions;
 
 public static class Inlining
 {
-    const int Count = 20_000;
+    // So that the work cannot keep step with the sampling.
+    static readonly Random Sizes = new(1);
 
     [MethodImpl(AggressiveInlining)]
     static long Loop(long value, int count)
@@ -90,10 +91,11 @@ public static class Inlining
         double inside = 0, outside = 0;
         while (inside + outside < milliseconds)
         {
+            int count = Sizes.Next(10_000, 30_000);
             double start = Work.Now();
-            Work.Sink = drive(Work.Sink, 3 * Count, 0);
+            Work.Sink = drive(Work.Sink, 3 * count, 0);
             double middle = Work.Now();
-            Work.Sink = drive(Work.Sink, 0, Count);
+            Work.Sink = drive(Work.Sink, 0, count);
             inside += middle - start;
             outside += Work.Now() - middle;
         }

@@ -1,4 +1,5 @@
 // Spends three quarters of Hot's time on one line, and a quarter on another.
+using System;
 using System.Runtime.CompilerServices;
 using System.Threading.Tasks;
 
@@ -17,7 +18,8 @@ public static class Lines
     static async Task Later()
     {
         await Task.Yield();
-        Work.Repeat(300, () => Work.Sink = Hot(50_000)); // resumed
+        var sizes = new Random(1); // so that the work cannot keep step with the sampling
+        Work.Repeat(300, () => Work.Sink = Hot(sizes.Next(20_000, 80_000))); // resumed
         await Task.Yield();
     }
 
