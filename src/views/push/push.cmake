@@ -1,0 +1,11 @@
+pkg_check_modules(PUSH REQUIRED IMPORTED_TARGET libprotobuf-c jansson)
+find_program(PROTOC_C protoc-c REQUIRED)
+set(generated ${CMAKE_CURRENT_BINARY_DIR}/push)
+file(MAKE_DIRECTORY ${generated})
+add_custom_command(
+  OUTPUT ${generated}/push.pb-c.c ${generated}/push.pb-c.h
+  COMMAND ${PROTOC_C} --c_out=${generated} -I${CMAKE_CURRENT_LIST_DIR} push.proto
+  DEPENDS ${CMAKE_CURRENT_LIST_DIR}/push.proto)
+target_sources(clrlens_views PRIVATE ${generated}/push.pb-c.c)
+target_include_directories(clrlens_views SYSTEM PRIVATE ${generated})
+target_link_libraries(clrlens_views PUBLIC PkgConfig::PUSH)
