@@ -69,7 +69,8 @@ def test_fsharp(optimize):
 
 @pytest.mark.parametrize("mode", MODES)
 def test_the_collector_can_stop_endless_tail_calls(runtime, mode):
-    clrlens(*MODES[mode], "--", *runtime.command(fsharp(True), 2, "collect"), timeout=100)
+    clrlens(*MODES[mode], "--", *runtime.command(fsharp(True), 2, "collect"),
+            env={"DOTNET_TieredCompilation": 0}, timeout=100)
 
 
 def test_the_compiler_emits_the_same_bytes_with_every_line_covered(tmp_path):

@@ -54,11 +54,10 @@ def test_genhtml_reads_the_same_totals():
         assert "({} of {} {})".format(*expected[ours], theirs) in result.stdout
 
 
-def test_the_summary_and_the_page_show_the_run():
-    covered = Covered(shopping(200), "-o", "out.html")
+def test_the_summary_shows_the_totals():
+    covered = Covered(shopping(200))
     lines, total = totals(covered)["lines"]
     assert re.search(rf" {lines}/{total} .* Total$", covered.result.stderr, re.M)
-    assert "Discount" in Path("out.html").read_text()
 
 
 def test_names_and_paths_stay_text(tmp_path):

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from harness import LATEST, clrlens, crossgen
+from harness.subjects import subject
 from instrumented import Traced, customer, scenes, unusual
 
 
@@ -63,6 +64,12 @@ def test_a_tail_calling_method_that_throws_to_untraced_code_ends(runtime):
     traced = Traced(runtime.command(unusual()), "--include", "DivideThenTail")
     assert traced.tree() == {("DivideThenTail",): 2} | {
         path: calls for path, calls in traced.tree().items() if "[JIT]" in path}
+
+
+def test_handlers_get_the_exception_that_was_thrown(runtime):
+    program = subject("MovingExceptions")
+    traced = Traced(runtime.command(program, 300), "--include", "*")
+    assert traced.result.stdout == "0 handlers saw another object\n"
 
 
 def test_calls_survive_a_kill_and_children_are_traced():

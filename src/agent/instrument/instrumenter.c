@@ -48,8 +48,8 @@ static hresult on_precompiled_search(void *self, clr_id function, clr_bool *allo
     return CLR_OK;
 }
 
-// Probes that call the agent must not be inlined into a loop. The JIT would take that loop to have
-// a managed call, where the collector can stop the thread, and would give it no other such place.
+// A method whose probes call the agent gets them only when it is compiled. Nor may they be inlined
+// into a loop: the JIT would take them for a managed call, where the collector can stop the thread.
 static hresult on_inlining(void *self, clr_id caller, clr_id callee, clr_bool *allowed)
 {
     (void)self, (void)caller;
