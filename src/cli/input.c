@@ -1,6 +1,7 @@
 #include "cli/input.h"
 
 #include "os/same_file.h"
+#include "profile/async.h"
 #include "profile/nettrace.h"
 #include "profile/recording.h"
 
@@ -59,6 +60,9 @@ bool input_init(struct input *input, const struct arguments *arguments, const ch
     profile_init(&input->profile);
     if (!load(path, true, &input->profile, error))
         return false;
+    if (!option_given(arguments, "raw-frames") &&
+        !(selection.function && async_folding_hides(&input->profile, selection.function)))
+        profile_fold_async(&input->profile);
     symbolize_as_asked(arguments, &input->profile, detail, selection.function, &input->symbols);
     selection.event = chosen_event(arguments, path, &input->profile);
     view_init(&input->view, &input->profile, &selection);

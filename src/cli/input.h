@@ -15,6 +15,7 @@ bool profile_load(const char *path, struct profile *profile, struct error *error
          "only stacks through a function whose name holds PATTERN; * and ? are wildcards"}, \
         {"thread", 't', "THREAD",                                                           \
          "only the thread with this ID, or those whose name holds this pattern"},           \
+        {"raw-frames", 0, NULL, "show async code as it ran, with the task machinery"},      \
         {"from", 0, "TIME", "only samples from this time on, such as 1.5s"},                \
     {                                                                                       \
         "to", 0, "TIME", "only samples before this time"                                    \
