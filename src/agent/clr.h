@@ -46,10 +46,13 @@ enum clr_callback {
     ON_EXCEPTION_THROWN = 54,
     ON_THREAD_NAME_CHANGED = 72,
     ON_GC_STARTED = 73,
+    ON_ATTACH = 80,
+    ON_ATTACHED = 81,
     ON_REJIT_FINISHED = 85,
     ON_DYNAMIC_JIT_STARTED = 92,
     ON_DYNAMIC_JIT_FINISHED = 93,
     ON_DYNAMIC_UNLOADED = 94,
+    ON_RUNTIME_EVENT = 95,
     ON_LOAD_AS_NOTIFICATION_ONLY = 97,
     CLR_CALLBACK_COUNT
 };
@@ -63,7 +66,8 @@ enum {
     MONITOR_PRECOMPILED_SEARCHES = 0x20000,
 
     MONITOR_HIGH_DYNAMIC_UNLOADS = 0x4,
-    MONITOR_HIGH_BASIC_GC = 0x10
+    MONITOR_HIGH_BASIC_GC = 0x10,
+    MONITOR_HIGH_EVENT_PIPE = 0x80
 };
 
 enum {
@@ -84,6 +88,13 @@ struct clr_offset_range {
     uint32_t native_start, native_end;
 };
 
+struct clr_provider {
+    const uint16_t *name;
+    uint64_t keywords;
+    uint32_t level;
+    const uint16_t *filter;
+};
+
 // Declares `name` as slot `number`; the parameters follow `this`.
 #define COM_METHOD(name, number, ...) \
     enum {                            \
@@ -98,6 +109,7 @@ COM_METHOD(QueryInterface, 0, const struct guid *, struct com_object **);
 COM_METHOD(Release, 2);
 
 // ICorProfilerInfo to ICorProfilerInfo12. Lengths of text count UTF-16 units, the NUL included.
+COM_METHOD(GetClassFromObject, 3, clr_id, clr_id *class_id);
 COM_METHOD(IsArrayClass, 11, clr_id, uint32_t *element_type, clr_id *element, uint32_t *rank);
 COM_METHOD(GetThreadInfo, 12, clr_id, uint32_t *os_thread);
 COM_METHOD(GetFunctionInfo, 15, clr_id, clr_id *class_id, clr_id *module, uint32_t *token);
@@ -110,6 +122,7 @@ COM_METHOD(GetFunctionInfo2, 38, clr_id, uintptr_t frame, clr_id *class_id, clr_
 COM_METHOD(GetClassIDInfo2, 41, clr_id, clr_id *module, uint32_t *token, clr_id *parent,
            uint32_t capacity, uint32_t *count, clr_id *type_arguments);
 COM_METHOD(GetCodeInfo2, 42, clr_id, uint32_t capacity, uint32_t *count, struct clr_code_range *);
+COM_METHOD(EnumModules, 66, struct com_object **);
 COM_METHOD(GetRuntimeInformation, 67, uint16_t *instance, uint32_t *type, uint16_t *major,
            uint16_t *minor, uint16_t *build, uint16_t *revision, uint32_t capacity,
            uint32_t *length, uint16_t *version);
@@ -124,6 +137,11 @@ COM_METHOD(GetILToNativeMapping3, 91, uintptr_t start, uint32_t capacity, uint32
            struct clr_offset_range *);
 COM_METHOD(GetCodeInfo4, 92, uintptr_t start, uint32_t capacity, uint32_t *count,
            struct clr_code_range *);
+COM_METHOD(EventPipeStartSession, 101, uint32_t count, const struct clr_provider *,
+           clr_bool runs_down, uint64_t *session);
+COM_METHOD(EventPipeStopSession, 103, uint64_t session);
+COM_METHOD(EventPipeGetProviderInfo, 105, clr_id, uint32_t capacity, uint32_t *length,
+           uint16_t *name);
 
 // The runtime's ICorProfilerInfo12, from the object given to Initialize. NULL before .NET 5.
 struct com_object *clr_profiler_info(struct com_object *unknown);

@@ -2,10 +2,11 @@
 
 #include "base/text.h"
 #include "os/file.h"
+#include "profile/async.h"
 #include "views/summary.h"
 #include <time.h>
 
-static char *new_name(const char *program)
+static char *new_name(const char *folder, const char *program)
 {
     char moment[32];
     time_t now = time(NULL);
@@ -15,10 +16,12 @@ static char *new_name(const char *program)
     length = (int)min_u64((size_t)length, strspn(name, SHELL_SAFE_CHARACTERS));
     if (length == 0 || length > 100 || *name == '-')
         length = (int)strlen(name = "clrlens");
-    char *path = xasprintf("%.*s-%s.clens", length, name, moment);
+    AUTO_FREE char *stem =
+        xasprintf("%s%s%.*s-%s", folder ? folder : "", folder ? "/" : "", length, name, moment);
+    char *path = xasprintf("%s.clens", stem);
     for (unsigned attempt = 2; file_exists(path); attempt++) {
         free(path);
-        path = xasprintf("%.*s-%s-%u.clens", length, name, moment, attempt);
+        path = xasprintf("%s-%u.clens", stem, attempt);
     }
     return path;
 }
@@ -30,15 +33,25 @@ bool recording_file_init(struct recording_file *file, const struct arguments *ar
     const char *given = option_value(arguments, "output", NULL);
     if (given && strcmp(given, "-") == 0)
         usage_error(arguments, "standard output belongs to the program; give -o a file");
-    if (given && file_exists(given)) {
-        file->path = xstrdup(given);
+    if (!given)
+        return recording_file_init_in(file, NULL, program, error);
+    file->path = xstrdup(given);
+    if (file_exists(given))
         return file_is_writable(given, error);
-    }
+    file->writer = recording_writer_open(given, true, error);
+    file->is_new = file->writer;
+    return file->writer;
+}
+
+bool recording_file_init_in(struct recording_file *file, const char *folder, const char *program,
+                            struct error *error)
+{
+    *file = (struct recording_file){0};
     // Another recorder may take a name between our look and our use of it.
-    for (int attempt = 0; !file->writer && attempt < (given ? 1 : 100); attempt++) {
+    for (int attempt = 0; !file->writer && attempt < 100; attempt++) {
         free(file->path);
-        file->path = given ? xstrdup(given) : new_name(program);
-        file->writer = recording_writer_open(file->path, given, error);
+        file->path = new_name(folder, program);
+        file->writer = recording_writer_open(file->path, false, error);
         if (!file_exists(file->path))
             break;
     }
@@ -75,6 +88,7 @@ void recording_file_summarize(struct recording_file *file)
     profile_init(&profile);
     if (!mapped_file_init(&saved, file->path, NULL) || !recording_read(saved.bytes, &profile, NULL))
         return;
+    profile_fold_async(&profile);
     // One write, rather than one for each cell of the tables.
     setvbuf(stderr, NULL, _IOFBF, BUFSIZ);
     fputc('\n', stderr);

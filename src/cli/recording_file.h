@@ -15,6 +15,9 @@ struct recording_file {
 // written, but leaves an earlier one as it is until the first save.
 bool recording_file_init(struct recording_file *file, const struct arguments *arguments,
                          const char *program, struct error *error);
+// Makes up a new name in `folder`, which is the working one when NULL.
+bool recording_file_init_in(struct recording_file *file, const char *folder, const char *program,
+                            struct error *error);
 // Removes a new file to which nothing was saved.
 void recording_file_deinit(struct recording_file *file);
 

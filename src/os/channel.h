@@ -15,6 +15,7 @@ struct channel_listener {
     os_file handle; // ready when an agent is waiting
     char secret[CHANNEL_SECRET_SIZE + 1];
     char address[CHANNEL_ADDRESS_SIZE]; // holds the secret: give it to agents alone
+    char path[CHANNEL_ADDRESS_SIZE];    // of its file, if it has one
 };
 
 struct channel {
@@ -24,6 +25,10 @@ struct channel {
 };
 
 bool channel_listener_init(struct channel_listener *listener, struct error *error);
+// For an agent that shares only a folder with us, which it calls `there`.
+bool channel_listener_init_in(struct channel_listener *listener, const char *here,
+                              const char *there, struct error *error);
+// Channels that it has accepted stay open.
 void channel_listener_deinit(struct channel_listener *listener);
 
 // Never waits. The listener must outlive the channel.

@@ -1,6 +1,7 @@
 // An abstract socket leaves nothing behind when the recorder is killed, but anyone can see its
 // name, connect to it, or take it over later. So the agent proves itself with a secret, and checks
-// the recorder's user. The address is "UID:SECRET:NAME".
+// the recorder's user. The address is "UID:SECRET:NAME". Another network namespace has other
+// abstract names, so there the name is a path, and is guarded in the same way.
 #include "os/channel.h"
 
 #include "os/wait.h"
@@ -8,10 +9,15 @@
 #include <inttypes.h>
 #include <sys/random.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/un.h>
 #include <unistd.h>
 
 #define SOCKET_TYPE (SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK)
+
+enum {
+    UNMAPPED_USER = 65534
+};
 
 union attachment_space {
     struct cmsghdr header;
@@ -22,11 +28,17 @@ static socklen_t make_address(const char *name, struct sockaddr_un *address)
 {
     *address = (struct sockaddr_un){.sun_family = AF_UNIX};
     size_t length = min_u64(strlen(name), sizeof address->sun_path - 1);
-    memcpy(address->sun_path + 1, name, length);
+    memcpy(address->sun_path + (*name != '/'), name, length);
     return (socklen_t)(offsetof(struct sockaddr_un, sun_path) + 1 + length);
 }
 
 bool channel_listener_init(struct channel_listener *listener, struct error *error)
+{
+    return channel_listener_init_in(listener, NULL, NULL, error);
+}
+
+bool channel_listener_init_in(struct channel_listener *listener, const char *here,
+                              const char *there, struct error *error)
 {
     *listener = (struct channel_listener){.handle = OS_NO_FILE};
     uint64_t random[3];
@@ -36,15 +48,19 @@ bool channel_listener_init(struct channel_listener *listener, struct error *erro
     snprintf(name, sizeof name, "clrlens-%016" PRIx64, random[0]);
     snprintf(listener->secret, sizeof listener->secret, "%016" PRIx64 "%016" PRIx64, random[1],
              random[2]);
-    snprintf(listener->address, sizeof listener->address, "%u:%s:%s", (unsigned)geteuid(),
-             listener->secret, name);
+    snprintf(listener->address, sizeof listener->address, "%u:%s:%s%s%s", (unsigned)geteuid(),
+             listener->secret, there ? there : "", there ? "/" : "", name);
+    if (here)
+        snprintf(listener->path, sizeof listener->path, "%s/%s", here, name);
 
     struct sockaddr_un address;
-    socklen_t size = make_address(name, &address);
+    socklen_t size = make_address(here ? listener->path : name, &address);
     int handle = socket(AF_UNIX, SOCKET_TYPE, 0);
     listener->handle = handle;
-    if (handle >= 0 && bind(handle, (struct sockaddr *)&address, size) == 0 &&
-        listen(handle, SOMAXCONN) == 0)
+    mode_t mask = umask(0); // a chmod afterwards could be led astray by a link
+    bool is_bound = handle >= 0 && bind(handle, (struct sockaddr *)&address, size) == 0;
+    umask(mask);
+    if (is_bound && listen(handle, SOMAXCONN) == 0)
         return true;
     error_format_errno(error, "cannot open a socket for the agent");
     channel_listener_deinit(listener);
@@ -55,6 +71,9 @@ void channel_listener_deinit(struct channel_listener *listener)
 {
     os_file_close(listener->handle);
     listener->handle = OS_NO_FILE;
+    if (*listener->path)
+        unlink(listener->path);
+    *listener->path = 0;
 }
 
 static struct ucred peer_of(int handle)
@@ -74,6 +93,13 @@ bool channel_accept(struct channel_listener *listener, struct channel *channel)
     return true;
 }
 
+// In a user namespace the recorder's user has another number: ours, or none.
+static bool is_recorder(struct ucred peer, unsigned long owner)
+{
+    return peer.uid == owner || peer.uid == geteuid() ||
+           (peer.uid == UNMAPPED_USER && peer.pid == 0);
+}
+
 bool channel_connect(const char *address, struct channel *channel)
 {
     *channel = (struct channel){.handle = OS_NO_FILE};
@@ -87,7 +113,7 @@ bool channel_connect(const char *address, struct channel *channel)
     int handle = socket(AF_UNIX, SOCKET_TYPE, 0);
     channel->handle = handle;
     if (handle >= 0 && connect(handle, (struct sockaddr *)&name, size) == 0 &&
-        peer_of(handle).uid == owner &&
+        is_recorder(peer_of(handle), owner) &&
         channel_send(channel, span_of(secret, CHANNEL_SECRET_SIZE), OS_NO_FILE)) {
         int room = 1 << 20; // the kernel grants what it can
         setsockopt(handle, SOL_SOCKET, SO_SNDBUF, &room, sizeof room);

@@ -16,7 +16,7 @@ struct interruption {
     char thread_name[THREAD_NAME_SIZE];
 };
 
-// `handler` runs in a signal handler. Call this once, before the rest.
+// `handler` runs in a signal handler. Call this before the rest.
 bool cpu_timers_init(void (*handler)(const struct interruption *));
 
 // Gives the timer, and the CPU time that the thread has used so far.

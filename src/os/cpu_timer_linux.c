@@ -1,7 +1,13 @@
+// The runtime handles SIGSEGV on an alternate stack too small for a second signal frame, and leaves
+// that handler without returning. So a signal of our own would either overflow that stack, or stay
+// blocked for ever. The runtime has solved this for SIGRTMIN, with which it stops threads: it holds
+// that off until it is back on the thread's own stack. So the timers share that signal.
 #include "os/cpu_timer.h"
 
 #include "os/clock.h"
+#include "os/cpu_clock_linux.h"
 #include "os/guest.h"
+#include "os/guest_stack.h"
 #include <pthread.h>
 #include <signal.h>
 #include <sys/auxv.h>
@@ -11,7 +17,7 @@
 #include <unistd.h>
 
 static void (*interruption_handler)(const struct interruption *);
-static int timer_signal;
+static struct sigaction runtimes_action;
 static uint64_t main_stack_end;
 
 // Both glibc and musl keep a thread's own record just above its stack, except the main thread's.
@@ -21,9 +27,8 @@ static uint64_t stack_end_above(uint64_t sp)
     return record > sp ? record : main_stack_end;
 }
 
-static void on_timer_signal(int number, siginfo_t *details, void *context)
+static __attribute__((noinline)) void take_sample(const void *context)
 {
-    (void)number, (void)details;
     KEEP_ERRNO;
     struct interruption interruption = {.registers = registers_of_signal(context),
                                         .cpu_time = clock_thread_cpu(),
@@ -33,77 +38,44 @@ static void on_timer_signal(int number, siginfo_t *details, void *context)
     interruption_handler(&interruption);
 }
 
-// Programs and the runtime take real-time signals from the bottom; debuggers take the very top.
-static int find_unused_signal(void)
+// While this runs the signal is blocked, so the runtime cannot park a thread that holds ring space.
+static void on_signal(int number, siginfo_t *details, void *context)
 {
-    struct sigaction action;
-    for (int number = SIGRTMAX - 4; number > SIGRTMIN; number--)
-        if (sigaction(number, NULL, &action) == 0 && action.sa_handler == SIG_DFL)
-            return number;
-    return 0;
+    if (details->si_code == SI_TIMER && details->si_value.sival_ptr == &runtimes_action)
+        take_sample(context);
+    else if (runtimes_action.sa_flags & SA_SIGINFO)
+        runtimes_action.sa_sigaction(number, details, context);
+    else if (runtimes_action.sa_handler != SIG_DFL && runtimes_action.sa_handler != SIG_IGN)
+        runtimes_action.sa_handler(number);
 }
 
-// The runtime handles SIGSEGV on an alternate stack too small for a second signal frame, so our
-// signal is blocked there. But it leaves that handler by throwing, which would keep it blocked for
-// good. It does unblock its own activation signal, SIGRTMIN, as soon as it is back on the thread's
-// stack. So each fault queues one of those, whose handler unblocks ours. (The exception callbacks
-// would be simpler, but with them on, .NET 9 and 10 can hand a handler the wrong object.)
-static struct sigaction runtime_fault, runtime_activation;
-
-static void on_fault(int number, siginfo_t *details, void *context)
-{
-    static siginfo_t reminder = {.si_code = SI_QUEUE, .si_value.sival_ptr = &timer_signal};
-    int kept = errno;
-    syscall(SYS_rt_tgsigqueueinfo, getpid(), guest_thread_id(), SIGRTMIN, &reminder);
-    errno = kept;
-    runtime_fault.sa_sigaction(number, details, context);
-}
-
-static void on_activation(int number, siginfo_t *details, void *context)
-{
-    if (details->si_code == SI_QUEUE && details->si_value.sival_ptr == &timer_signal)
-        sigdelset(&((ucontext_t *)context)->uc_sigmask, timer_signal);
-    else
-        runtime_activation.sa_sigaction(number, details, context);
-}
-
-static bool wrap_handler(int number, void (*wrapper)(int, siginfo_t *, void *),
-                         struct sigaction *wrapped)
-{
-    if (sigaction(number, NULL, wrapped) != 0 || !(wrapped->sa_flags & SA_SIGINFO))
-        return false;
-    struct sigaction action = *wrapped;
-    action.sa_sigaction = wrapper;
-    return sigaction(number, &action, NULL) == 0;
-}
-
+// Native libraries may have handlers on small stacks too.
 static void keep_off_alternate_stacks(void)
 {
     struct sigaction action;
     for (int number = 1; number <= SIGRTMAX; number++) {
-        if (sigaction(number, NULL, &action) != 0 || !(action.sa_flags & SA_ONSTACK))
-            continue;
-        sigaddset(&action.sa_mask, timer_signal);
-        sigaction(number, &action, NULL);
-        if (number == SIGSEGV && sigismember(&action.sa_mask, SIGRTMIN) &&
-            wrap_handler(SIGRTMIN, on_activation, &runtime_activation))
-            wrap_handler(SIGSEGV, on_fault, &runtime_fault);
+        if (sigaction(number, NULL, &action) == 0 && (action.sa_flags & SA_ONSTACK) &&
+            !sigismember(&action.sa_mask, SIGRTMIN)) {
+            sigaddset(&action.sa_mask, SIGRTMIN);
+            sigaction(number, &action, NULL);
+        }
     }
 }
 
 bool cpu_timers_init(void (*handler)(const struct interruption *))
 {
-    timer_signal = find_unused_signal();
-    if (!timer_signal)
-        return false;
-    interruption_handler = handler;
-    main_stack_end = getauxval(AT_RANDOM); // above the frames, and below the environment's text
     keep_off_alternate_stacks();
-    struct sigaction action = {.sa_sigaction = on_timer_signal,
-                               .sa_flags = SA_SIGINFO | SA_RESTART};
-    // The runtime must not park a thread for a collection while it holds space in the ring.
-    sigfillset(&action.sa_mask);
-    return sigaction(timer_signal, &action, NULL) == 0;
+    if (interruption_handler)
+        return true;
+    main_stack_end = getauxval(AT_RANDOM); // above the frames, and below the environment's text
+    if (sigaction(SIGRTMIN, NULL, &runtimes_action) != 0)
+        return false;
+    struct sigaction action = runtimes_action;
+    action.sa_sigaction = on_signal;
+    action.sa_flags |= SA_SIGINFO | SA_RESTART;
+    if (sigaction(SIGRTMIN, &action, NULL) == 0)
+        interruption_handler = handler;
+    return interruption_handler;
 }
 
 static struct timespec timespec_of(uint64_t nanoseconds)
@@ -114,17 +86,14 @@ static struct timespec timespec_of(uint64_t nanoseconds)
 // These are bare system calls because older C libraries keep the wrappers in librt.
 bool cpu_timer_start(uint32_t thread, uint64_t period, int *timer, uint64_t *cpu_time)
 {
-    // The kernel's name for another thread's CPU clock: MAKE_THREAD_CPUCLOCK in posix-timers.h.
-    clockid_t clock = (clockid_t)(~thread << 3 | 6);
     struct {
         union sigval value;
         int signal, notify, thread;
         char reserved[44];
-    } event = {.signal = timer_signal, .notify = SIGEV_THREAD_ID, .thread = (int)thread};
-    struct timespec used;
-    if (clock_gettime(clock, &used) != 0 || syscall(SYS_timer_create, clock, &event, timer) != 0)
+    } event = {{.sival_ptr = &runtimes_action}, SIGRTMIN, SIGEV_THREAD_ID, (int)thread};
+    if (!guest_thread_cpu_time(thread, cpu_time) ||
+        syscall(SYS_timer_create, cpu_clock_of(thread), &event, timer) != 0)
         return false;
-    *cpu_time = (uint64_t)used.tv_sec * SECOND + (uint64_t)used.tv_nsec;
 
     // A thread that lives for less than a period still gets its fair chance of a sample.
     uint64_t phase = period > clock_tick() ? clock_now() * 2654435761U % period : 0;

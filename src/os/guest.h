@@ -19,6 +19,10 @@ uint32_t guest_thread_id(void);
 // Starts a detached thread that takes none of the program's signals.
 bool guest_start_thread(void *(*run)(void *));
 
+// Runs a function on a new thread, on which the runtime may run managed code, and waits for it.
+bool guest_run_on_new_thread(void *(*run)(void *));
+void guest_sleep(unsigned milliseconds);
+
 // Opens a file for reading, by the runtime's NUL-terminated UTF-16 path. OS_NO_FILE on failure.
 os_file guest_open_file(const uint16_t *path);
 

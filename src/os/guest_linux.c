@@ -16,19 +16,40 @@ uint32_t guest_thread_id(void)
     return (uint32_t)syscall(SYS_gettid);
 }
 
+static bool create_thread(pthread_t *thread, void *(*run)(void *), const sigset_t *blocked)
+{
+    sigset_t previous;
+    pthread_sigmask(SIG_SETMASK, blocked, &previous);
+    bool started = pthread_create(thread, NULL, run, NULL) == 0;
+    pthread_sigmask(SIG_SETMASK, &previous, NULL);
+    if (started)
+        pthread_setname_np(*thread, "clrlens agent");
+    return started;
+}
+
 bool guest_start_thread(void *(*run)(void *))
 {
-    sigset_t all, previous;
+    sigset_t all;
     sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &previous);
     pthread_t thread;
-    bool started = pthread_create(&thread, NULL, run, NULL) == 0;
-    pthread_sigmask(SIG_SETMASK, &previous, NULL);
-    if (started) {
-        pthread_setname_np(thread, "clrlens agent");
-        pthread_detach(thread);
-    }
-    return started;
+    return create_thread(&thread, run, &all) && pthread_detach(thread) == 0;
+}
+
+bool guest_run_on_new_thread(void *(*run)(void *))
+{
+    // The runtime turns faults into exceptions, and stops threads with SIGRTMIN.
+    const int runtimes[] = {SIGSEGV, SIGBUS, SIGFPE, SIGILL, SIGTRAP, SIGRTMIN};
+    sigset_t others;
+    sigfillset(&others);
+    for (size_t i = 0; i < COUNT_OF(runtimes); i++)
+        sigdelset(&others, runtimes[i]);
+    pthread_t thread;
+    return create_thread(&thread, run, &others) && pthread_join(thread, NULL) == 0;
+}
+
+void guest_sleep(unsigned milliseconds)
+{
+    usleep(milliseconds * 1000);
 }
 
 os_file guest_open_file(const uint16_t *path)

@@ -9,20 +9,25 @@ struct perf_ring {
     uint8_t *memory;
     size_t size; // of the data
     uint64_t position;
+    int cpu;
 };
 
 struct perf_events {
     struct perf_ring *rings; // stb_ds array: one for each processor
     size_t stack_size;       // how many bytes of stack a sample can hold
     size_t chain_limit;      // and how many addresses
-    bool needs_kernel;
+    bool needs_kernel, follows_children;
     bool samples_kernel; // else no sample is taken while a thread is in the kernel
     uint8_t *scratch;
+    os_file *attached; // stb_ds array: an event for each processor and thread that was running
 };
 
 // Arms sampling for every program that this process starts from now on, and all their children.
 bool perf_events_init(struct perf_events *events, uint64_t period, bool needs_kernel,
                       struct error *error);
+// Starts sampling a running process instead, and all that it starts from now on.
+bool perf_events_attach(struct perf_events *events, uint32_t pid, uint64_t period,
+                        bool needs_kernel, struct error *error);
 void perf_events_deinit(struct perf_events *events);
 
 // The CPU time of all those programs so far, in the kernel too.

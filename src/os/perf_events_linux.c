@@ -2,9 +2,12 @@
 
 #include "base/cursor.h"
 #include "base/table.h"
+#include "os/process_threads.h"
 #include <errno.h>
 #include <linux/perf_event.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
@@ -16,7 +19,8 @@ enum {
     SMALLEST_RING = 64 << 10,
     SAMPLES_IN_A_RING = 128, // how long the recorder may be kept from running, at 1,000 Hz
     SMALLEST_STACK = 512,
-    MAX_RECORD = 1 << 16
+    MAX_RECORD = 1 << 16,
+    ATTACH_ATTEMPTS = 4
 };
 
 static size_t page_size(void)
@@ -31,7 +35,9 @@ static long read_setting(const char *name, long fallback)
     return file_read(path, &text, NULL) ? strtol(buffer_text(&text), NULL, 10) : fallback;
 }
 
-static int open_event(const struct perf_events *events, uint64_t period, size_t ring_size, int cpu)
+// Thread 0 is our own.
+static int open_event(const struct perf_events *events, uint64_t period, size_t ring_size, int cpu,
+                      uint32_t thread)
 {
     struct perf_event_attr wanted = {
         .type = PERF_TYPE_SOFTWARE,
@@ -43,9 +49,9 @@ static int open_event(const struct perf_events *events, uint64_t period, size_t 
         .sample_regs_user = registers_perf_mask(),
         .sample_stack_user = (uint32_t)events->stack_size,
         // Ours stays off. A child's copy comes on when it runs its program.
-        .disabled = 1,
-        .inherit = 1,
-        .enable_on_exec = 1,
+        .disabled = !thread,
+        .inherit = thread || events->follows_children,
+        .enable_on_exec = events->follows_children,
         .exclude_kernel = !events->samples_kernel,
         .exclude_hv = 1,
         .mmap = 1,
@@ -57,7 +63,7 @@ static int open_event(const struct perf_events *events, uint64_t period, size_t 
         .clockid = CLOCK_MONOTONIC,
         .watermark = 1,
         .wakeup_watermark = (uint32_t)(ring_size / 4)};
-    return (int)syscall(SYS_perf_event_open, &wanted, 0, cpu, -1, PERF_FLAG_FD_CLOEXEC);
+    return (int)syscall(SYS_perf_event_open, &wanted, thread, cpu, -1, PERF_FLAG_FD_CLOEXEC);
 }
 
 static void close_rings(struct perf_events *events)
@@ -80,10 +86,10 @@ static enum opening open_rings(struct perf_events *events, uint64_t period, size
     uint64_t samples = SAMPLES_IN_A_RING * max_u64(1000000 / period, 1);
     events->stack_size = align_up(max_u64(size / samples, SMALLEST_STACK), sizeof(uint64_t));
     for (int cpu = 0; cpu < cpus; cpu++) {
-        int handle = open_event(events, period, size, cpu);
+        int handle = open_event(events, period, size, cpu, 0);
         if (handle < 0 && errno == EACCES && events->samples_kernel && !events->needs_kernel) {
             events->samples_kernel = false;
-            handle = open_event(events, period, size, cpu);
+            handle = open_event(events, period, size, cpu, 0);
         }
         if (handle < 0 && errno == ENODEV) // the processor is off
             continue;
@@ -95,7 +101,7 @@ static enum opening open_rings(struct perf_events *events, uint64_t period, size
             close(handle);
             return TOO_LARGE;
         }
-        arrput(events->rings, ((struct perf_ring){handle, memory, size}));
+        arrput(events->rings, ((struct perf_ring){handle, memory, size, .cpu = cpu}));
     }
     return events->rings ? OPENED : REFUSED;
 }
@@ -111,13 +117,10 @@ static bool explain_refusal(int cause, struct error *error)
     return error_set(error, "perf_event_open failed: %s", strerror(cause));
 }
 
-bool perf_events_init(struct perf_events *events, uint64_t period, bool needs_kernel,
-                      struct error *error)
+static bool open_largest_rings(struct perf_events *events, uint64_t period, struct error *error)
 {
-    *events = (struct perf_events){
-        .needs_kernel = needs_kernel,
-        .samples_kernel = true,
-        .chain_limit = (size_t)read_setting("perf_event_max_stack", PERF_MAX_STACK_DEPTH)};
+    events->samples_kernel = true;
+    events->chain_limit = (size_t)read_setting("perf_event_max_stack", PERF_MAX_STACK_DEPTH);
     long cpus = sysconf(_SC_NPROCESSORS_CONF);
     size_t size = LARGEST_RING;
     while (size > GRANTED_RING && size * (size_t)cpus > RINGS_TOTAL)
@@ -136,8 +139,66 @@ bool perf_events_init(struct perf_events *events, uint64_t period, bool needs_ke
     return error_set(error, "the limit on locked memory (ulimit -l) leaves no room for samples");
 }
 
+bool perf_events_init(struct perf_events *events, uint64_t period, bool needs_kernel,
+                      struct error *error)
+{
+    *events = (struct perf_events){.needs_kernel = needs_kernel, .follows_children = true};
+    return open_largest_rings(events, period, error);
+}
+
+static void detach(struct perf_events *events)
+{
+    array_each (handle, events->attached)
+        os_file_close(*handle);
+    arrfree(events->attached);
+}
+
+// The rings belong to our own idle events, so that they outlast any thread of the process.
+static bool attach_threads(struct perf_events *events, const uint32_t *threads, uint64_t period)
+{
+    array_each (thread, threads) {
+        array_each (ring, events->rings) {
+            int handle = open_event(events, period, ring->size, ring->cpu, *thread);
+            if (handle < 0 && errno == ESRCH)
+                break;
+            if (handle < 0)
+                return false;
+            arrput(events->attached, handle);
+            if (ioctl(handle, PERF_EVENT_IOC_SET_OUTPUT, (int)ring->handle) != 0)
+                return false;
+        }
+    }
+    return true;
+}
+
+bool perf_events_attach(struct perf_events *events, uint32_t pid, uint64_t period,
+                        bool needs_kernel, struct error *error)
+{
+    *events = (struct perf_events){.needs_kernel = needs_kernel};
+    if (!open_largest_rings(events, period, error))
+        return false;
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
+    // A thread that is born meanwhile may or may not inherit the events, so that calls for another
+    // attempt. The youngest thread is the last in the list.
+    for (int attempt = 1;; attempt++) {
+        AUTO_ARRAY uint32_t *before = process_thread_ids(pid);
+        if (!attach_threads(events, before, period)) {
+            explain_refusal(errno, error);
+            perf_events_deinit(events);
+            return false;
+        }
+        AUTO_ARRAY uint32_t *after = process_thread_ids(pid);
+        if (!before || !after || arrlast(before) == arrlast(after) || attempt == ATTACH_ATTEMPTS)
+            return true;
+        detach(events);
+    }
+}
+
 void perf_events_deinit(struct perf_events *events)
 {
+    detach(events);
     close_rings(events);
     free(events->scratch);
     *events = (struct perf_events){0};
@@ -148,6 +209,9 @@ uint64_t perf_events_cpu_time(const struct perf_events *events)
     uint64_t total = 0, count;
     array_each (ring, events->rings)
         if (read((int)ring->handle, &count, sizeof count) == sizeof count)
+            total += count;
+    array_each (handle, events->attached)
+        if (read((int)*handle, &count, sizeof count) == sizeof count)
             total += count;
     return total;
 }

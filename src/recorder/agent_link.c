@@ -18,6 +18,7 @@ struct agent_link *agent_link_new(const struct channel *channel)
 {
     struct agent_link *link = xcalloc(1, sizeof *link);
     link->channel = *channel;
+    thread_ids_init(&link->thread_ids, channel->peer_pid);
     return link;
 }
 
@@ -33,6 +34,7 @@ void agent_link_free(struct agent_link *link)
     while (arrlenu(link->queue))
         drop_first_message(link);
     arrfree(link->queue);
+    thread_ids_deinit(&link->thread_ids);
     ring_deinit(&link->ring);
     channel_deinit(&link->channel);
     free(link);
@@ -116,6 +118,17 @@ uint64_t agent_link_stalled_at(struct agent_link *link, uint64_t now)
 
 void agent_link_request_timer(struct agent_link *link, uint32_t thread)
 {
-    struct wire_header request = {sizeof request, RECORD_TIME_THREAD, .thread = thread};
+    struct wire_header request = {sizeof request, RECORD_TIME_THREAD,
+                                  .thread = thread_ids_inner(&link->thread_ids, thread)};
     channel_send(&link->channel, span_of(&request, sizeof request), OS_NO_FILE);
+}
+
+bool agent_link_request_code(struct agent_link *link, struct span list)
+{
+    struct wire_header request = {sizeof request, RECORD_DESCRIBE_CODE};
+    os_file file = memory_file_of(list);
+    bool sent =
+        file != OS_NO_FILE && channel_send(&link->channel, span_of(&request, sizeof request), file);
+    os_file_close(file);
+    return sent;
 }

@@ -3,6 +3,7 @@
 
 #include "base/cursor.h"
 #include "os/channel.h"
+#include "recorder/thread_ids.h"
 #include "wire/ring.h"
 
 struct agent_record {
@@ -14,6 +15,7 @@ struct agent_record {
 struct agent_link {
     struct channel channel;
     struct ring ring;
+    struct thread_ids thread_ids;
     bool closed;                              // the process has ended or run another program
     uint64_t dropped_samples, dropped_events; // that are already in the profile
     struct runtime_state *runtime;            // NULL until its hello
@@ -40,3 +42,4 @@ uint64_t agent_link_complete_until(struct agent_link *link, uint64_t now);
 uint64_t agent_link_stalled_at(struct agent_link *link, uint64_t now);
 
 void agent_link_request_timer(struct agent_link *link, uint32_t thread);
+bool agent_link_request_code(struct agent_link *link, struct span list);

@@ -1,5 +1,8 @@
 // Follows a runtime's life, threads and pauses, and hands its other records on.
 #include "base/text.h"
+#include "os/clock.h"
+#include "profile/runtime_reasons.h"
+#include "recorder/code/compiled_code.h"
 #include "recorder/runtime_state.h"
 #include "wire/parts.h"
 
@@ -8,11 +11,8 @@ enum {
     SUSPEND_FOR_GC_PREPARATION = 7 // the last pause of a background collection
 };
 
-// A thread may get its name before it starts.
-struct managed_thread {
-    uint64_t key;
-    uint32_t tid;
-    const char *name;
+struct dynamic_code {
+    uint64_t key, value; // the function, and the start of its code
 };
 
 static void note_trouble(struct session *session, const struct wire_hello *hello, uint32_t pid)
@@ -20,7 +20,9 @@ static void note_trouble(struct session *session, const struct wire_hello *hello
     static const char *const causes[] = {
         [TROUBLE_NO_MEMORY] = "it could not share memory with clrlens; see ulimit -f and -v",
         [TROUBLE_NO_EVENTS] = "its runtime refused the profiler's requests",
-        [TROUBLE_NO_TIMERS] = "it has no signal to spare for CPU timers"};
+        [TROUBLE_NO_TIMERS] = "it may not handle the signal of CPU timers",
+        [TROUBLE_NO_EVENT_PIPE] =
+            "its runtime refused an event session, which --alloc, --locks and --exceptions need"};
     struct error *trouble = *session->trouble.message ? NULL : &session->trouble;
     if (hello->version != WIRE_VERSION)
         error_format(trouble, "the agent library comes from another version of clrlens");
@@ -62,16 +64,72 @@ static void handle_hello(struct session *session, struct agent_link *link, struc
 void handle_agent_departure(struct session *session, struct agent_link *link)
 {
     struct process *process = processes_get(&session->processes, link->channel.peer_pid);
-    if (process->agent == link)
+    if (process->agent == link) {
+        settle_all_wall_time(session, process, clock_now(), true);
+        for (size_t i = 0; i < hmlenu(process->threads); i++)
+            process->threads[i].value->wall_since = 0;
         process->agent = NULL;
+    }
     if (!process->agent && (!process->live_threads || !session->perf_stack_size))
         processes_remove(&session->processes, process);
     if (!link->runtime)
         return;
     forget_modules(link->runtime);
     forget_methods(link->runtime);
+    forget_types(link->runtime);
+    hmfree(link->runtime->dynamic_code);
+    hmfree(link->runtime->collectible_modules);
     hmfree(link->runtime->threads);
     free(link->runtime);
+}
+
+void end_thread(struct session *session, struct process *process, uint32_t tid, uint64_t time)
+{
+    settle_wall_time(session, process, process_thread(process, tid), time);
+    process_remove_thread(process, tid);
+}
+
+static void handle_ready(struct session *session, struct process *process, uint64_t time,
+                         uint32_t trouble)
+{
+    struct wire_hello hello = process->agent->runtime->hello;
+    hello.trouble = trouble;
+    note_trouble(session, &hello, process->pid);
+    if (!session->is_attaching)
+        return;
+    session->is_attaching = false;
+    session->profile->info.start_unix_ns += session_time(session, time);
+    session->start = time;
+    array_clear(session->profile->method_loads);
+    array_clear(session->profile->markers);
+}
+
+static void remember_dynamic_code(struct process *process, struct cursor body)
+{
+    struct wire_code code;
+    cursor_copy(&body, sizeof code, &code);
+    const struct region *region = code_map_find(process->map, code.start);
+    if (region && region->compiled && !region->compiled->method.row)
+        hmput(process->agent->runtime->dynamic_code, code.function, code.start);
+}
+
+static void forget_dynamic_code(struct process *process, uint64_t function)
+{
+    struct runtime_state *runtime = process->agent->runtime;
+    struct region *region = code_map_find(process->map, hmget(runtime->dynamic_code, function));
+    if (region && region->compiled && region->compiled->header.function == function)
+        code_map_remove(process->map, region);
+    (void)hmdel(runtime->dynamic_code, function);
+}
+
+static void note_if_collectible(struct runtime_state *runtime, struct cursor body)
+{
+    struct wire_module module;
+    cursor_copy(&body, sizeof module, &module);
+    runtime->has_had_collectible_modules |= module.is_collectible;
+    if (module.is_collectible)
+        hmputs(runtime->collectible_modules,
+               (__typeof__(*runtime->collectible_modules)){module.id});
 }
 
 static void handle_mappings(struct session *session, struct process *process, struct cursor *body)
@@ -94,7 +152,7 @@ static void handle_managed_thread(struct session *session, struct process *proce
     struct managed_thread managed = hmgets(runtime->threads, subject->id);
     managed.key = subject->id;
     if (record->header.type == RECORD_THREAD_ASSIGNED)
-        managed.tid = (uint32_t)subject->value;
+        managed.tid = thread_ids_outer(&process->agent->thread_ids, (uint32_t)subject->value);
     if (record->header.type == RECORD_THREAD_NAMED) {
         struct buffer name AUTO_BUFFER = {0};
         text_append_utf16(&name, wire_part(&record->body));
@@ -111,26 +169,48 @@ static void handle_managed_thread(struct session *session, struct process *proce
 static void handle_pause(struct session *session, struct process *process,
                          const struct wire_header *header, const struct wire_subject *subject)
 {
-    struct profile_marker *pause = &process->agent->runtime->pause;
+    struct runtime_state *runtime = process->agent->runtime;
+    struct profile_marker *pause = &runtime->pause;
     struct thread *thread = process_thread(process, header->thread);
-    uint64_t time = session_time(session, header->time);
     if (header->type == RECORD_SUSPEND) {
         bool is_background = subject->id == SUSPEND_FOR_GC_PREPARATION;
         process->collecting_thread =
             is_background || subject->id == SUSPEND_FOR_GC ? thread->tid : 0;
-        *pause = (struct profile_marker){time, .value = 2, .kind = MARKER_GC_PAUSE};
+        *pause = (struct profile_marker){.value = 2, .kind = MARKER_GC_PAUSE};
         pause->label = is_background ? profile_string(session->profile, "background") : NULL;
-    } else if (header->type == RECORD_GC) {
+        runtime->pause_start = header->time;
+        runtime->knows_pause_reason = false;
+    } else if (header->type == RECORD_GC_REASON) {
+        pause->value = subject->id;
+        pause->label = profile_string(session->profile, gc_reason_name(subject->value));
+        runtime->knows_pause_reason = true;
+    } else if (header->type == RECORD_GC && !runtime->knows_pause_reason) {
         pause->value = subject->id;
         pause->label = profile_string(session->profile, subject->value ? "induced" : "allocation");
-    } else {
+    } else if (header->type == RECORD_RESUME) {
         process->collecting_thread = 0;
-        pause->duration = time - min_u64(pause->time, time);
+        pause->time = session_time(session, runtime->pause_start);
+        pause->duration = header->time - min_u64(runtime->pause_start, header->time);
         pause->thread = thread_row(session->profile, process, thread);
-        if (pause->label && pause->time)
+        if (pause->label && runtime->pause_start)
             arrput(session->profile->markers, *pause);
         *pause = (struct profile_marker){0};
+        runtime->pause_start = 0;
     }
+}
+
+static void handle_pool(struct session *session, struct process *process,
+                        const struct wire_header *header, const struct wire_subject *subject)
+{
+    struct profile *profile = session->profile;
+    uint32_t thread = named_thread_row(profile, process, process_thread(process, header->thread));
+    struct profile_marker marker = {session_time(session, header->time),
+                                    0,
+                                    subject->id,
+                                    thread,
+                                    MARKER_THREAD_POOL,
+                                    profile_string(profile, pool_reason_name(subject->value))};
+    arrput(profile->markers, marker);
 }
 
 static void handle_subject(struct session *session, struct process *process,
@@ -141,6 +221,24 @@ static void handle_subject(struct session *session, struct process *process,
     switch (record->header.type) {
     case RECORD_MODULE_UNLOADED:
         code_map_unload_module(process->map, subject.id);
+        forget_types(process->agent->runtime);
+        (void)hmdel(process->agent->runtime->collectible_modules, subject.id);
+        break;
+    case RECORD_READY:
+        handle_ready(session, process, record->header.time, (uint32_t)subject.value);
+        break;
+    case RECORD_EARLIER_CODE: {
+        struct cursor body = record->body;
+        handle_earlier_code(session, process, &record->body,
+                            subject.value ? CODE_OPTIMIZED : CODE_TIER0);
+        remember_dynamic_code(process, body);
+        break;
+    }
+    case RECORD_CODE_UNLOADED:
+        forget_dynamic_code(process, subject.id);
+        break;
+    case RECORD_POOL:
+        handle_pool(session, process, &record->header, &subject);
         break;
     case RECORD_THREAD_ASSIGNED:
     case RECORD_THREAD_NAMED:
@@ -150,13 +248,17 @@ static void handle_subject(struct session *session, struct process *process,
         (void)hmdel(process->agent->runtime->threads, subject.id);
         break;
     case RECORD_TIMER_STARTED:
+        subject.id = thread_ids_outer(&process->agent->thread_ids, (uint32_t)subject.id);
         handle_timer_start(session, process, record->header.time, &subject);
         break;
     case RECORD_TIMER_STOPPED:
-        process_remove_thread(process, (uint32_t)subject.id);
+        end_thread(session, process,
+                   thread_ids_outer(&process->agent->thread_ids, (uint32_t)subject.id),
+                   record->header.time);
         break;
     case RECORD_SUSPEND:
     case RECORD_GC:
+    case RECORD_GC_REASON:
     case RECORD_RESUME:
         handle_pause(session, process, &record->header, &subject);
         break;
@@ -173,12 +275,26 @@ void handle_agent_record(struct session *session, struct agent_link *link,
         handle_hello(session, link, process, &record->body);
     if (process->agent != link)
         return;
+    record->header.thread = thread_ids_outer(&link->thread_ids, record->header.thread);
+    struct cursor body = record->body;
     switch (record->header.type) {
+    case RECORD_EVENT:
+        handle_event(session, process, record);
+        break;
+    case RECORD_WALL_WAITING:
+    case RECORD_WALL_RUNNING:
+    case RECORD_WALL_ENDED:
+        handle_wall_change(session, process, record);
+        break;
     case RECORD_SAMPLE:
         handle_timer_sample(session, process, record);
         break;
     case RECORD_MODULE:
         handle_module(session, process, record);
+        note_if_collectible(link->runtime, body);
+        break;
+    case RECORD_MODULES_LISTED:
+        link->runtime->awaits_code_list = true;
         break;
     case RECORD_MAPPINGS:
         handle_mappings(session, process, &record->body);
@@ -187,8 +303,11 @@ void handle_agent_record(struct session *session, struct agent_link *link,
     case RECORD_SEARCH_FINISHED:
     case RECORD_JIT_STARTED:
     case RECORD_JIT_FINISHED:
+        handle_method(session, process, record);
+        break;
     case RECORD_CODE:
         handle_method(session, process, record);
+        remember_dynamic_code(process, body);
         break;
     default:
         handle_subject(session, process, record);

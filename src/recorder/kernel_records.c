@@ -19,9 +19,10 @@ static void handle_birth(struct session *session, const struct perf_record *reco
     process_thread(process, record->tid)->name = name;
 }
 
-static void handle_death(struct session *session, struct process *process, uint32_t tid)
+static void handle_death(struct session *session, struct process *process, uint32_t tid,
+                         uint64_t time)
 {
-    process_remove_thread(process, tid);
+    end_thread(session, process, tid, time);
     process->live_threads -= process->live_threads > 0;
     if (!process->live_threads && !process->agent)
         processes_remove(&session->processes, process);
@@ -41,7 +42,7 @@ static void handle_mapping(struct session *session, struct process *process,
 
 void handle_kernel_record(struct session *session, uint64_t time, const struct perf_record *record)
 {
-    if (record->type == PERF_LOSS)
+    if (record->type == PERF_LOSS && !session->is_attaching)
         session->profile->info.dropped_samples += record->lost;
     if (record->type == PERF_LOSS || record->type == PERF_OTHER)
         return;
@@ -55,12 +56,13 @@ void handle_kernel_record(struct session *session, uint64_t time, const struct p
         if (!thread->has_managed_name)
             thread_rename(session->profile, thread, record->name);
     } else if (record->type == PERF_SAMPLE) {
-        handle_kernel_sample(session, process, time, record);
+        if (!session->is_attaching)
+            handle_kernel_sample(session, process, time, record);
     } else if (record->type == PERF_MAPPING) {
         handle_mapping(session, process, record);
     } else if (record->type == PERF_BIRTH) {
         handle_birth(session, record);
     } else {
-        handle_death(session, process, record->tid);
+        handle_death(session, process, record->tid, time);
     }
 }

@@ -1,14 +1,6 @@
 #include "recorder/processes.h"
 
-struct thread_by_id {
-    uint32_t key;
-    struct thread *value;
-};
-
-struct process_by_id {
-    uint32_t key;
-    struct process *value;
-};
+#include "os/process_threads.h"
 
 struct process *processes_get(struct processes *processes, uint32_t pid)
 {
@@ -111,4 +103,14 @@ uint32_t thread_row(struct profile *profile, struct process *process, struct thr
             profile_add_thread(profile, &(struct profile_thread){process_row(profile, process),
                                                                  thread->tid, thread->name});
     return thread->row;
+}
+
+uint32_t named_thread_row(struct profile *profile, struct process *process, struct thread *thread)
+{
+    if (!*thread->name && !thread->was_asked_for_name) {
+        AUTO_FREE char *name = process_thread_name(process->pid, thread->tid);
+        thread_rename(profile, thread, name);
+        thread->was_asked_for_name = true;
+    }
+    return thread_row(profile, process, thread);
 }

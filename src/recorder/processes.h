@@ -8,14 +8,29 @@ struct thread {
     uint32_t row; // in the profile; made when first needed
     const char *name;
     bool has_managed_name; // which is not cut to the system's length
+    bool was_asked_for_name;
 
     struct jit_job *jit_jobs; // stb_ds array: a class constructor can make them nest
 
     bool timer_requested, has_timer, awaits_first_interruption;
     uint64_t cpu_time; // at the last interruption
 
+    uint64_t wall_since;    // up to when its time by the clock is in the profile; 0 if not followed
+    uint32_t waiting_stack; // 0 while it runs
+    uint32_t running_stack; // of its last sample of CPU time
+
     // The last stack, outermost first, which the next one mostly repeats.
     uint32_t *last_frames, *last_nodes;
+};
+
+struct thread_by_id {
+    uint32_t key;
+    struct thread *value;
+};
+
+struct process_by_id {
+    uint32_t key;
+    struct process *value;
 };
 
 struct jit_job {
@@ -56,3 +71,5 @@ void process_rename(struct profile *profile, struct process *process, const char
 void thread_rename(struct profile *profile, struct thread *thread, const char *name);
 uint32_t process_row(struct profile *profile, struct process *process);
 uint32_t thread_row(struct profile *profile, struct process *process, struct thread *thread);
+// For a thread that may never be sampled, and so must be asked for its name.
+uint32_t named_thread_row(struct profile *profile, struct process *process, struct thread *thread);

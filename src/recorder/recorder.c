@@ -3,8 +3,11 @@
 
 #include "base/text.h"
 #include "os/clock.h"
+#include "os/process_threads.h"
 #include "os/wait.h"
-#include "recorder/session.h"
+#include "recorder/attach.h"
+#include "recorder/diagnostics_port.h"
+#include "recorder/rundown.h"
 #include "wire/roles.h"
 #include <inttypes.h>
 
@@ -19,28 +22,44 @@ struct recorder {
     struct agent_link **agents;
     struct wait_item *waits;
     uint64_t next_drain;
-    uint32_t kernel_time_thread;
+    uint64_t earlier_cpu_time; // that the kernel counted while the agent caught up
 };
 
+// `pid` is 0 for a command that has yet to start.
 static bool choose_source(struct recorder *recorder, const struct recorder_options *options,
-                          struct error *error)
+                          uint32_t pid, struct error *error)
 {
     if (options->clock == CLOCK_CHOICE_TIMER)
         return true;
     bool insists = options->clock == CLOCK_CHOICE_PERF;
     // A source that is blind to system calls would shrink the share of whatever makes them.
-    if (perf_events_init(&recorder->perf, options->period, !insists, error) || !insists)
+    bool opened = pid ? perf_events_attach(&recorder->perf, pid, options->period, !insists, error)
+                      : perf_events_init(&recorder->perf, options->period, !insists, error);
+    recorder->session.perf_stack_size = opened ? recorder->perf.stack_size : 0;
+    recorder->session.profile->info.source =
+        profile_string(recorder->session.profile, opened ? "perf" : "timer");
+    if (opened || !insists)
         return true;
     struct error cause = *error;
     return error_set(error, "%s; use --clock timer, or see 'clrlens doctor'", cause.message);
 }
 
+static char *agent_settings(const struct recorder *recorder, const struct recorder_options *options)
+{
+    static const unsigned by_event[EVENT_COUNT] = {[EVENT_WALL] = SAMPLER_WALL,
+                                                   [EVENT_ALLOC] = SAMPLER_ALLOC,
+                                                   [EVENT_LOCKS] = SAMPLER_LOCKS,
+                                                   [EVENT_EXCEPTIONS] = SAMPLER_EXCEPTIONS};
+    unsigned wanted = recorder->perf.rings ? 0 : SAMPLER_USE_TIMERS;
+    for (size_t event = 0; event < EVENT_COUNT; event++)
+        wanted |= options->events >> event & 1 ? by_event[event] : 0;
+    return xasprintf("%" PRIu64 ",%u,%s", options->period, wanted, recorder->listener.address);
+}
+
 static bool prepare_launch(const struct recorder *recorder, const struct recorder_options *options,
                            struct launch *launch, struct error *error)
 {
-    AUTO_FREE char *settings =
-        xasprintf("%" PRIu64 ",%d,%s", options->period,
-                  recorder->perf.rings ? 0 : SAMPLER_USE_TIMERS, recorder->listener.address);
+    AUTO_FREE char *settings = agent_settings(recorder, options);
     launch_set(launch, SAMPLER_VARIABLE, settings);
     if (!getenv("DOTNET_RichDebugInfo"))
         launch_set(launch, "DOTNET_RichDebugInfo", "1"); // has the JIT keep its inline trees
@@ -49,28 +68,39 @@ static bool prepare_launch(const struct recorder *recorder, const struct recorde
     return launch_add_observer(launch, SAMPLER_CLASS_ID, error);
 }
 
+static struct recorder *blank_recorder(const struct recorder_options *options,
+                                       struct profile *profile)
+{
+    struct recorder *recorder = xcalloc(1, sizeof *recorder);
+    recorder->listener.handle = OS_NO_FILE;
+    recorder->session = (struct session){profile, .period = options->period,
+                                         .native_images_off = options->native_images_off,
+                                         .processes = {profile}, .describer = {profile}};
+    binaries_init(&recorder->session.binaries, profile);
+    profile->info.source = profile_string(profile, "timer");
+    profile->info.platform = profile_string(profile, platform_name());
+    profile->info.period = options->period;
+    profile->info.events = 1U << EVENT_CPU | options->events;
+    return recorder;
+}
+
+static void start_clock(struct session *session)
+{
+    session->start = clock_now();
+    session->profile->info.start_unix_ns = clock_unix_time();
+}
+
 struct recorder *recorder_new(const struct recorder_options *options, struct profile *profile,
                               struct launch *launch, struct error *error)
 {
-    struct recorder *recorder = xcalloc(1, sizeof *recorder);
-    struct session *session = &recorder->session;
-    *session = (struct session){profile, .period = options->period,
-                                .native_images_off = options->native_images_off,
-                                .processes = {profile}, .describer = {profile}};
-    binaries_init(&session->binaries, profile);
+    struct recorder *recorder = blank_recorder(options, profile);
     if (!channel_listener_init(&recorder->listener, error) ||
-        !choose_source(recorder, options, error) ||
+        !choose_source(recorder, options, 0, error) ||
         !prepare_launch(recorder, options, launch, error)) {
         recorder_free(recorder);
         return NULL;
     }
-    session->perf_stack_size = recorder->perf.rings ? recorder->perf.stack_size : 0;
-    session->start = clock_now();
-    profile->info.source = profile_string(profile, recorder->perf.rings ? "perf" : "timer");
-    profile->info.platform = profile_string(profile, platform_name());
-    profile->info.start_unix_ns = clock_unix_time();
-    profile->info.period = options->period;
-    profile->info.events = 1U << EVENT_CPU;
+    start_clock(&recorder->session);
     return recorder;
 }
 
@@ -170,18 +200,93 @@ static void drain(struct recorder *recorder, bool is_last)
     array_each (agent, recorder->agents)
         limit = is_last ? now : min_u64(limit, agent_link_complete_until(*agent, now));
     receive(recorder);
-    bool was_busy = false;
+    bool was_busy = false, was_attaching = recorder->session.is_attaching;
     while (handle_next(recorder, limit, is_last ? UINT64_MAX : now))
         was_busy = true;
+    if (was_attaching && !recorder->session.is_attaching && recorder->perf.rings)
+        recorder->earlier_cpu_time = perf_events_cpu_time(&recorder->perf);
     recorder->next_drain = now + (was_busy ? BUSY_INTERVAL : IDLE_INTERVAL);
 
     struct agent_record ignored;
     for (size_t i = arrlenu(recorder->agents); i--;) {
         struct agent_link *agent = recorder->agents[i];
+        take_tallies(&recorder->session, agent, now);
         count_drops(&recorder->session.profile->info, agent);
         if (agent->closed && !agent_link_peek(agent, &ignored))
             remove_agent(recorder, i);
     }
+}
+
+// The kernel tells only of threads that are born from now on.
+static void meet_threads(struct session *session, uint32_t pid)
+{
+    struct process *process = processes_get(&session->processes, pid);
+    AUTO_ARRAY uint32_t *threads = process_thread_ids(pid);
+    process->live_threads = arrlenu(threads);
+    array_each (tid, threads) {
+        AUTO_FREE char *name = process_thread_name(pid, *tid);
+        thread_rename(session->profile, process_thread(process, *tid), name);
+    }
+}
+
+static bool catch_up(struct recorder *recorder, const struct target *target, struct error *error)
+{
+    uint64_t deadline = clock_now() + PORT_PATIENCE_MS * MILLISECOND;
+    while (recorder->session.is_attaching && arrlenu(recorder->agents)) {
+        if (clock_now() > deadline)
+            return error_set(error, "the agent did not answer; is the process stopped?");
+        struct runtime_state *runtime = recorder->agents[0]->runtime;
+        if (!runtime || !runtime->awaits_code_list) {
+            recorder_work(recorder, OS_NO_FILE, deadline);
+            continue;
+        }
+        runtime->awaits_code_list = false;
+        struct buffer trace AUTO_BUFFER = {0}, list AUTO_BUFFER = {0};
+        if (!rundown_take(target, runtime->hello.major, &trace, error))
+            return false;
+        drain(recorder, false);
+        struct process *process = processes_get(&recorder->session.processes, target->pid);
+        if (!process->agent)
+            break;
+        if (!rundown_list_code(buffer_span(&trace), process, &list, error))
+            return false;
+        if (!agent_link_request_code(process->agent, buffer_span(&list)))
+            return error_set(error, "cannot share memory with the agent; see ulimit -f");
+        deadline = clock_now() + PORT_PATIENCE_MS * MILLISECOND;
+    }
+    return !recorder->session.is_attaching || error_set(error, "it has ended");
+}
+
+static bool attach(struct recorder *recorder, const struct recorder_options *options,
+                   const struct target *target, struct error *error)
+{
+    struct session *session = &recorder->session;
+    if (!target_listener_init(target, &recorder->listener, error) ||
+        !choose_source(recorder, options, target->pid, error))
+        return false;
+    if (recorder->perf.rings)
+        meet_threads(session, target->pid);
+    start_clock(session);
+    AUTO_FREE char *settings = agent_settings(recorder, options);
+    bool is_attached = attach_agent(target, settings, error);
+    drain(recorder, false);
+    channel_listener_deinit(&recorder->listener);
+    if (!is_attached && *session->trouble.message)
+        *error = session->trouble;
+    return is_attached && catch_up(recorder, target, error);
+}
+
+struct recorder *recorder_attach(const struct recorder_options *options, struct profile *profile,
+                                 const struct target *target, struct error *error)
+{
+    struct recorder *recorder = blank_recorder(options, profile);
+    recorder->session.is_attaching = true;
+    recorder->session.first_pid = target->pid;
+    if (attach(recorder, options, target, error))
+        return recorder;
+    error_format_prefix(error, "cannot attach to process %u", target->pid);
+    recorder_free(recorder);
+    return NULL;
 }
 
 bool recorder_work(struct recorder *recorder, os_file other, uint64_t deadline)
@@ -205,35 +310,45 @@ bool recorder_work(struct recorder *recorder, os_file other, uint64_t deadline)
 static void add_kernel_time(struct recorder *recorder)
 {
     struct session *session = &recorder->session;
-    uint64_t used = perf_events_cpu_time(&recorder->perf);
+    uint64_t used = perf_events_cpu_time(&recorder->perf) - recorder->earlier_cpu_time;
     drain(recorder, false);
     if (used < session->sampled_time + session->period)
         return;
-    if (!recorder->kernel_time_thread) {
+    if (!session->kernel_time_thread) {
         struct process *process = processes_get(&session->processes, session->first_pid);
-        recorder->kernel_time_thread = profile_add_thread(
+        session->kernel_time_thread = profile_add_thread(
             session->profile,
             &(struct profile_thread){process_row(session->profile, process), 0, "any thread"});
     }
-    add_unsampled_time(session, recorder->kernel_time_thread, clock_now(),
+    add_unsampled_time(session, session->kernel_time_thread, clock_now(),
                        (used - session->sampled_time) / session->period * session->period,
                        CODE_KERNEL, "[kernel]");
 }
 
-void recorder_settle(struct recorder *recorder, bool is_last)
+void recorder_settle(struct recorder *recorder, enum recorder_saving saving)
 {
-    if (is_last)
+    struct session *session = &recorder->session;
+    if (saving == SAVING_END)
         drain(recorder, true);
-    if (recorder->perf.rings && !recorder->perf.samples_kernel)
+    if (recorder->perf.rings && !recorder->perf.samples_kernel && !session->is_attaching)
         add_kernel_time(recorder);
-    struct profile_info *info = &recorder->session.profile->info;
-    info->duration = session_time(&recorder->session, clock_now());
-    info->complete = is_last;
+    struct profile_info *info = &session->profile->info;
+    uint64_t now = clock_now();
+    for (size_t i = 0; info->events >> EVENT_WALL & 1 && i < hmlenu(session->processes.by_id); i++)
+        settle_all_wall_time(session, session->processes.by_id[i].value, now,
+                             saving != SAVING_PART);
+    info->duration = session_time(session, now);
+    info->complete = saving != SAVING_PART;
+}
+
+void recorder_renew(struct recorder *recorder)
+{
+    session_renew(&recorder->session);
 }
 
 struct recorder_status recorder_status(const struct recorder *recorder)
 {
     const struct session *session = &recorder->session;
     return (struct recorder_status){session->sample_count, session->runtimes_seen,
-                                    session->trouble.message};
+                                    session->trouble.message, arrlenu(recorder->agents)};
 }

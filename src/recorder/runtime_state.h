@@ -3,6 +3,13 @@
 
 #include "recorder/session.h"
 
+// A thread may get its name before it starts.
+struct managed_thread {
+    uint64_t key;
+    uint32_t tid;
+    const char *name;
+};
+
 struct runtime_state {
     struct wire_hello hello;
 
@@ -14,8 +21,17 @@ struct runtime_state {
     struct function_history *functions;
     int64_t first_bodies_optimized; // less those that are not: it climbs when tiering is off
     struct managed_thread *threads;
+    struct dynamic_code *dynamic_code;
+    struct type_frame *type_frames;
+    struct {
+        uint64_t key;
+    } * collectible_modules;
+    bool has_had_collectible_modules;
+    bool awaits_code_list; // after an attach
 
-    struct profile_marker pause; // under way when its label is set
+    struct profile_marker pause; // a collection is under way when its label is set
+    uint64_t pause_start;
+    bool knows_pause_reason;
 };
 
 // module_records.c and method_records.c
@@ -32,3 +48,4 @@ void renumber_methods(struct runtime_state *runtime, uint32_t (*renumber)(void *
 // Frees what each of those keeps.
 void forget_modules(struct runtime_state *runtime);
 void forget_methods(struct runtime_state *runtime);
+void forget_types(struct runtime_state *runtime);

@@ -44,8 +44,7 @@ static enum runtime_work work_of(const struct process *process, const struct thr
     return arrlenu(thread->jit_jobs) ? WORK_JIT : WORK_OTHER;
 }
 
-static void add_user_frames(struct session *session, struct process *process,
-                            const struct thread *thread)
+void add_user_frames(struct session *session, struct process *process, const struct thread *thread)
 {
     struct site **sites = session->unwinder.sites;
     if (!session->unwinder.rooted)
@@ -66,7 +65,7 @@ static void add_user_frames(struct session *session, struct process *process,
     }
 }
 
-static uint32_t intern_stack(struct session *session, struct thread *thread)
+uint32_t intern_stack(struct session *session, struct thread *thread)
 {
     size_t count = arrlenu(session->frames), same = 0;
     while (same < count && same < arrlenu(thread->last_frames) &&
@@ -94,9 +93,11 @@ static void add_row(struct session *session, uint32_t thread, uint64_t time, uin
 static void add_sample(struct session *session, struct process *process, struct thread *thread,
                        uint64_t time, uint64_t weight)
 {
-    if (arrlenu(session->frames))
-        add_row(session, thread_row(session->profile, process, thread), time, weight,
-                intern_stack(session, thread));
+    if (!arrlenu(session->frames))
+        return;
+    uint32_t stack = intern_stack(session, thread);
+    add_row(session, thread_row(session->profile, process, thread), time, weight, stack);
+    note_running_stack(session, process, thread, time, stack);
 }
 
 void add_unsampled_time(struct session *session, uint32_t thread, uint64_t time, uint64_t weight,
@@ -146,7 +147,7 @@ void handle_timer_start(struct session *session, struct process *process, uint64
         return;
     thread->has_timer = thread->awaits_first_interruption = true;
     thread->cpu_time = timer->value;
-    if (!session->perf_stack_size && timer->value >= session->period)
+    if (!session->perf_stack_size && !session->is_attaching && timer->value >= session->period)
         add_unsampled_time(session, thread_row(session->profile, process, thread), time,
                            timer->value, CODE_LABEL, "[before sampling began]");
 }
@@ -173,6 +174,8 @@ void handle_timer_sample(struct session *session, struct process *process,
     struct raw_sample sample = {taken.registers, cursor_bytes(&record->body, taken.stack_size)};
     struct thread *thread = process_thread(process, record->header.thread);
     uint64_t weight = weigh_interruption(session, thread, taken.cpu_time);
+    if (session->is_attaching)
+        return;
     if (session->perf_stack_size &&
         (sample.stack.size <= session->perf_stack_size || count_frame_links(&sample) < DEEP_CHAIN))
         return;

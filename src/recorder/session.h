@@ -19,6 +19,7 @@ struct session {
     uint64_t period;
     uint32_t first_pid; // of the command itself
     bool native_images_off;
+    bool is_attaching;      // the agent is catching up, so no sample could be named yet
     size_t perf_stack_size; // 0 when the kernel does not sample
 
     struct processes processes;
@@ -29,7 +30,7 @@ struct session {
 
     struct kernel_names kernel_names;
     struct kernel_frame *kernel_frames;
-    uint32_t kernel_module;
+    uint32_t kernel_module, kernel_time_thread;
 
     uint64_t sample_count, sampled_time;
     size_t runtimes_seen;
@@ -49,7 +50,30 @@ void handle_agent_record(struct session *session, struct agent_link *link,
                          struct agent_record *record);
 void handle_agent_departure(struct session *session, struct agent_link *link);
 
-// samples.c
+void end_thread(struct session *session, struct process *process, uint32_t tid, uint64_t time);
+
+// events.c
+void handle_event(struct session *session, struct process *process, struct agent_record *record);
+// Takes the totals of events that found no room in the ring.
+void take_tallies(struct session *session, struct agent_link *link, uint64_t time);
+
+// wall_time.c
+void handle_wall_change(struct session *session, struct process *process,
+                        struct agent_record *record);
+void note_running_stack(struct session *session, struct process *process, struct thread *thread,
+                        uint64_t time, uint32_t stack);
+// Each puts time that has passed into the profile.
+void settle_wall_time(struct session *session, struct process *process, struct thread *thread,
+                      uint64_t until);
+void settle_all_wall_time(struct session *session, struct process *process, uint64_t now,
+                          bool is_last);
+
+// renewal.c: empties the profile, which then starts where it ended.
+void session_renew(struct session *session);
+
+// samples.c: the first appends the unwinder's stack to `frames`, and the second gives their node.
+void add_user_frames(struct session *session, struct process *process, const struct thread *thread);
+uint32_t intern_stack(struct session *session, struct thread *thread);
 void handle_kernel_sample(struct session *session, struct process *process, uint64_t time,
                           const struct perf_record *record);
 void handle_timer_start(struct session *session, struct process *process, uint64_t time,

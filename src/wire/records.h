@@ -10,7 +10,7 @@
 enum {
     OLDEST_RUNTIME = 8,
     NEWEST_RUNTIME = 10, // whose private structures and image format are known
-    WIRE_VERSION = 1,
+    WIRE_VERSION = 2,
     WIRE_RING_SIZE = 8 << 20,
     WIRE_MAX_STACK = 1 << 20, // bytes of stack in one sample
     WIRE_MAX_THREAD_NAME = 256,
@@ -19,8 +19,22 @@ enum {
 };
 
 // SAMPLER_VARIABLE holds "PERIOD,OPTIONS,ADDRESS": nanoseconds, these bits, the channel's address.
+// An attach passes the same text.
 enum sampler_option {
-    SAMPLER_USE_TIMERS = 1 // the recorder has no samples or mappings from the kernel
+    SAMPLER_USE_TIMERS = 1, // the recorder has no samples or mappings from the kernel
+    SAMPLER_WALL = 2,
+    SAMPLER_ALLOC = 4,
+    SAMPLER_LOCKS = 8,
+    SAMPLER_EXCEPTIONS = 16
+};
+
+// What the agent answers to an attach, other than success. The runtime passes it on.
+enum attach_answer {
+    ATTACH_WOKEN = (int32_t)0x80131375, // the runtime's code for a profiler that declines to stay
+    ATTACH_BUSY = (int32_t)0xa0c10001,  // another recorder has it
+    ATTACH_STOPPING,                    // the last recorder has only just gone
+    ATTACH_UNREACHABLE,                 // it could not connect to the channel
+    ATTACH_TROUBLED                     // its hello says why, if it got that far
 };
 
 enum record_type {
@@ -45,7 +59,20 @@ enum record_type {
     RECORD_SUSPEND,         // wire_subject: the runtime's reason
     RECORD_GC,              // wire_subject: the generation, and whether the program asked for it
     RECORD_RESUME,
-    RECORD_TIME_THREAD // from the recorder, on the channel: sample the header's thread
+    RECORD_MODULES_LISTED, // channel: an attached agent awaits RECORD_DESCRIBE_CODE
+    RECORD_READY,          // channel: wire_subject, with an agent_trouble as its value
+    RECORD_EARLIER_CODE,   // wire_subject, whose value says it is optimized; then as RECORD_CODE
+    RECORD_CODE_UNLOADED,  // wire_subject: a dynamic function
+    RECORD_GC_REASON,      // wire_subject: the generation, and the runtime's reason
+    RECORD_POOL,           // wire_subject: the number of workers, and the runtime's reason
+    RECORD_EVENT,          // wire_event; parts: type, chain of return addresses; then the stack
+    RECORD_WALL_WAITING,   // wire_wait, then the stack. In these three, the header's thread is the
+    RECORD_WALL_RUNNING,   // wire_wait                  one that was looked at
+    RECORD_WALL_ENDED,     // wire_wait
+
+    // From the recorder, on the channel.
+    RECORD_TIME_THREAD,  // sample the header's thread
+    RECORD_DESCRIBE_CODE // with a memory file: any number of wire_earlier_code, each with a part
 };
 
 struct wire_header {
@@ -65,7 +92,8 @@ enum agent_trouble {
     TROUBLE_OLD_RUNTIME,
     TROUBLE_NO_MEMORY,
     TROUBLE_NO_EVENTS,
-    TROUBLE_NO_TIMERS
+    TROUBLE_NO_TIMERS,
+    TROUBLE_NO_EVENT_PIPE
 };
 
 struct wire_hello {
@@ -105,6 +133,14 @@ struct wire_code {
     uint8_t reserved[3];
 };
 
+// Its part is a description if the code may be unloaded, so that the runtime cannot be asked.
+struct wire_earlier_code {
+    uint64_t function, start;
+    uint32_t size;
+    uint8_t is_dynamic, is_optimized;
+    uint8_t reserved[2];
+};
+
 // Parts that the runtime does not give are empty.
 enum code_part {
     CODE_PART_DESCRIPTION,
@@ -131,6 +167,25 @@ struct wire_sample {
     uint64_t cpu_time;
     uint64_t stack_size;
     char thread_name[THREAD_NAME_SIZE];
+};
+
+enum stack_event {
+    STACK_EVENT_ALLOC,
+    STACK_EVENT_LOCK,
+    STACK_EVENT_EXCEPTION,
+    STACK_EVENT_COUNT
+};
+
+// An allocation's type is a description, and an exception's is the runtime's UTF-16 name for it.
+struct wire_event {
+    struct registers registers;
+    uint64_t weight;
+    uint64_t kind;
+};
+
+struct wire_wait {
+    struct registers registers;
+    uint64_t since;
 };
 
 // A description of a method or type is one of these bytes and what follows it. A list is a count

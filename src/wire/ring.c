@@ -63,10 +63,39 @@ void ring_commit(struct wire_header *record, enum record_type type)
     __atomic_store_n(&record->type, type, __ATOMIC_RELEASE);
 }
 
-bool ring_is_filling(const struct ring *ring)
+void ring_tally(const struct ring *ring, enum stack_event kind, struct span description,
+                uint64_t weight)
+{
+    uint64_t key = kind + 1;
+    for (size_t i = 0; i < description.size; i++)
+        key = (key ^ description.data[i]) * UINT64_C(0x100000001b3) + 1; // after FNV-1a
+    for (size_t i = 0; i < RING_TALLIES; i++) {
+        struct ring_tally *tally = &ring->control->tallies[(key + i) % RING_TALLIES];
+        uint64_t owner = 0;
+        if (atomic_compare_exchange_strong(&tally->key, &owner, key)) {
+            tally->kind = (uint8_t)kind;
+            tally->description_size = (uint8_t)min_u64(description.size, sizeof tally->description);
+            memcpy(tally->description, description.data, tally->description_size);
+            tally->is_described = true;
+        } else if (owner != key) {
+            continue;
+        }
+        tally->weight += weight;
+        ring->control->has_tallies = true;
+        return;
+    }
+    ring->control->dropped_events++;
+}
+
+uint64_t ring_used(const struct ring *ring)
 {
     uint64_t consumed = atomic_load(&ring->control->consumed);
-    return atomic_load(&ring->control->reserved) - consumed > WIRE_RING_SIZE / 4;
+    return atomic_load(&ring->control->reserved) - consumed;
+}
+
+bool ring_is_filling(const struct ring *ring)
+{
+    return ring_used(ring) > WIRE_RING_SIZE / 4;
 }
 
 bool ring_should_wake_reader(const struct ring *ring)

@@ -7,6 +7,20 @@
 #include "wire/records.h"
 #include <stdatomic.h>
 
+enum {
+    RING_TALLIES = 255,
+    RING_DATA_OFFSET = 1 << 16,
+    RING_FILE_SIZE = RING_DATA_OFFSET + WIRE_RING_SIZE
+};
+
+// The total of the events of one kind and type that found no room. The reader takes it away.
+struct ring_tally {
+    _Atomic uint64_t key, weight;
+    _Atomic bool is_described;
+    uint8_t kind, description_size;
+    uint8_t description[237];
+};
+
 struct ring_control {
     _Alignas(64) _Atomic uint64_t reserved; // both count bytes since the start
     _Alignas(64) _Atomic uint64_t consumed;
@@ -14,12 +28,11 @@ struct ring_control {
     // The recorder has been sent all that was mapped before this time; 0 if it is not being told.
     _Atomic uint64_t mappings_known_until;
     _Atomic bool reader_woken;
+    _Atomic bool has_tallies;
+    struct ring_tally tallies[RING_TALLIES];
 };
 
-enum {
-    RING_DATA_OFFSET = 4096,
-    RING_FILE_SIZE = RING_DATA_OFFSET + WIRE_RING_SIZE
-};
+_Static_assert(sizeof(struct ring_control) <= RING_DATA_OFFSET, "the data follows the control");
 
 struct ring {
     struct shared_memory memory;
@@ -35,6 +48,9 @@ void ring_deinit(struct ring *ring);
 // the ring to events, since one lost event can cost the names of many samples.
 struct wire_header *ring_reserve(const struct ring *ring, size_t size, bool is_sample);
 void ring_commit(struct wire_header *record, enum record_type type);
+void ring_tally(const struct ring *ring, enum stack_event kind, struct span description,
+                uint64_t weight);
+uint64_t ring_used(const struct ring *ring);
 // True for one writer each time the ring has grown full enough that the reader should come.
 bool ring_should_wake_reader(const struct ring *ring);
 

@@ -59,6 +59,11 @@ static void describe_type(struct packet *packet, clr_id type, unsigned depth)
     }
 }
 
+void describe_class(struct packet *packet, clr_id type)
+{
+    describe_type(packet, type, 0);
+}
+
 void describe_note_emitted_module(void)
 {
     has_emitted_modules = true;

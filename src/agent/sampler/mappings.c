@@ -2,7 +2,7 @@
 
 #include "os/clock.h"
 #include "os/guest.h"
-#include <pthread.h>
+#include "os/thread.h"
 
 static _Atomic bool invalidated;
 
@@ -21,22 +21,23 @@ static void add_mapping(void *packet, const char *path, uint64_t start, uint64_t
 
 void report_mappings_if_changed(void)
 {
-    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    static struct thread_lock lock;
     static uint64_t reported_changes;
-    _Atomic uint64_t *known_until = &outbox.ring.control->mappings_known_until;
     // Outside our lock, since this takes the loader's.
     uint64_t now = clock_now(), changes = guest_library_changes();
-    pthread_mutex_lock(&lock);
+    thread_lock(&lock);
     if (atomic_exchange(&invalidated, false) || changes > reported_changes) {
         reported_changes = changes;
         struct packet packet CLEANUP(packet_deinit);
         packet_init(&packet, RECORD_MAPPINGS);
         // The new code may have been running since the last look.
-        if (*known_until)
-            ((struct wire_header *)packet.data)->time = *known_until;
+        uint64_t known_until = outbox_note_mappings_known(0);
+        if (known_until)
+            ((struct wire_header *)packet.data)->time = known_until;
         guest_each_mapping(add_mapping, &packet);
         packet_send(&packet, OS_NO_FILE);
     }
-    *known_until = max_u64(*known_until, now);
-    pthread_mutex_unlock(&lock);
+    if (sampler_has(SAMPLER_USE_TIMERS))
+        outbox_note_mappings_known(now);
+    thread_unlock(&lock);
 }

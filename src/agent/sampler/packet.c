@@ -76,7 +76,7 @@ void packet_add_utf16(struct packet *packet, const uint16_t *text, size_t capaci
     packet_add_part(packet, span_of(text, length * sizeof *text));
 }
 
-static struct span finish(struct packet *packet)
+struct span packet_finish(struct packet *packet)
 {
     ((struct wire_header *)packet->data)->size = (uint32_t)packet->size;
     return span_of(packet->data, packet->size);
@@ -87,13 +87,13 @@ void packet_post(struct packet *packet)
     if (packet->failed)
         outbox_count_dropped_event();
     else
-        outbox_post(finish(packet));
+        outbox_post(packet_finish(packet));
 }
 
 bool packet_send(struct packet *packet, os_file attachment)
 {
     if (!packet->failed && packet->size <= CHANNEL_MAX_MESSAGE &&
-        channel_send(&outbox.channel, finish(packet), attachment))
+        outbox_send(packet_finish(packet), attachment))
         return true;
     packet_post(packet);
     return false;

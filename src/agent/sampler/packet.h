@@ -25,6 +25,8 @@ void packet_add_utf16(struct packet *packet, const uint16_t *text, size_t capaci
 size_t packet_begin_part(struct packet *packet);
 void packet_end_part(struct packet *packet, size_t beginning);
 
+// The whole record.
+struct span packet_finish(struct packet *packet);
 // Through the ring.
 void packet_post(struct packet *packet);
 // Through the channel. False when that is full, and the record went without its attachment

@@ -1,131 +1,51 @@
-// The sampling role: its life cycle, and its answers to the runtime's callbacks.
+// The sampling role's answers to the runtime's callbacks.
 #include "agent/sampler/sampler.h"
 
 #include "agent/role.h"
-#include "base/cursor.h"
 #include "os/guest.h"
-#include "os/peek.h"
+#include "os/guest_stack.h"
 #include "wire/roles.h"
 
 enum {
-    WATCH_INTERVAL_MS = 25,
-    USUAL_EVENTS = MONITOR_MODULE_LOADS | MONITOR_JIT | MONITOR_THREADS | MONITOR_SUSPENDS |
-                   MONITOR_PRECOMPILED_SEARCHES,
     GC_INDUCED = 1
 };
 
-struct sampler sampler;
-
-static bool uses_timers(void)
-{
-    return sampler.options & SAMPLER_USE_TIMERS;
-}
-
-bool sampler_monitor(uint32_t events)
-{
-    return COM_CALL(sampler.info, SetEventMask2, USUAL_EVENTS | events, MONITOR_HIGH_BASIC_GC) ==
-           CLR_OK;
-}
-
-static void obey(struct span command)
-{
-    struct wire_header header;
-    struct cursor in = cursor_of(command);
-    cursor_copy(&in, sizeof header, &header);
-    if (header.type == RECORD_TIME_THREAD && timers_enable())
-        timers_add_thread(header.thread, true);
-}
-
-// The agent's own thread. When the recorder goes, it makes the agent inert and ends.
-static void *watch(void *unused)
-{
-    for (;;) {
-        struct wire_header storage;
-        struct channel_message command;
-        int timeout = timers_are_enabled() ? WATCH_INTERVAL_MS : WAIT_FOREVER;
-        enum channel_result result =
-            channel_receive(&outbox.channel, timeout, &storage, sizeof storage, &command);
-        if (result == CHANNEL_CLOSED)
-            break;
-        if (result == CHANNEL_MESSAGE)
-            obey(command.bytes);
-        if (uses_timers())
-            report_mappings_if_changed();
-        timers_follow_threads();
-    }
-    // The channel stays open: another thread may be about to use its number.
-    outbox.open = false;
-    timers_stop_all();
-    shared_memory_abandon(&outbox.ring.memory);
-    return unused;
-}
-
-static bool connect_to_recorder(const char *settings)
-{
-    char *next;
-    sampler.period = strtoull(settings, &next, 10);
-    if (*next++ != ',')
-        return false;
-    sampler.options = (uint32_t)strtoul(next, &next, 10);
-    return *next++ == ',' && channel_connect(next, &outbox.channel);
-}
-
-static enum agent_trouble prepare(os_file ring_file, struct wire_hello *hello)
-{
-    uint16_t instance, revision;
-    uint32_t type, length;
-    if (sampler.info)
-        COM_CALL(sampler.info, GetRuntimeInformation, &instance, &type, &hello->major,
-                 &hello->minor, &hello->build, &revision, 0, &length, NULL);
-    sampler.runtime_major = hello->major;
-    if (hello->major < OLDEST_RUNTIME)
-        return TROUBLE_OLD_RUNTIME;
-    if (ring_file == OS_NO_FILE || !ring_init(&outbox.ring, ring_file))
-        return TROUBLE_NO_MEMORY;
-    if (!sampler_monitor(0))
-        return TROUBLE_NO_EVENTS;
-    return uses_timers() && !timers_enable() ? TROUBLE_NO_TIMERS : TROUBLE_NONE;
-}
-
-static bool greet_recorder(void)
-{
-    const char *native_images = runtime_setting("ReadyToRun");
-    uint8_t probe;
-    struct wire_hello hello = {
-        .version = WIRE_VERSION,
-        .runtime_address = sampler.info ? (uintptr_t)sampler.info->slots[SetEventMask2_slot] : 0,
-        .can_read_stacks = peek_memory(guest_thread_id(), (uintptr_t)&sampler, 1, &probe) == 1,
-        .native_images_off = native_images && strtoul(native_images, NULL, 16) == 0};
-    os_file ring_file = memory_file_create(RING_FILE_SIZE);
-    hello.trouble = prepare(ring_file, &hello);
-
-    struct packet packet CLEANUP(packet_deinit);
-    packet_init(&packet, RECORD_HELLO);
-    packet_add_value(&packet, hello);
-    bool sent = packet_send(&packet, ring_file);
-    os_file_close(ring_file);
-    return sent && hello.trouble == TROUBLE_NONE;
-}
+static bool is_resident;
 
 static hresult on_initialize(void *self, struct com_object *unknown)
 {
     (void)self;
     KEEP_ERRNO;
     const char *settings = getenv(SAMPLER_VARIABLE);
-    if (!settings || !connect_to_recorder(settings))
+    if (!settings || is_resident)
         return CLR_CANCEL_ACTIVATION;
     sampler.info = clr_profiler_info(unknown);
-    outbox.open = greet_recorder();
-    if (outbox.open && uses_timers()) {
-        report_mappings_if_changed();
-        timers_follow_threads();
-    }
-    if (outbox.open && guest_start_thread(watch))
-        return CLR_OK;
-    outbox.open = false;
-    timers_stop_all();
-    channel_deinit(&outbox.channel);
-    return CLR_CANCEL_ACTIVATION;
+    is_resident = life_cycle_begin(settings, false) == CLR_OK && life_cycle_watch();
+    return is_resident ? CLR_OK : CLR_CANCEL_ACTIVATION;
+}
+
+// The runtime takes each attach for a new profiler. A later one wakes the first and then declines
+// to stay, so the way in is always the diagnostics socket, which only the owner and root may use.
+static hresult on_attach(void *self, struct com_object *unknown, const char *settings,
+                         uint32_t size)
+{
+    (void)self;
+    if (!size || settings[size - 1])
+        return ATTACH_UNREACHABLE;
+    if (!is_resident)
+        sampler.info = clr_profiler_info(unknown);
+    hresult answer = life_cycle_begin(settings, true);
+    if (answer != CLR_OK || !is_resident)
+        return answer;
+    return life_cycle_watch() ? ATTACH_WOKEN : ATTACH_TROUBLED;
+}
+
+static hresult on_attached(void *self)
+{
+    (void)self;
+    is_resident = true;
+    life_cycle_watch();
+    return CLR_OK;
 }
 
 // This leaves the one slot for a profiler that changes code to whoever wants it.
@@ -140,8 +60,7 @@ static hresult on_shutdown(void *self)
 {
     (void)self;
     KEEP_ERRNO;
-    if (outbox_is_open() && uses_timers())
-        report_mappings_if_changed();
+    life_cycle_shut_down();
     return CLR_OK;
 }
 
@@ -163,6 +82,8 @@ static hresult on_module_loaded(void *self, clr_id module, hresult status)
 static hresult on_module_unloading(void *self, clr_id module)
 {
     (void)self;
+    KEEP_ERRNO;
+    catch_up_hold_module();
     return post(RECORD_MODULE_UNLOADED, module, 0);
 }
 
@@ -221,11 +142,17 @@ static hresult on_dynamic_jit_finished(void *self, clr_id function, hresult stat
     return finish_jit(function, 0, status, true);
 }
 
+static hresult on_dynamic_unloaded(void *self, clr_id function)
+{
+    (void)self;
+    return post(RECORD_CODE_UNLOADED, function, 0);
+}
+
 static hresult on_thread_assigned(void *self, clr_id thread, uint32_t os_thread)
 {
     (void)self;
     KEEP_ERRNO;
-    if (outbox_is_open() && uses_timers())
+    if (outbox_is_open() && sampler_has(SAMPLER_USE_TIMERS))
         timers_add_thread(os_thread, true);
     return post(RECORD_THREAD_ASSIGNED, thread, os_thread);
 }
@@ -236,6 +163,9 @@ static hresult on_thread_named(void *self, clr_id thread, uint32_t length, const
     if (!outbox_is_open() || !name)
         return CLR_OK;
     KEEP_ERRNO;
+    static const uint16_t worker[] = u".NET TP Worker";
+    if (length == COUNT_OF(worker) - 1 && memcmp(name, worker, length * sizeof *name) == 0)
+        sampler.has_news = true;
     struct packet packet CLEANUP(packet_deinit);
     struct wire_subject subject = {thread};
     packet_init(&packet, RECORD_THREAD_NAMED);
@@ -266,16 +196,31 @@ static hresult on_resumed(void *self)
 static hresult on_gc_started(void *self, int count, const clr_bool *collected, uint32_t reason)
 {
     (void)self;
+    sampler.has_news = true;
     uint64_t generation = 0;
     for (int i = 1; i < count && i <= 2; i++)
         generation += collected[i] != 0;
     return post(RECORD_GC, generation, reason == GC_INDUCED);
 }
 
+static hresult on_runtime_event(void *self, clr_id provider, uint32_t id, uint32_t version,
+                                uint32_t metadata_size, const uint8_t *metadata, uint32_t size,
+                                const uint8_t *payload)
+{
+    (void)self, (void)version, (void)metadata_size, (void)metadata;
+    KEEP_ERRNO;
+    runtime_events_deliver(provider, id, span_of(payload, size), &CALLER_REGISTERS);
+    return CLR_OK;
+}
+
 const struct agent_role sampler_role = {
     SAMPLER_CLASS_ID,
     {[ON_INITIALIZE] = (com_slot)on_initialize,
      [ON_LOAD_AS_NOTIFICATION_ONLY] = (com_slot)on_load_as_notification_only,
+     [ON_ATTACH] = (com_slot)on_attach,
+     [ON_ATTACHED] = (com_slot)on_attached,
+     [ON_RUNTIME_EVENT] = (com_slot)on_runtime_event,
+     [ON_DYNAMIC_UNLOADED] = (com_slot)on_dynamic_unloaded,
      [ON_SHUTDOWN] = (com_slot)on_shutdown,
      [ON_MODULE_LOAD_FINISHED] = (com_slot)on_module_loaded,
      [ON_MODULE_UNLOAD_STARTED] = (com_slot)on_module_unloading,

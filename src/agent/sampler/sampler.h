@@ -9,16 +9,56 @@ struct sampler {
     uint64_t period;
     uint32_t options; // of enum sampler_option
     uint16_t runtime_major;
+    uint64_t start; // of this recording
+    bool is_attached;
+    _Atomic bool is_ready; // it has caught up, and events are wanted
+    _Atomic bool is_shutting_down;
+    _Atomic bool has_news; // the program has collected garbage or used the thread pool
 };
 
 extern struct sampler sampler;
 
-// sampler.c: asks the runtime for more callbacks.
+// Whether any of these options is set.
+static inline bool sampler_has(uint32_t options)
+{
+    return sampler.options & options;
+}
+
+// life_cycle.c: a recording starts with these two. The first gives CLR_OK or an attach_answer.
+hresult life_cycle_begin(const char *settings, bool is_attached);
+bool life_cycle_watch(void);
+void life_cycle_shut_down(void);
+// Asks the runtime for these callbacks.
 bool sampler_monitor(uint32_t events);
+
+// catch_up.c
+void catch_up_with_modules(void);
+// Called as a module unloads, since it must stay while modules are being listed.
+void catch_up_hold_module(void);
+void catch_up_with_code(os_file list_file);
+
+// runtime_events.c
+bool runtime_events_start(void);
+// Returns when to call it again.
+uint64_t runtime_events_start_when_due(void);
+void runtime_events_stop(void);
+void runtime_events_deliver(clr_id provider, uint32_t id, struct span payload,
+                            const struct registers *at);
+
+// stack_events.c: `at` is a place in the calling thread's stack.
+void report_allocation(clr_id type, uint64_t bytes, const struct registers *at);
+void report_lock_wait(uint64_t nanoseconds, const struct registers *at);
+// The name is UTF-16.
+void report_exception(struct span type_name, const struct registers *at);
+
+// waits.c: returns when to call it again.
+uint64_t waits_look_when_due(void);
+void waits_deinit(void);
 
 // describe.c: adds what the recorder needs to name a function.
 void describe_function(struct packet *packet, clr_id function);
 void describe_dynamic_function(struct packet *packet, clr_id function);
+void describe_class(struct packet *packet, clr_id type);
 // Called as each module loads, since methods of emitted ones are described in another way.
 void describe_note_emitted_module(void);
 

@@ -2,6 +2,7 @@
 #include "profile/nettrace.h"
 #include "profile/nettrace/code.h"
 #include "profile/nettrace/event_names.h"
+#include "profile/runtime_reasons.h"
 
 // Event IDs and values, from the runtime's manifest ClrEtwAll.man.
 enum {
@@ -149,17 +150,8 @@ static void on_allocation(struct reader *reader, struct trace_event *event, uint
             type);
 }
 
-static const char *word_for(struct reader *reader, const char *const *words, size_t count,
-                            uint32_t value)
-{
-    return profile_string(reader->profile, value < count ? words[value] : "other");
-}
-
 static void on_pool_adjustment(struct reader *reader, struct trace_event *event, uint32_t thread)
 {
-    static const char *const reasons[] = {"warm-up",    "initializing",     "random move",
-                                          "climbing",   "change point",     "stabilizing",
-                                          "starvation", "thread timed out", "cooperative blocking"};
     cursor_u64(&event->payload); // throughput
     uint32_t workers = cursor_u32(&event->payload), reason = cursor_u32(&event->payload);
     struct profile_marker marker = {event->time,
@@ -167,7 +159,7 @@ static void on_pool_adjustment(struct reader *reader, struct trace_event *event,
                                     workers,
                                     thread,
                                     MARKER_THREAD_POOL,
-                                    word_for(reader, reasons, COUNT_OF(reasons), reason)};
+                                    profile_string(reader->profile, pool_reason_name(reason))};
     arrput(reader->profile->markers, marker);
 }
 
@@ -297,17 +289,6 @@ static int compare_times(const void *left, const void *right)
 // in which none started is the closing pause of a background collection.
 static void describe_pauses(struct reader *reader)
 {
-    static const char *const reasons[] = {"small allocation",
-                                          "induced",
-                                          "low memory",
-                                          "empty",
-                                          "large allocation",
-                                          "out of space for small objects",
-                                          "out of space for large objects",
-                                          "induced, not forced",
-                                          "stress",
-                                          "induced by low memory",
-                                          "induced, compacting"};
     array_sort(reader->collections, compare_times);
     array_sort(reader->profile->markers, compare_times);
     size_t next = 0, count = arrlenu(reader->collections);
@@ -320,7 +301,7 @@ static void describe_pauses(struct reader *reader)
              next++) {
             marker->value = reader->collections[next].generation;
             marker->label =
-                word_for(reader, reasons, COUNT_OF(reasons), reader->collections[next].reason);
+                profile_string(reader->profile, gc_reason_name(reader->collections[next].reason));
         }
     }
 }

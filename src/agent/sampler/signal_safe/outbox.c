@@ -4,11 +4,71 @@
 #include "os/guest.h"
 #include "os/peek.h"
 
+#define PATIENCE (5 * SECOND)
+
 struct outbox outbox;
+
+// The ring and channel stay while any thread is between these two.
+static bool enter(void)
+{
+    outbox.users++;
+    if (outbox.open)
+        return true;
+    outbox.users--;
+    return false;
+}
+
+static void leave(void)
+{
+    outbox.users--;
+}
+
+void outbox_close(void)
+{
+    outbox.open = false;
+    while (outbox.users)
+        guest_sleep(1);
+    ring_deinit(&outbox.ring);
+    channel_deinit(&outbox.channel);
+}
+
+void outbox_be_patient(bool is_patient)
+{
+    outbox.patient_until = clock_now() + PATIENCE;
+    outbox.patient_thread = is_patient ? guest_thread_id() : 0;
+}
+
+// Waits a little, if this thread may. No command comes while the agent is listing anything.
+static bool linger(void)
+{
+    struct wire_header storage;
+    struct channel_message ignored;
+    return outbox.patient_thread && outbox.patient_thread == guest_thread_id() &&
+           clock_now() < outbox.patient_until &&
+           channel_receive(&outbox.channel, 1, &storage, sizeof storage, &ignored) !=
+               CHANNEL_CLOSED;
+}
 
 struct wire_header outbox_header(enum record_type type, size_t size)
 {
     return (struct wire_header){(uint32_t)size, type, clock_now(), guest_thread_id()};
+}
+
+bool outbox_send(struct span record, os_file attachment)
+{
+    if (!enter())
+        return false;
+    bool sent;
+    while (!(sent = channel_send(&outbox.channel, record, attachment)) && linger()) {
+    }
+    leave();
+    return sent;
+}
+
+bool outbox_recorder_listens(void)
+{
+    struct wire_header wake = {sizeof wake, RECORD_WAKE};
+    return outbox_send(span_of(&wake, sizeof wake), OS_NO_FILE);
 }
 
 static void commit(struct wire_header *record, const struct wire_header *header)
@@ -16,22 +76,39 @@ static void commit(struct wire_header *record, const struct wire_header *header)
     record->time = header->time;
     record->thread = header->thread;
     ring_commit(record, header->type);
-    if (ring_should_wake_reader(&outbox.ring)) {
-        struct wire_header wake = {sizeof wake, RECORD_WAKE};
-        channel_send(&outbox.channel, span_of(&wake, sizeof wake), OS_NO_FILE);
+    if (ring_should_wake_reader(&outbox.ring))
+        outbox_recorder_listens();
+}
+
+bool outbox_has_room(size_t size, size_t limit)
+{
+    if (!enter())
+        return false;
+    bool has_room = ring_used(&outbox.ring) + size <= limit;
+    leave();
+    return has_room;
+}
+
+void outbox_post_with(struct span record, struct span more)
+{
+    if (!enter())
+        return;
+    while (ring_used(&outbox.ring) > WIRE_RING_SIZE / 2 && linger()) {
     }
+    struct wire_header header, *room = ring_reserve(&outbox.ring, record.size + more.size, false);
+    if (room) {
+        memcpy(&header, record.data, sizeof header);
+        memcpy(room + 1, record.data + sizeof header, record.size - sizeof header);
+        if (more.size)
+            memcpy((uint8_t *)room + record.size, more.data, more.size);
+        commit(room, &header);
+    }
+    leave();
 }
 
 void outbox_post(struct span record)
 {
-    struct wire_header header;
-    struct wire_header *room =
-        outbox_is_open() ? ring_reserve(&outbox.ring, record.size, false) : NULL;
-    if (!room)
-        return;
-    memcpy(&header, record.data, sizeof header);
-    memcpy(room + 1, record.data + sizeof header, record.size - sizeof header);
-    commit(room, &header);
+    outbox_post_with(record, (struct span){0});
 }
 
 void outbox_post_subject(enum record_type type, uint64_t id, uint64_t value)
@@ -52,19 +129,42 @@ void outbox_post_sample(const struct interruption *interruption)
     size_t wanted = min_u64(interruption->stack_end - sp, WIRE_MAX_STACK);
     struct wire_header header = {0, RECORD_SAMPLE, clock_now(), interruption->thread};
     size_t size = sizeof header + sizeof(struct wire_sample) + wanted;
-    struct wire_header *room = outbox_is_open() ? ring_reserve(&outbox.ring, size, true) : NULL;
-    if (!room)
+    if (!enter())
         return;
-    struct wire_sample *sample = (void *)(room + 1);
-    sample->registers = interruption->registers;
-    sample->cpu_time = interruption->cpu_time;
-    memcpy(sample->thread_name, interruption->thread_name, sizeof sample->thread_name);
-    sample->stack_size = peek_memory(interruption->thread, sp, wanted, sample + 1);
-    commit(room, &header);
+    struct wire_header *room = ring_reserve(&outbox.ring, size, true);
+    if (room) {
+        struct wire_sample *sample = (void *)(room + 1);
+        sample->registers = interruption->registers;
+        sample->cpu_time = interruption->cpu_time;
+        memcpy(sample->thread_name, interruption->thread_name, sizeof sample->thread_name);
+        sample->stack_size = peek_memory(interruption->thread, sp, wanted, sample + 1);
+        commit(room, &header);
+    }
+    leave();
+}
+
+void outbox_tally(enum stack_event kind, struct span description, uint64_t weight)
+{
+    if (!enter())
+        return;
+    ring_tally(&outbox.ring, kind, description, weight);
+    leave();
 }
 
 void outbox_count_dropped_event(void)
 {
-    if (outbox_is_open())
-        atomic_fetch_add(&outbox.ring.control->dropped_events, 1);
+    if (!enter())
+        return;
+    atomic_fetch_add(&outbox.ring.control->dropped_events, 1);
+    leave();
+}
+
+uint64_t outbox_note_mappings_known(uint64_t until)
+{
+    if (!enter())
+        return 0;
+    uint64_t known = max_u64(outbox.ring.control->mappings_known_until, until);
+    outbox.ring.control->mappings_known_until = known;
+    leave();
+    return known;
 }

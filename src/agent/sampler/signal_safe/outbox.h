@@ -1,4 +1,5 @@
-// The sampler's way out to the recorder. All of this folder is safe in a signal handler.
+// The sampler's way out to the recorder. All of it but closing is safe in a signal handler, and
+// does nothing while it is closed.
 #pragma once
 
 #include "os/channel.h"
@@ -8,6 +9,9 @@ struct outbox {
     struct channel channel;
     struct ring ring;
     _Atomic bool open; // false before the start, and once the recorder is gone
+    _Atomic unsigned users;
+    _Atomic uint32_t patient_thread;
+    uint64_t patient_until;
 };
 
 extern struct outbox outbox;
@@ -17,12 +21,29 @@ static inline bool outbox_is_open(void)
     return atomic_load_explicit(&outbox.open, memory_order_acquire);
 }
 
+// Frees the ring and channel, once no thread is using them.
+void outbox_close(void);
+// The agent's own thread, unlike the program's, may wait some seconds for the recorder to make
+// room.
+void outbox_be_patient(bool is_patient);
+
 // A header for now and the calling thread.
 struct wire_header outbox_header(enum record_type type, size_t size);
 
-// Copies a whole record into the ring.
+// Through the channel. False when that is full.
+bool outbox_send(struct span record, os_file attachment);
+// Wakes it, too.
+bool outbox_recorder_listens(void);
+
+// Whether the ring would hold at most `limit` bytes with `size` more.
+bool outbox_has_room(size_t size, size_t limit);
+// Copies a whole record into the ring; or its start, and then more.
 void outbox_post(struct span record);
+void outbox_post_with(struct span record, struct span more);
 void outbox_post_subject(enum record_type type, uint64_t id, uint64_t value);
 // Copies the interrupted thread's stack into the ring.
 void outbox_post_sample(const struct interruption *interruption);
+void outbox_tally(enum stack_event kind, struct span description, uint64_t weight);
 void outbox_count_dropped_event(void);
+// Moves the ring's `mappings_known_until` on, and returns it.
+uint64_t outbox_note_mappings_known(uint64_t until);

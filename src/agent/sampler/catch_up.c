@@ -1,0 +1,110 @@
+// Reports what the runtime loaded and compiled before the attach.
+#include "agent/sampler/code_header.h"
+
+#include "formats/machine.h"
+#include "os/guest.h"
+#include "os/peek.h"
+#include "wire/parts.h"
+
+enum {
+    UNLOAD_PATIENCE_MS = 10000, // more than the outbox has with a recorder
+    LARGEST_BODY = 512 * 1024,
+    UNWIND_DATA_EACH = 256 // more than a body or a funclet has, just after the code
+};
+
+COM_METHOD(NextModule, 7, uint32_t capacity, clr_id *modules, uint32_t *count);
+
+static _Atomic bool is_listing_modules;
+
+void catch_up_hold_module(void)
+{
+    for (int waited = 0; is_listing_modules && waited < UNLOAD_PATIENCE_MS; waited++)
+        guest_sleep(1);
+    is_listing_modules = false;
+}
+
+void catch_up_with_modules(void)
+{
+    outbox_be_patient(true);
+    is_listing_modules = true;
+    sampler_monitor(MONITOR_MODULE_LOADS);
+    struct com_object *modules = NULL;
+    if (COM_CALL(sampler.info, EnumModules, &modules) == CLR_OK) {
+        clr_id module;
+        for (uint32_t count;
+             is_listing_modules && COM_CALL(modules, NextModule, 1, &module, &count) == CLR_OK;)
+            report_module(module);
+        COM_CALL(modules, Release);
+    }
+    is_listing_modules = false;
+    outbox_be_patient(false);
+}
+
+static void add_copied_unwind_data(struct packet *packet, const struct code_header *header,
+                                   uint64_t start, struct span copy)
+{
+    // The table's addresses count from the base of the code heap.
+    uint32_t body = (uint32_t)(start - header->base);
+    for (struct cursor table = cursor_of(header->functions); cursor_remaining(&table);) {
+        struct runtime_function entry = machine_read_function(
+            &table, span_of((const void *)((uintptr_t)copy.data - body), body + copy.size));
+        struct wire_function function = {entry.start - body, entry.end - body};
+        struct cursor data = cursor_at(copy, entry.unwind_data - body);
+        packet_add_value(packet, function);
+        packet_add_part(packet, machine_unwind_data(cursor_rest(&data)));
+    }
+}
+
+// This code may be freed at any moment, or be gone already. So nothing is asked of the runtime, and
+// memory is read only through copies that cannot fault.
+static void describe_mortal_code(struct packet *packet, const struct wire_earlier_code *earlier,
+                                 struct span description)
+{
+    struct code_header header CLEANUP(code_header_deinit);
+    code_header_read(&header, earlier->start, earlier->function, earlier->is_dynamic);
+    size_t size = min_u64(earlier->size, LARGEST_BODY);
+    size_t wanted = size + header.functions.size / runtime_function_size * UNWIND_DATA_EACH;
+    AUTO_FREE uint8_t *storage = malloc(wanted + 1);
+    struct span copy = span_of(
+        storage, storage ? peek_memory(guest_thread_id(), earlier->start, wanted, storage) : 0);
+
+    struct wire_code code = {earlier->function, earlier->start, earlier->size,
+                             header.has_patchpoints};
+    packet_add_value(packet, code);
+    for (enum code_part part = 0; part < CODE_PART_COUNT; part++) {
+        size_t beginning = packet_begin_part(packet);
+        if (part == CODE_PART_DESCRIPTION)
+            packet_add(packet, description.data, description.size);
+        else if (part == CODE_PART_INSTRUCTIONS)
+            packet_add(packet, copy.data, min_u64(size, copy.size));
+        else if (part == CODE_PART_UNWIND && copy.size > earlier->size)
+            add_copied_unwind_data(packet, &header, earlier->start, copy);
+        else if (part == CODE_PART_BOUNDS)
+            packet_add(packet, header.bounds.data, header.bounds.size);
+        packet_end_part(packet, beginning);
+    }
+}
+
+void catch_up_with_code(os_file list_file)
+{
+    struct shared_memory list CLEANUP(shared_memory_deinit);
+    shared_memory_init(&list, list_file);
+    outbox_be_patient(true);
+    struct cursor in = cursor_of(span_of(list.data, list.size));
+    while (cursor_remaining(&in) && !sampler.is_shutting_down) {
+        struct wire_earlier_code earlier;
+        cursor_copy(&in, sizeof earlier, &earlier);
+        struct span description = wire_part(&in);
+        struct packet packet CLEANUP(packet_deinit);
+        struct wire_subject subject = {earlier.function, earlier.is_optimized};
+        packet_init(&packet, RECORD_EARLIER_CODE);
+        packet_add_value(&packet, subject);
+        if (description.size)
+            describe_mortal_code(&packet, &earlier, description);
+        else
+            describe_code(&packet, earlier.function,
+                          (struct clr_code_range){earlier.start, earlier.size}, false);
+        packet_post(&packet);
+    }
+    outbox_be_patient(false);
+}

@@ -1,0 +1,190 @@
+// The runtime's own events, through an EventPipe session that calls us on the thread where each
+// happens. ClrEtwAll.man in dotnet/runtime has their numbers and layouts.
+#include "agent/sampler/sampler.h"
+
+#include "base/cursor.h"
+#include "os/clock.h"
+#include "os/guest.h"
+
+#define RUNTIME_PROVIDER u"Microsoft-Windows-DotNETRuntime"
+
+#define KEYWORD_GC UINT64_C(0x1)
+#define KEYWORD_CONTENTION UINT64_C(0x4000)
+#define KEYWORD_EXCEPTIONS UINT64_C(0x8000)
+#define KEYWORD_THREADING UINT64_C(0x10000)
+#define KEYWORD_ALLOCATION_SAMPLING UINT64_C(0x80000000000)
+
+// A session costs tens of milliseconds to start, which a short program would notice.
+#define QUIET_START SECOND
+
+enum {
+    LEVEL_INFORMATIONAL = 4,
+    LEVEL_VERBOSE = 5,
+
+    GC_STARTED = 1,
+    ALLOCATION_TICK = 10,
+    POOL_ADJUSTED = 55,
+    EXCEPTION_THROWN = 80,
+    CONTENTION_STOPPED = 91,
+    ALLOCATION_SAMPLED = 303,
+
+    FIRST_WITH_SAMPLED_ALLOCATION = 10,
+    MEAN_BYTES_BETWEEN_SAMPLES = 100 * 1024
+};
+
+static uint64_t session;
+static bool was_tried;
+
+static bool samples_allocation(void)
+{
+    return sampler.runtime_major >= FIRST_WITH_SAMPLED_ALLOCATION;
+}
+
+static void *start_session(void *unused)
+{
+    struct clr_provider provider = {RUNTIME_PROVIDER, KEYWORD_GC | KEYWORD_THREADING,
+                                    LEVEL_INFORMATIONAL};
+    // On .NET 9 and 10, the profiler's own exception callbacks can hand a handler the wrong object.
+    if (sampler_has(SAMPLER_EXCEPTIONS))
+        provider.keywords |= KEYWORD_EXCEPTIONS;
+    if (sampler_has(SAMPLER_LOCKS))
+        provider.keywords |= KEYWORD_CONTENTION;
+    if (sampler_has(SAMPLER_ALLOC) && samples_allocation())
+        provider.keywords |= KEYWORD_ALLOCATION_SAMPLING;
+    else if (sampler_has(SAMPLER_ALLOC))
+        provider.level = LEVEL_VERBOSE;
+    if (COM_CALL(sampler.info, EventPipeStartSession, 1, &provider, false, &session) != CLR_OK)
+        session = 0;
+    return unused;
+}
+
+static void *stop_session(void *unused)
+{
+    COM_CALL(sampler.info, EventPipeStopSession, session);
+    return unused;
+}
+
+// Each of those makes its caller a managed thread, to which most other calls are then refused. So
+// each gets a thread of its own, unless the runtime is still starting and is calling us.
+bool runtime_events_start(void)
+{
+    if (sampler.is_attached || sampler.is_ready)
+        guest_run_on_new_thread(start_session);
+    else
+        start_session(NULL);
+    was_tried = true;
+    return session;
+}
+
+uint64_t runtime_events_start_when_due(void)
+{
+    uint64_t now = clock_now();
+    if (was_tried)
+        return UINT64_MAX;
+    if (now < sampler.start + QUIET_START || !sampler.has_news)
+        return max_u64(sampler.start + QUIET_START, now + QUIET_START / 4);
+    runtime_events_start();
+    return UINT64_MAX;
+}
+
+void runtime_events_stop(void)
+{
+    if (session)
+        guest_run_on_new_thread(stop_session);
+    session = 0;
+    was_tried = false;
+}
+
+static struct span read_text(struct cursor *in)
+{
+    struct span text = span_of(in->bytes.data + in->position, 0);
+    while (cursor_u16(in))
+        text.size += sizeof(uint16_t);
+    return text;
+}
+
+// 1 - e^-x, without the mathematics library, which the program may not have loaded.
+static double chance_within(double x)
+{
+    if (x > 0.001) {
+        double half = chance_within(x / 2);
+        return half * (2 - half);
+    }
+    return x * (1 - x / 2);
+}
+
+// Each byte has the same small chance, so an object stands for its size over its own chance.
+static void on_sampled_allocation(struct cursor *in, const struct registers *at)
+{
+    cursor_skip(in, sizeof(uint32_t) + sizeof(uint16_t)); // the heap and the runtime
+    clr_id type = cursor_u64(in);
+    read_text(in);
+    cursor_u64(in); // the address
+    double size = (double)cursor_u64(in);
+    if (size > 0)
+        report_allocation(type, (uint64_t)(size / chance_within(size / MEAN_BYTES_BETWEEN_SAMPLES)),
+                          at);
+}
+
+// This names the object that took the total since the last tick past about 100 kB.
+static void on_allocation_tick(struct cursor *in, const struct registers *at)
+{
+    cursor_skip(in, 2 * sizeof(uint32_t) + sizeof(uint16_t)); // a short amount, heap and runtime
+    uint64_t amount = cursor_u64(in);
+    clr_id type = cursor_u64(in);
+    if (!in->failed)
+        report_allocation(type, amount, at);
+}
+
+static void on_contention(struct cursor *in, const struct registers *at)
+{
+    double nanoseconds;
+    cursor_skip(in, sizeof(uint8_t) + sizeof(uint16_t)); // flags and the runtime
+    cursor_copy(in, sizeof nanoseconds, &nanoseconds);
+    // A wait may have begun before the recording did.
+    if (nanoseconds >= 1)
+        report_lock_wait(min_u64((uint64_t)nanoseconds, clock_now() - sampler.start), at);
+}
+
+static void post_pair(enum record_type type, struct cursor *in, size_t offset)
+{
+    cursor_skip(in, offset);
+    uint32_t number = cursor_u32(in), reason = cursor_u32(in);
+    if (!in->failed)
+        outbox_post_subject(type, number, reason);
+}
+
+// A session also gets events from EventPipe itself, whose numbers mean other things.
+static bool is_runtimes(clr_id provider)
+{
+    static _Atomic clr_id known;
+    uint16_t name[COUNT_OF(RUNTIME_PROVIDER)];
+    uint32_t length;
+    if (provider != known &&
+        COM_CALL(sampler.info, EventPipeGetProviderInfo, provider, COUNT_OF(name), &length, name) ==
+            CLR_OK &&
+        length == COUNT_OF(name) && memcmp(name, RUNTIME_PROVIDER, sizeof name) == 0)
+        known = provider;
+    return provider == known;
+}
+
+void runtime_events_deliver(clr_id provider, uint32_t id, struct span payload,
+                            const struct registers *at)
+{
+    if (!sampler.is_ready || !is_runtimes(provider))
+        return;
+    struct cursor in = cursor_of(payload);
+    if (id == GC_STARTED) {
+        post_pair(RECORD_GC_REASON, &in, sizeof(uint32_t));
+    } else if (id == POOL_ADJUSTED) {
+        post_pair(RECORD_POOL, &in, sizeof(double));
+    } else if (id == EXCEPTION_THROWN) {
+        report_exception(read_text(&in), at);
+    } else if (id == CONTENTION_STOPPED) {
+        on_contention(&in, at);
+    } else if (id == ALLOCATION_SAMPLED) {
+        on_sampled_allocation(&in, at);
+    } else if (id == ALLOCATION_TICK && !samples_allocation()) {
+        on_allocation_tick(&in, at);
+    }
+}
