@@ -6,6 +6,7 @@
 #include "views/push/pusher.h"
 #include "views/push/server.h"
 #include <inttypes.h>
+#include <stdio.h>
 
 // Well within the ten seconds that Docker allows between asking a container to stop and killing it.
 #define LAST_FLUSH_TIME (4 * SECOND)
@@ -18,6 +19,7 @@ enum {
 static void notify(const char *message)
 {
     note("%s", message);
+    fflush(stderr);
 }
 
 static void read_labels(const struct arguments *arguments, const char *program,
@@ -95,5 +97,7 @@ bool pushing_finish(struct pushing *pushing, bool quiet)
              counts.sent, counts.sent + lost, counts.refused, counts.dropped, counts.abandoned);
     else if (!quiet)
         note("pushed %" PRIu64 " profile%s", counts.sent, counts.sent == 1 ? "" : "s");
+    // The closing summary leaves the stream buffered, and after Ctrl-C a signal ends this process.
+    fflush(stderr);
     return !lost;
 }
