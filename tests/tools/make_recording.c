@@ -10,7 +10,8 @@
 //   gc        time duration generation reason
 //   pool      time workers reason
 //   jit       function time duration outcome
-//   random    samples functions threads seed               (a call tree like a large program's)
+//   random    samples functions threads seed mixed         (a call tree like a large program's;
+//             with `mixed`, half of its frames are those of the function lines before it)
 //   flush                                                  (ends a chunk)
 // `stack` is frames from the root, joined by ";". A frame is the `as` or the name of a function
 // line, or else a new optimized function in the latest module. `module` is a name or a path.
@@ -230,11 +231,12 @@ static void read_random(void)
     struct prng prng = {number("seed", 1)};
     uint64_t function_count = number("functions", 20000), thread_count = number("threads", 8);
     AUTO_ARRAY uint32_t *frames = NULL;
+    size_t declared = number("mixed", 0) ? arrlenu(profile.frames) - 1 : 0;
     for (uint64_t i = 0; i < function_count; i++) {
         AUTO_FREE char *name =
             xasprintf("Company.Product.Area%u.Type%u.Method%u(string, List<int>)",
                       (unsigned)(i % 37), (unsigned)(i / 16), (unsigned)i);
-        uint32_t first = frame_named(name);
+        uint32_t first = declared && i % 2 ? 1 + (uint32_t)(i / 2 % declared) : frame_named(name);
         struct profile_frame frame = profile.frames[first];
         frame.kind = CODE_PRECOMPILED + (unsigned)(i % 3);
         for (frame.il_offset = 0; frame.il_offset < 4; frame.il_offset++)
