@@ -46,7 +46,7 @@ def million_samples(folder: Path, rounds: int, targets: Targets) -> None:
         ratio = folded["wall"].over(result["raw"]["wall"])
         rows.append([f"`{view}`", folded["wall"].show(" s"), ratio.show("×"),
                      f"{folded['peak'].median / MB:.0f} MB"])
-        targets.at_most(f"Folded {view} view of a million samples", folded["wall"].median, 0.5, " s")
+        targets.at_most(f"A million samples, folded: {view}", folded["wall"].median, 0.5, " s")
     print_table("A million samples, half of whose frames are task machinery",
                 ["View", "Folded", "Against `--raw-frames`", "Peak memory"], rows)
 
