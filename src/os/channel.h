@@ -11,8 +11,13 @@ enum {
     WAIT_FOREVER = -1
 };
 
+// What else the system needs, if anything.
+struct listener_state;
+struct channel_state;
+
 struct channel_listener {
     os_file handle; // ready when an agent is waiting
+    struct listener_state *state;
     char secret[CHANNEL_SECRET_SIZE + 1];
     char address[CHANNEL_ADDRESS_SIZE]; // holds the secret: give it to agents alone
     char path[CHANNEL_ADDRESS_SIZE];    // of its file, if it has one
@@ -22,6 +27,7 @@ struct channel {
     os_file handle; // ready when a message is waiting, or the peer has gone
     uint32_t peer_pid;
     const char *awaited_secret; // until the peer has proved itself
+    struct channel_state *state;
 };
 
 bool channel_listener_init(struct channel_listener *listener, struct error *error);

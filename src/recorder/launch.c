@@ -2,6 +2,7 @@
 
 #include "base/table.h"
 #include "base/text.h"
+#include "recorder/foreign_program.h"
 
 // The runtime prefers a variable with the suffix of its processor to the plain one.
 static const char *const suffixes[] = {"", "_64", "_ARM64"};
@@ -79,6 +80,7 @@ bool launch_start(struct launch *launch, char *const *argv, struct child *child,
                   struct error *error)
 {
     arrput(launch->settings, NULL);
+    foreign_program_examine(argv[0]);
     if (!text_ends_with(argv[0], ".dll"))
         return child_start(child, argv, launch->settings, error);
     *child = (struct child){.handle = OS_NO_FILE, .exit_code = EXIT_CANNOT_RUN};
@@ -105,6 +107,8 @@ const char *launch_explain_silence(void)
 {
     if (launch_obstacle())
         return launch_obstacle();
+    if (foreign_program_obstacle())
+        return foreign_program_obstacle();
     return "it is not a .NET program, or uses an unsupported runtime (clrlens needs .NET 8 or "
            "later, not Native AOT or Mono)";
 }
