@@ -11,6 +11,17 @@ import { parseRange } from "./session.js";
 
 /** @typedef {import("./session.js").Session} Session */
 
+/** @type {Record<string, string>} */
+const VIEW_HINTS = {
+  flame:
+    "Click a frame to zoom, or right-click to select it. Drag across the timeline to pick a range.",
+  tree: "The arrow keys open and close rows, and * opens the heaviest path.",
+  functions: "Click a function for its callers and callees, or double-click for its source.",
+  source: "n and p step through the function’s lines, from the heaviest down.",
+  modules: "The boxes choose what “Just my code” keeps.",
+  runtime: "Double-click a row to see what ran meanwhile.",
+};
+
 /**
  * @param {string} text
  * @param {() => void} remove
@@ -58,17 +69,7 @@ export function showFilters(session) {
 /** @param {Session} session */
 export function showStatus(session) {
   const fn = session.functionIn("fn");
-  if (!fn) {
-    const hint =
-      "Click a frame to zoom, or right-click to select it. Drag across the timeline to pick a range.";
-    return fill(
-      byId("status"),
-      clipped(
-        session.state.values.view === "flame" ? hint : "Select a function to act on it.",
-        "dim",
-      ),
-    );
-  }
+  if (!fn) return fill(byId("status"), clipped(VIEW_HINTS[session.state.values.view] ?? "", "dim"));
   const { self = 0, total = 0 } = session.functions.find(({ key }) => key === fn) ?? {};
   fill(
     byId("status"),

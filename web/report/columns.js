@@ -1,5 +1,5 @@
 // The table columns and labels that several views have.
-import { clipped, el, withBar } from "../shared/dom.js";
+import { clippedAtStart, el, withBar } from "../shared/dom.js";
 import { formatCount, formatShare } from "../shared/format.js";
 import { nameLabel } from "../shared/names.js";
 import { heaviestKind, kindNote, kindSwatch } from "./kinds.js";
@@ -32,7 +32,7 @@ export function weightColumn(session, title, value) {
     const share = withBar(formatShare(weight, whole), weight / whole, title.toLowerCase());
     return el("span", "amount", el("span", "dim", session.samples.kind.format(weight)), share);
   };
-  return { key: title.toLowerCase(), title, hint, width: "142px", numeric: true, value, cell };
+  return { key: title.toLowerCase(), title, hint, width: "134px", numeric: true, value, cell };
 }
 
 /**
@@ -84,9 +84,9 @@ export function moduleColumn({ profile }, functionOf) {
   return {
     key: "module",
     title: "Module",
-    width: "minmax(90px, 1.3fr)",
+    width: "minmax(90px, 1.7fr)",
     value,
-    cell: (row) => clipped(value(row), "dim"),
+    cell: (row) => clippedAtStart(value(row), "dim"),
   };
 }
 

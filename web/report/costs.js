@@ -66,7 +66,7 @@ export function costsByKey({ table: { frame, end, size }, ...stacks }, keyOfFram
  * @param {import("../shared/tree.js").CallNode} node
  */
 export function kindWeights({ kinds, frames }, { costs, weights }, { members, origins }) {
-  const sums = new Float64Array(kinds.length);
+  const sums = kinds.map(() => 0);
   for (let i = 0; i < members.length; i++) {
     sums[frames.kind[costs.table.frame[members[i]]]] += weights[origins[i]];
   }

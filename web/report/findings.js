@@ -24,9 +24,11 @@ function findingLine(session, { title, evidence, advice, fn, module }) {
 
 /** @param {import("./session.js").Session} session */
 export function showFindings(session) {
-  const { complete, droppedSamples, droppedEvents } = session.profile.info;
+  const { complete, damage, droppedSamples, droppedEvents } = session.profile.info;
   const warnings = [
-    !complete && "The recording was cut short, so its end is missing.",
+    damage
+      ? `The recording is damaged: ${damage}`
+      : !complete && "The recording was cut short, so its end is missing.",
     droppedSamples + droppedEvents > 0 &&
       `The recorder dropped ${plural(droppedSamples, "sample")} and ${plural(droppedEvents, "event")}.`,
   ];

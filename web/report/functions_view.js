@@ -80,13 +80,11 @@ export function functionsView(session) {
   const visibleRows = remember(matchingFunctions);
   const render = () => {
     const rows = visibleRows(session.functions, session.matches);
-    const fn = session.functionIn("fn") || rows[0]?.key;
+    const chosen = session.functionIn("fn");
     const empty = `No function matches “${state.values.search}”.`;
-    table.show(rows, {
-      empty,
-      sort: state.values.sort,
-      isSelected: ({ key }) => key === session.functionIn("fn"),
-    });
+    const isSelected = (/** @type {Cost} */ { key }) => key === (chosen || table.rows[0].key);
+    table.show(rows, { empty, sort: state.values.sort, isSelected });
+    const fn = chosen || table.rows[0]?.key;
     side.hidden = !fn;
     if (!fn) return;
     fill(heading, nameHeading(profile.names[fn]), kindShares(profile.kinds, session.kinds.of(fn)));

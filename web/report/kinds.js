@@ -37,23 +37,17 @@ export function heaviestKind(kinds, weights) {
 /**
  * Each kind that has any weight, with its share.
  * @param {string[]} kinds
- * @param {Float64Array} weights by kind
+ * @param {number[] | Float64Array} weights by kind
  */
 export function kindShares(kinds, weights) {
-  const whole = weights.reduce((sum, weight) => sum + weight, 0);
+  const whole = [...weights].reduce((sum, weight) => sum + weight, 0);
   const present = kinds
     .map((kind, i) => ({ kind, weight: weights[i] }))
     .filter(({ weight }) => weight);
   const items = present
     .sort((a, b) => b.weight - a.weight)
     .map(({ kind, weight }) =>
-      el(
-        "span",
-        "",
-        kindSwatch(kind),
-        `${kind} `,
-        el("span", "dim", formatShare(weight, whole)),
-      ),
+      el("span", "", kindSwatch(kind), `${kind} `, el("span", "dim", formatShare(weight, whole))),
     );
   return el("span", "legend", ...items);
 }

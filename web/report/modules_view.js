@@ -16,7 +16,7 @@ import { costsByKey } from "./costs.js";
  * @param {string} search
  * @returns {ModuleRow[]}
  */
-function moduleRows({ modules, frames, moduleOf }, costs, search) {
+function moduleRows({ modules, frames, moduleOf, modulesWithUnnamed }, costs, search) {
   const moduleOfFrame = frames.fn.map((fn) => moduleOf[fn]);
   const byModule = (/** @type {Int32Array} */ keys) =>
     new Map(costsByKey(costs, keys, modules.length).map((row) => [row.key, row]));
@@ -30,7 +30,8 @@ function moduleRows({ modules, frames, moduleOf }, costs, search) {
       const { self = 0, total = 0 } = all.get(key) ?? {};
       const lines = withLines.get(key);
       const share = lines && self ? ` for ${formatShare(lines.self, self)}` : "";
-      const symbols = !total || module.kind === "label" ? "" : lines ? `lines${share}` : "no lines";
+      const without = modulesWithUnnamed.has(key) ? "names missing" : "no lines";
+      const symbols = !total || module.kind === "label" ? "" : lines ? `lines${share}` : without;
       return { ...module, key, self, total, symbols };
     })
     .filter(({ key, name, path }) => key && (matches(name) || matches(path)));
@@ -119,6 +120,10 @@ export function modulesView(session) {
         ["Remedy", row.remedy],
         ["Symbols", row.symbols],
         ["Missing", row.missing],
+        [
+          "To look for them",
+          (row.missing || profile.modulesWithUnnamed.has(row.key)) && "clrlens symbols fetch FILE",
+        ],
       ]),
     );
   };

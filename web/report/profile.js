@@ -6,7 +6,7 @@ import { StackTable } from "../shared/stacks.js";
  * @typedef {object} ProfileDocument
  * @property {{program: string, source: string, platform: string, event: string, startMs: number,
  *   duration: number, period: number, droppedSamples: number, droppedEvents: number,
- *   hasCalls: boolean, complete: boolean, partial: boolean}} info
+ *   hasCalls: boolean, complete: boolean, damage: string, partial: boolean}} info
  * @property {{name: string, tid: number, pid: number, process: string, runtime: string}[]} threads
  * @property {Pause[]} pauses
  * @property {Compilation[]} compilations
@@ -40,18 +40,44 @@ export class Profile {
     this.files = data.files;
     this.events = data.events;
 
-    // One more function and frame stand for all that "just my code" folds away.
-    const extended = (/** @type {string} */ name, last = 0) =>
-      Int32Array.from([...payload.indexes(name), last]);
-    this.names = ["all", ...data.functions.slice(1), "[external code]"];
-    this.moduleOf = extended("function.module");
-    this.frames = {
-      fn: extended("frame.function", data.functions.length),
-      kind: extended("frame.kind", data.kinds.indexOf("other")),
-      file: extended("frame.file"),
-      place: extended("frame.place"),
+    this.names = ["all", ...data.functions.slice(1)];
+    const moduleOf = [...payload.indexes("function.module")];
+    const fn = [...payload.indexes("frame.function")];
+    const kind = [...payload.indexes("frame.kind")];
+    // Frames of the page's own making, each with a function, stand for code that is folded away.
+    /** @type {(name: string, module: number, codeKind: number) => number} */
+    const addFrame = (name, module, codeKind) => {
+      moduleOf.push(module);
+      kind.push(codeKind);
+      return fn.push(this.names.push(name) - 1) - 1;
     };
-    this.externalFrame = this.frames.fn.length - 1;
+    const isUnnamed = this.names.map((name) => /\+0x[0-9a-f]+$/.test(name));
+    /** @type {Map<number, number>} */
+    const groups = new Map();
+    /** For each frame with only an address, the frame for all such code of its module and kind. */
+    this.groupOfFrame = Int32Array.from([...fn], (each, frame) => {
+      if (!isUnnamed[each]) return 0;
+      const module = moduleOf[each];
+      const key = module * data.kinds.length + kind[frame];
+      const name = `[${data.kinds[kind[frame]]} code in ${data.modules[module].name}]`;
+      if (!groups.has(key)) groups.set(key, addFrame(name, module, kind[frame]));
+      return groups.get(key) ?? 0;
+    });
+    this.modulesWithUnnamed = new Set([...groups.values()].map((frame) => moduleOf[fn[frame]]));
+    this.hasUnnamed = groups.size > 0;
+    this.externalFrame = addFrame("[external code]", 0, data.kinds.indexOf("other"));
+    const padded = (/** @type {string} */ name) => {
+      const values = new Int32Array(fn.length);
+      values.set(payload.indexes(name));
+      return values;
+    };
+    this.moduleOf = Int32Array.from(moduleOf);
+    this.frames = {
+      fn: Int32Array.from(fn),
+      kind: Int32Array.from(kind),
+      file: padded("frame.file"),
+      place: padded("frame.place"),
+    };
   }
 
   /** @param {string} event */

@@ -4,7 +4,7 @@ import { matchingNames } from "../shared/search.js";
 import { parseIndexes, UrlState } from "../shared/state.js";
 import { CallTree } from "../shared/tree.js";
 import { costsByKey, costsByKind, weighStacks } from "./costs.js";
-import { foldStacks, looksLikeMine } from "./fold.js";
+import { groupUnnamed, keepMyCode, looksLikeMine } from "./fold.js";
 
 /** @typedef {import("./costs.js").Costs} Costs */
 
@@ -17,6 +17,7 @@ const REPORT_DEFAULTS = {
   search: "",
   invert: "",
   mine: "",
+  addresses: "",
   flip: "", // modules whose "my code" guess is reversed
   focus: "",
   zoom: "",
@@ -61,13 +62,12 @@ export class Session {
     return this.profile.modules.map((module, i) => looksLikeMine(module) !== flipped.includes(i));
   });
 
-  #stacks = remember(
-    (
-      /** @type {import("./costs.js").StackTable} */ table,
-      /** @type {boolean[] | false} */ mine,
-    ) => (mine ? foldStacks(this.profile, table, mine) : { table }),
+  #grouped = remember(
+    (/** @type {import("./costs.js").StackTable} */ table, /** @type {string} */ addresses) =>
+      addresses || !this.profile.hasUnnamed ? { table } : groupUnnamed(this.profile, table),
   );
 
+  #folded = remember(keepMyCode);
   #costs = remember(weighStacks);
   #functions = remember(costsByKey);
   #kinds = remember(costsByKind);
@@ -96,10 +96,9 @@ export class Session {
   }
 
   get costs() {
-    const stacks = this.#stacks(
-      this.samples.table,
-      Boolean(this.state.values.mine) && this.myModules,
-    );
+    const { addresses, mine } = this.state.values;
+    const grouped = this.#grouped(this.samples.table, addresses);
+    const stacks = mine ? this.#folded(this.profile, grouped, this.myModules) : grouped;
     return this.#costs(this.samples, this.filter, stacks);
   }
 

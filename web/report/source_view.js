@@ -1,5 +1,5 @@
 // A function's file with each line's cost; or without lines, its IL offsets and the reason.
-import { clipped, el, fill, withBar } from "../shared/dom.js";
+import { clippedAtStart, el, fill, withBar } from "../shared/dom.js";
 import { formatShare } from "../shared/format.js";
 import { Listing, splitLines } from "../shared/listing.js";
 import { remember } from "../shared/remember.js";
@@ -85,7 +85,7 @@ export class SourceView {
       : `This function has no source lines${module.missing ? `: ${module.missing}` : "."}`;
     fill(
       this.heading,
-      clipped(path || module.name || profile.names[fn], "strong"),
+      clippedAtStart(path || module.name || profile.names[fn], "strong"),
       reason && el("p", "dim", reason),
     );
     const hex = (/** @type {number} */ key) => `IL_${(key - 1).toString(16).padStart(4, "0")}`;

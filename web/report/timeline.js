@@ -32,7 +32,7 @@ export class Timeline {
       "button",
       { className: "track-name", title: "Show or hide the timeline (t)" },
       el("span", "twisty"),
-      "Timeline",
+      session.profile.info.hasCalls ? "Threads" : "Timeline",
     );
     this.toggle.onclick = () => session.state.toggle("compact");
     const element = byId("timeline");
@@ -205,12 +205,38 @@ export class Timeline {
     };
     const canvas = el("canvas");
     const row = el("div", "track", label, el("div", "lane", canvas));
-    return { row, draw: (scale) => drawActivity(canvas, scale, this.session, rows) };
+    return { row, draw: (scale) => drawActivity(canvas, scale, this.session, rows, true) };
+  }
+
+  /**
+   * @param {import("./tracks.js").ThreadSamples[]} threads
+   * @returns {Track[]}
+   */
+  #overviewTrack(threads) {
+    const { samples, profile } = this.session;
+    if (threads.length < 2 || profile.info.hasCalls) return [];
+    const sum = samples.kind.format(threads.reduce((all, { weight }) => all + weight, 0));
+    const label = el(
+      "span",
+      "track-name",
+      clipped(`All ${threads.length} threads`),
+      el("span", "dim figure", sum),
+    );
+    const canvas = el("canvas");
+    const row = el("div", "track tall", label, el("div", "lane", canvas));
+    return [
+      {
+        row,
+        draw: (scale) => drawActivity(canvas, scale, this.session, samples.time.keys(), false),
+      },
+    ];
   }
 
   #build = remember((/** @type {import("./profile.js").Samples} */ samples) => {
     const { pauses, compilations, names } = this.session.profile;
+    const byThread = samplesByThread(samples);
     const pinned = [
+      ...this.#overviewTrack(byThread),
       ...this.#intervalTrack(
         "GC pauses",
         "gc",
@@ -219,7 +245,7 @@ export class Timeline {
       ),
       ...this.#intervalTrack("JIT", "jit", compilations, ({ fn }) => names[fn]),
     ];
-    const threads = samplesByThread(samples).map((own) => this.#threadTrack(own));
+    const threads = byThread.map((own) => this.#threadTrack(own));
     fill(this.pinned, ...pinned.map(({ row }) => row));
     fill(this.threads);
     for (const { row } of threads) this.threads.append(row);

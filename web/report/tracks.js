@@ -43,9 +43,10 @@ export function rulerTicks({ from, to, width }) {
  * @param {HTMLCanvasElement} canvas
  * @param {Scale} scale
  * @param {import("./session.js").Session} session
- * @param {number[]} rows
+ * @param {Iterable<number>} rows
+ * @param {boolean} isOneThread if so, the full height is one busy processor
  */
-export function drawActivity(canvas, { from, to, width }, { profile, samples }, rows) {
+export function drawActivity(canvas, { from, to, width }, { profile, samples }, rows, isOneThread) {
   const { kinds, frames } = profile;
   const { time, weight, stack, table } = samples;
   const { periodic } = samples.kind;
@@ -65,7 +66,7 @@ export function drawActivity(canvas, { from, to, width }, { profile, samples }, 
   }
   const height = canvas.parentElement?.clientHeight ?? 0;
   const context = freshContext(canvas, width, height);
-  const full = periodic ? binTime : Math.max(...sums);
+  const full = periodic && isOneThread ? binTime : Math.max(...sums);
   const filled = new Float64Array(count);
   kinds.forEach((name, kind) => {
     context.fillStyle = themeValue(name === "other" && !periodic ? "accent" : kindColour(name));

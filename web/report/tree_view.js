@@ -1,12 +1,13 @@
 // The call tree as a table whose rows open and close.
 import { el } from "../shared/dom.js";
-import { sumAt } from "../shared/stacks.js";
+import { outermostNodes, sumAt } from "../shared/stacks.js";
 import { Table } from "../shared/table.js";
 import { callColumns, functionLabel, moduleColumn, weightColumn } from "./columns.js";
 import { kindWeights } from "./costs.js";
 
 /** @typedef {import("../shared/tree.js").CallNode} CallNode */
 
+const MATCHES_OPENED = 20;
 const INDENT = 11;
 const DEEPEST_INDENT = 60;
 
@@ -19,6 +20,8 @@ export class TreeView {
   #open = new Set();
   /** @type {CallNode | undefined} */
   #cursor;
+  /** @type {Uint8Array | undefined} */
+  #matches;
 
   /** @param {import("./session.js").Session} session */
   constructor(session) {
@@ -120,16 +123,31 @@ export class TreeView {
     this.table.show(rows, { empty: "", isSelected: (node) => node === this.#cursor });
   }
 
-  /** @type {Uint8Array | undefined} */
-  #matches;
+  /** @param {Uint8Array} matches the paths to the heaviest of them are opened */
+  #openMatches(matches) {
+    const { tree } = this.session;
+    const { table, total } = tree.costs;
+    if (tree.inverted || tree.root.fn) {
+      this.#cursor = tree.children(tree.root).find(({ fn }) => matches[fn]);
+      return;
+    }
+    const found = outermostNodes(tree.costs, (fn) => matches[fn]).sort(
+      (a, b) => total[b] - total[a],
+    );
+    for (const stack of found.slice(0, MATCHES_OPENED).reverse()) {
+      const path = [];
+      for (let node = stack; node; node = table.parent[node]) path.push(table.fn[node]);
+      this.#cursor = tree.follow(path.reverse());
+      for (const node of this.#cursor.lineage().slice(0, -1)) this.#open.add(node);
+    }
+  }
 
   render() {
     const { tree, matches } = this.session;
     if (tree === this.#tree && matches === this.#matches) return;
-    if (tree !== this.#tree) {
-      this.#open = new Set([tree.root]);
-      if (!tree.inverted) this.#openHotPath(tree.root);
-    }
+    if (tree !== this.#tree || matches) this.#open = new Set([tree.root]);
+    if (matches) this.#openMatches(matches);
+    else if (tree !== this.#tree && !tree.inverted) this.#openHotPath(tree.root);
     this.#tree = tree;
     this.#matches = matches;
     this.#list();

@@ -54,6 +54,18 @@ export function clipped(text, className = "") {
 }
 
 /**
+ * The same for a path or a dotted name, whose end says the most.
+ * @param {string} text
+ */
+export function clippedAtStart(text, className = "") {
+  return el(
+    "span",
+    { className: `clipped at-start ${className}`, title: text },
+    el("bdi", { dir: "ltr" }, text),
+  );
+}
+
+/**
  * @param {string} text
  * @param {number} share from 0 to 1
  */

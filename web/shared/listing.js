@@ -61,6 +61,10 @@ export class Listing {
       0,
     );
     sheet.style.setProperty("--longest", `${longest}ch`);
+    sheet.style.setProperty(
+      "--widest-number",
+      `${String(lines.at(-1)?.label ?? lines.at(-1)?.key ?? "").length}ch`,
+    );
     this.#rows.clear();
     for (let first = 0; first < lines.length; first += LINES_A_BLOCK) {
       const block = el("div", "block");

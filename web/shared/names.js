@@ -1,6 +1,8 @@
 // Function names are long. These find the parts that matter most when room is short.
 import { el } from "./dom.js";
 
+const NAMELESS_MEMBER = /^(get|set|init|add|remove|lambda#\d+)$/;
+
 /**
  * The four parts add up to the name. Anything that is not a method is all `member`.
  * @param {string} name
@@ -17,6 +19,8 @@ export function splitName(name) {
     else if (letter === "(") end = i;
     else if (letter === "." || (letter === ":" && name[i - 1] === ":")) starts.push(i + 1);
   }
+  // An accessor or a lambda means nothing without the member that it belongs to.
+  if (starts.length > 3 && NAMELESS_MEMBER.test(name.slice(starts.at(-1), end))) starts.pop();
   const isMethod = end < name.length || name.includes("::");
   const [type, member] = isMethod ? starts.slice(-2) : [0, 0];
   return {
@@ -37,15 +41,17 @@ export function shortNames(name) {
 }
 
 /**
- * A name on one line, where the namespace and the parameters give way first.
+ * A name on one line. The namespace is drawn last and gives way first, then the parameters.
  * @param {string} name
  */
 export function nameLabel(name) {
   const { scope, type, member, parameters } = splitName(name);
+  const joint = scope.endsWith("::") ? "::" : ".";
   return el(
     "span",
     { className: "name", title: name },
-    scope && el("span", "scope", scope),
+    scope &&
+      el("span", "scope", scope.slice(0, -joint.length), el("span", { hidden: true }, joint)),
     el("span", "member", type + member),
     parameters && el("span", "parameters", parameters),
   );

@@ -23,6 +23,7 @@ static void add_info(struct json_writer *json, const struct view *view)
     json_put_number(json, "droppedEvents", info->dropped_events);
     json_put_bool(json, "hasCalls", info->has_calls);
     json_put_bool(json, "complete", info->complete);
+    json_put_string(json, "damage", view->profile->damage);
     json_put_bool(json, "partial",
                   selection->thread || selection->function || selection->from || selection->to);
     json_close(json);
