@@ -153,10 +153,11 @@ def test_call_tree_is_that_of_report(page, shop):
 
 def test_callers_callees_sorting_and_focus(page, shop):
     page.open(exported(shop), "view=functions")
-    page.click("[aria-label=Functions] .row", PRICE)
-    expected = shop.report("--view", "callers", "--function", PRICE, "--min", "0")["callers"]
-    assert [(each["name"], each["total"]) for each in page.rows("Callers")] == [
-        (each["name"], each["total"]) for each in expected if each["depth"] == 1]
+    for name in (WALK, PRICE):
+        page.click("[aria-label=Functions] .row", name)
+        expected = shop.report("--view", "callers", "--function", name, "--min", "0")["callers"]
+        assert [(each["name"], each["total"]) for each in page.rows("Callers")] == [
+            (each["name"], each["total"]) for each in expected if each["depth"] == 1]
     page.click("[aria-label=Callers] .row", COMPARE)
     assert [(each["name"], each["total"]) for each in page.rows("Callees")] == [(PRICE, 50 * MS)]
     page.click("[aria-label=Functions] .head button", "Total")
@@ -236,7 +237,7 @@ def test_keyboard_search_and_themes(page, shop):
     assert light == theme_colour(page, "match")
     page.press("d")
     assert frame_colour(page, 2, 0.3) == theme_colour(page, "match") != light
-    page.press("3", "/", "/price|walk/", Keys.ENTER, Keys.DOWN)
+    page.press("3", "/", "/price|walk/", Keys.ENTER, Keys.DOWN, Keys.DOWN)
     assert page.text("#matches") == "37.0% matched"
     assert page.text("#status .name") == WALK
     page.press("r", Keys.RIGHT)
@@ -264,7 +265,7 @@ def test_empty_selections_and_stale_addresses(page, shop):
     assert "No function matches “absent”" in page.text("#views")
     page.open("page.html", "view=x&event=x&fn=999&focus=999&zoom=999.x&range=5-1&sort=x&search=/(/")
     assert MAIN in point_at_frame(page, 1, 0.5)
-    page.open(exported(shop, "--thread", "worker"), "event=locks")
+    page.open(exported(shop, "--thread", "main"), "event=locks")
     assert page.text("#nothing") == "This part of the recording holds no locks samples."
 
 

@@ -76,6 +76,27 @@ export function outermostNodes({ table, total }, isWanted) {
 }
 
 /**
+ * Every node of a function, and for each the weight of the stacks in which it is the last one.
+ * @param {StackCosts} costs
+ * @param {number} wanted
+ */
+export function innermostWeights({ table: { fn, end, size }, total }, wanted) {
+  const weights = new Float64Array(size);
+  const nodes = [];
+  /** @type {number[]} */
+  const enclosing = [];
+  for (let node = 1; node < size; node++) {
+    if (fn[node] !== wanted) continue;
+    while (enclosing.length && end[enclosing[enclosing.length - 1]] <= node) enclosing.pop();
+    if (enclosing.length) weights[enclosing[enclosing.length - 1]] -= total[node];
+    weights[node] = total[node];
+    enclosing.push(node);
+    nodes.push(node);
+  }
+  return { nodes: nodes.filter((node) => weights[node] > 0), weights };
+}
+
+/**
  * @param {number[]} nodes
  * @param {Float64Array} amounts
  */

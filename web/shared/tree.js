@@ -1,6 +1,6 @@
 // Call trees by function, in either direction. A node's children are worked out when first
 // wanted, so the cost follows what is on screen rather than the size of the profile.
-import { outermostNodes, sumAt } from "./stacks.js";
+import { innermostWeights, outermostNodes, sumAt } from "./stacks.js";
 
 export class CallNode {
   /**
@@ -49,10 +49,12 @@ export class CallTree {
     this.inverted = inverted;
     /** @type {"self" | "total"} which cost of its origins a node adds up */
     this.measure = inverted && !focus ? "self" : "total";
-    this.weights = costs[this.measure];
-    const members = focus ? outermostNodes(costs, (fn) => fn === focus) : [0];
+    // Under recursion, callers start from a stack's last call of the focus, callees from its first.
+    const last = inverted && focus ? innermostWeights(costs, focus) : undefined;
+    this.weights = last?.weights ?? costs[this.measure];
+    const members = last?.nodes ?? (focus ? outermostNodes(costs, (fn) => fn === focus) : [0]);
     this.root = new CallNode(focus, undefined, members, members);
-    this.root.total = sumAt(members, costs.total);
+    this.root.total = sumAt(members, last?.weights ?? costs.total);
     /** @type {Map<number, CallNode>} */
     this.growing = new Map();
   }

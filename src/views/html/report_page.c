@@ -1,5 +1,6 @@
 // The data of the report page. web/report/profile.js is its reader.
 #include "os/file.h"
+#include "profile/async.h"
 #include "profile/recording.h"
 #include "views/findings.h"
 #include "views/html/html.h"
@@ -186,6 +187,7 @@ bool html_from_recording(const char *recording_path, const char *page_path, stru
     if (!mapped_file_init(&recording, recording_path, error) ||
         !recording_read(recording.bytes, &profile, error))
         return false;
+    profile_fold_async(&profile);
     struct profile_symbols symbols CLEANUP(profile_symbols_deinit) = {0};
     profile_symbolize(&profile, &(struct symbolize_options){SYMBOLS_SOURCES}, &symbols);
     struct view view CLEANUP(view_deinit);
