@@ -75,8 +75,9 @@ static bool find_refused_images(struct facts *facts)
             "refused-image",
             xasprintf("The precompiled code of %s%s was refused, so the JIT did that work again.",
                       worst->name, more),
-            xasprintf("%s methods took %s to compile, %.0f%% of the CPU time. Reason: %s.",
-                      COUNT(methods), TIME(time), percent, worst->image.reason),
+            xasprintf("%s method%s took %s to compile, %.0f%% of the CPU time. Reason: %s.",
+                      COUNT(methods), methods == 1 ? "" : "s", TIME(time), percent,
+                      worst->image.reason),
             xasprintf("%s%s'clrlens images' gives each module's verdict.", worst->image.remedy,
                       *worst->image.remedy ? "; " : ""),
             percent, .module = loads[0].key});

@@ -356,7 +356,8 @@ def test_diff_has_the_changes_of_the_table(page):
     assert len(shown) == len(expected)
     for each in expected:
         ours = shown[each["name"]]
-        assert (ours["self-before"], ours["self-after"]) == (each["self_before"], each["self_after"])
+        assert ours["self-before"] == each["self_before"]
+        assert ours["self-after"] == each["self_after"]
         assert ours["total"] == pytest.approx(each["total_change_percent"], abs=1e-3)
     page.click("#real")
     assert set(shown) - {each["name"] for each in page.rows("Functions")} == {"Steady()"}

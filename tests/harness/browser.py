@@ -95,7 +95,7 @@ class Browser:
 
 @contextmanager
 def chromium(log_requests: bool = False) -> Iterator[Browser]:
-    options = webdriver.ChromeOptions()
+    options: Any = webdriver.ChromeOptions()  # only partly annotated
     options.binary_location = _program("chromium", "chromium-browser")
     for flag in _FLAGS + (["--no-sandbox"] if os.geteuid() == 0 else []):
         options.add_argument(flag)
