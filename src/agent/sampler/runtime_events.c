@@ -158,12 +158,12 @@ static void post_pair(enum record_type type, struct cursor *in, size_t offset)
 static bool is_runtimes(clr_id provider)
 {
     static _Atomic clr_id known;
-    uint16_t name[COUNT_OF(RUNTIME_PROVIDER)];
+    uint16_t name[COUNT_OF(RUNTIME_PROVIDER) + 8] = {0};
     uint32_t length;
     if (provider != known &&
         COM_CALL(sampler.info, EventPipeGetProviderInfo, provider, COUNT_OF(name), &length, name) ==
             CLR_OK &&
-        length == COUNT_OF(name) && memcmp(name, RUNTIME_PROVIDER, sizeof name) == 0)
+        memcmp(name, RUNTIME_PROVIDER, sizeof RUNTIME_PROVIDER) == 0)
         known = provider;
     return provider == known;
 }
