@@ -1,4 +1,4 @@
-// Prints the nanoseconds that one call takes, in the way that the first argument names.
+// Prints the nanoseconds of CPU time that one call takes, in the way that the first argument names.
 using System;
 using System.Diagnostics;
 using System.Runtime.CompilerServices;
@@ -42,15 +42,16 @@ static class Driver
     static double Measure(string shape, int milliseconds)
     {
         long calls = 0;
+        TimeSpan start = Process.GetCurrentProcess().TotalProcessorTime;
         var watch = Stopwatch.StartNew();
         while (watch.ElapsedMilliseconds < milliseconds)
             calls += Traced.Batch(shape);
-        return watch.Elapsed.TotalNanoseconds / calls;
+        return (Process.GetCurrentProcess().TotalProcessorTime - start).TotalNanoseconds / calls;
     }
 
     static void Main(string[] arguments)
     {
         Measure(arguments[0], 400); // until the last tier
-        Console.WriteLine(Measure(arguments[0], 200));
+        Console.WriteLine(Measure(arguments[0], 500));
     }
 }
