@@ -15,7 +15,10 @@ def test_the_tree_is_exact_through_recursion_and_exceptions(runtime, optimize):
     traced = Traced(runtime.command(scenes(optimize), "calls"), "--include", "Scenes")
     assert traced.result.stdout == "6765\n"
     assert traced.calls["Scenes.Fibonacci(int)"] == 21_891
-    assert traced.calls["Scenes.Awaiting()"] == 1 and traced.calls["Scenes.Awaiting() [step]"] == 3
+    assert traced.calls["Scenes.Awaiting()"] == 1
+    raw = {row["name"]: row["calls"]
+           for row in traced.report("functions", "--raw-frames")["functions"]}
+    assert raw["Scenes.Awaiting()"] == 1 and raw["Scenes.Awaiting() [async step]"] == 3
 
     tree, top = traced.tree(), ("Main", "Calls")
     assert [tree[top + ("Fibonacci",) * depth] for depth in (1, 2, 10, 20, 21)] == [1, 2, 512, 2, 0]

@@ -6,8 +6,9 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-// For probes. A library with much of this kind of thread-local memory fails to load.
-#define PROBE_LOCAL static _Thread_local __attribute__((tls_model("initial-exec")))
+// For probes. The initial-exec model would save a call, but musl cannot load a library that uses
+// it.
+#define PROBE_LOCAL static _Thread_local
 
 extern struct arena_header *probe_arena; // NULL until it is opened
 

@@ -3,8 +3,11 @@
 #include "recorder/instrument/trace.h"
 
 #include "base/text.h"
+#include "formats/metadata_query.h"
+#include "formats/signature.h"
 #include "os/clock.h"
 #include "os/ticks.h"
+#include "profile/async.h"
 #include "recorder/instrument/arena_reader.h"
 #include "recorder/instrument/generated.h"
 #include <ctype.h>
@@ -23,6 +26,14 @@ struct tree_reader {
     size_t path_count;
 };
 
+// An iterator's step tells its caller whether there is an item. An async method's returns nothing.
+static const char *step_suffix(const struct metadata *metadata, uint32_t method)
+{
+    struct cursor signature = cursor_of(metadata_method_signature(metadata, method));
+    signature_read_header(&signature);
+    return cursor_peek(&signature) == ELEMENT_VOID ? ASYNC_STEP_SUFFIX : " [step]";
+}
+
 static uint32_t frame_of(struct trace *trace, uint32_t id)
 {
     struct traced_method *method = &trace->methods[id];
@@ -33,7 +44,7 @@ static uint32_t frame_of(struct trace *trace, uint32_t id)
         guest_module_method_name(method->module, method->token, &name);
         // It has the name of the method that starts it, whose calls it must not add to.
         if (is_state_machine_step(method->module->metadata, method->token))
-            buffer_string(&name, " [step]");
+            buffer_string(&name, step_suffix(method->module->metadata, method->token));
         struct profile_function function = {buffer_text(&name),
                                             trace->modules[method->module->plan_id], method->token};
         struct profile_frame frame = {profile_function(&trace->profile, &function),
