@@ -6,10 +6,10 @@ from pathlib import Path
 from urllib.parse import parse_qsl, urlsplit
 
 import pytest
-from harness import LATEST, PROGRAMS, clrlens, compile_csharp, record
+from harness import LATEST, PROGRAMS, clrlens, compile_csharp, record, wait_until
 from harness.browser import chromium
 from harness.described import MS, described, row, sample
-from instrumented import Covered, customer
+from instrumented import Covered, customer, unusual
 from selenium.webdriver import Keys
 
 MAIN, TOTAL, PRICE = "Shop.App.Main()", "Shop.Cart.Total(List<Item>)", "Shop.Item.Price()"
@@ -278,6 +278,10 @@ def test_trace_has_calls(page):
     page.press("3")
     assert {each["name"]: each["calls"] for each in page.rows("Functions")} == {
         each["name"]: each["calls"] for each in trace.report()["functions"]}
+    page.click("[aria-label=Functions] .row", PRICE)
+    assert [(each["name"], each["calls"]) for each in page.rows("Callers")] == [(MAIN, 7)]
+    page.press("2")
+    assert [each["calls"] for each in page.rows("Call tree")[1:]] == [1, 1234, 7]
 
 
 def test_deep_stack(page):
@@ -324,6 +328,20 @@ def test_source_of_a_real_run_has_the_lines_of_report(page):
     assert "--no-source" in page.text(".pane-head")
     assert page.text(".line.current .line-number") == str(hottest["line"])
     assert not page.text(".line code").strip()
+
+
+def test_record_opens_the_page_with_no_shell(page):
+    opener = Path("opener").resolve()
+    opener.write_text('#!/bin/sh\nprintf "%s\\n" "$@" > opening && mv opening opened\n')
+    opener.chmod(0o755)
+    name = "a b; $(touch run) #é"
+    clrlens("record", "--open", "-o", f"{name}.clens", "--",
+            *LATEST.command(compile_csharp("Hello.cs")), env={"BROWSER": f"absent:{opener}"})
+    wait_until(Path("opened").exists, "the browser to start")
+    assert Path("opened").read_text().splitlines() == [str(Path(f"{name}.html").resolve())]
+    assert not Path("run").exists()
+    page.open(f"{name}.html")
+    assert page.text("#title") == "Hello"
 
 
 def test_damaged_page_says_so(page, shop):
@@ -384,3 +402,11 @@ def test_coverage_marks_the_lines_of_lcov(page, options):
     assert worst["missed"] > 0
     page.click("[aria-label=Methods] .body .row")
     assert address(page)["line"] == page.text(".line.current .line-number")
+
+
+def test_coverage_lists_what_was_not_rewritten(page):
+    clrlens("cover", "-o", "out.html", "--", *LATEST.command(unusual()))
+    page.open("out.html")
+    page.click("#summary button", "1 method could not be measured")
+    assert [(each["name"], each["reason"]) for each in page.rows("Not measured")] == [
+        ("Unusual.Full()", "its evaluation stack has no room for a probe")]

@@ -44,7 +44,7 @@ export function weightColumn(session, title, value) {
  */
 export function callColumns(session, value) {
   const cell = (/** @type {Row} */ row) => formatCount(value(row));
-  const column = { key: "calls", title: "Calls", width: "104px", numeric: true, value, cell };
+  const column = { key: "calls", title: "Calls", width: "96px", numeric: true, value, cell };
   return session.profile.info.hasCalls ? [column] : [];
 }
 

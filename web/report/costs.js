@@ -11,7 +11,7 @@
  * @param {{table: StackTable, nodeOf?: Int32Array}} stacks
  */
 export function weighStacks(
-  { time, weight, count, thread, stack },
+  { time, weight, count, thread, stack, hasCalls },
   { from, to, threads },
   { table, nodeOf },
 ) {
@@ -27,7 +27,8 @@ export function weighStacks(
     if (!nodeOf || nodeOf[stack[i] - 1] < node) calls[node] += count[i];
   }
   const total = table.totals(self);
-  return { table, self, total, calls, observations, whole: total[0] };
+  const callsBelow = hasCalls ? table.totals(calls) : undefined;
+  return { table, self, total, calls, callsBelow, observations, whole: total[0] };
 }
 
 /**

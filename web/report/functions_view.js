@@ -2,6 +2,7 @@
 import { el, fill } from "../shared/dom.js";
 import { nameHeading } from "../shared/names.js";
 import { remember } from "../shared/remember.js";
+import { sumAt } from "../shared/stacks.js";
 import { Table } from "../shared/table.js";
 import { CallTree } from "../shared/tree.js";
 import {
@@ -35,6 +36,9 @@ function neighbourTable(session, title) {
     ordered: true,
     columns: [
       weightColumn(session, "Total", (node) => node.total),
+      ...callColumns(session, (/** @type {import("../shared/tree.js").CallNode} */ node) =>
+        sumAt(node.origins, session.costs.calls),
+      ),
       {
         key: "name",
         title,

@@ -93,6 +93,7 @@ export class Profile {
     }
     return {
       event,
+      hasCalls: info.hasCalls,
       kind: info.hasCalls ? TRACED_TIME : EVENT_KINDS[event],
       table: StackTable.read(payload, event, this.frames.fn),
       end: Math.max(end, 1),

@@ -53,7 +53,13 @@ export class StackTable {
   }
 }
 
-/** @typedef {{table: StackTable, self: Float64Array, total: Float64Array}} StackCosts */
+/**
+ * @typedef {object} StackCosts
+ * @property {StackTable} table
+ * @property {Float64Array} self
+ * @property {Float64Array} total
+ * @property {Float64Array} [callsBelow] in a trace, where a call may take no measurable time
+ */
 
 /**
  * The nodes with a cost whose function is wanted and has no wanted caller, so that their totals
@@ -61,11 +67,11 @@ export class StackTable {
  * @param {StackCosts} costs
  * @param {(fn: number) => unknown} isWanted
  */
-export function outermostNodes({ table, total }, isWanted) {
+export function outermostNodes({ table, total, callsBelow }, isWanted) {
   const { fn, end, size } = table;
   const found = [];
   for (let node = 1; node < size;) {
-    if (total[node] === 0) node = end[node];
+    if (!total[node] && !callsBelow?.[node]) node = end[node];
     else if (!isWanted(fn[node])) node++;
     else {
       found.push(node);
@@ -80,7 +86,7 @@ export function outermostNodes({ table, total }, isWanted) {
  * @param {StackCosts} costs
  * @param {number} wanted
  */
-export function innermostWeights({ table: { fn, end, size }, total }, wanted) {
+export function innermostWeights({ table: { fn, end, size }, total, callsBelow }, wanted) {
   const weights = new Float64Array(size);
   const nodes = [];
   /** @type {number[]} */
@@ -93,7 +99,7 @@ export function innermostWeights({ table: { fn, end, size }, total }, wanted) {
     enclosing.push(node);
     nodes.push(node);
   }
-  return { nodes: nodes.filter((node) => weights[node] > 0), weights };
+  return { nodes: nodes.filter((node) => weights[node] > 0 || callsBelow?.[node]), weights };
 }
 
 /**

@@ -81,12 +81,12 @@ export class CallTree {
   /** @param {CallNode} node */
   #grow(node) {
     const { members, origins } = node;
-    const { self, total, table } = this.costs;
+    const { self, total, table, callsBelow } = this.costs;
     const { parent, end, size } = table;
     if (!this.inverted) {
       for (const member of members) {
         for (let callee = member + 1; callee < end[member]; callee = end[callee]) {
-          if (total[callee] > 0) this.#add(node, callee, callee);
+          if (total[callee] > 0 || callsBelow?.[callee]) this.#add(node, callee, callee);
         }
       }
     } else if (node.parent || node.fn) {
@@ -94,7 +94,9 @@ export class CallTree {
         if (parent[members[i]]) this.#add(node, parent[members[i]], origins[i]);
       }
     } else {
-      for (let leaf = 1; leaf < size; leaf++) if (self[leaf] > 0) this.#add(node, leaf, leaf);
+      for (let leaf = 1; leaf < size; leaf++) {
+        if (self[leaf] > 0 || callsBelow?.[leaf]) this.#add(node, leaf, leaf);
+      }
     }
   }
 

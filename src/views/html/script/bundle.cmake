@@ -56,6 +56,8 @@ endforeach()
 policy_hash("${script}" script_hash)
 policy_hash("${style}" style_hash)
 read_text(${WEB}/${PAGE}/body.html body)
+read_text(${WEB}/shared/views.html views)
+string(REPLACE "<!-- @VIEWS@ -->" "${views}" body "${body}")
 
 read_text(${WEB}/shell.html html)
 string(REPLACE "@SCRIPT_HASH@" "${script_hash}" html "${html}")
