@@ -95,16 +95,24 @@ class Runtime:
     def package(self, name: str) -> Path:
         return nuget_package(name, self.version)
 
-    def _install(self, root: Path) -> None:
-        for name in (CORE, ASPNET):
-            pack = self.package(f"{name}.Runtime.{RID}") / "runtimes" / RID
+    def _unpack(self, root: Path, rid: str, *frameworks: str) -> None:
+        for name in frameworks:
+            pack = self.package(f"{name}.Runtime.{rid}") / "runtimes" / rid
             for part in [*pack.glob("lib/*"), *pack.glob("native")]:
                 _link_files(part, root / "shared" / name / self.version)
         resolver = root / "host/fxr" / self.version
         resolver.mkdir(parents=True)
         (root / "shared" / CORE / self.version / "libhostfxr.so").rename(
             resolver / "libhostfxr.so")
+
+    def _install(self, root: Path) -> None:
+        self._unpack(root, RID, CORE, ASPNET)
         shutil.copy(sdk().dotnet, root)
+
+    def foreign_root(self, rid: str) -> Path:
+        """A DOTNET_ROOT for another kind of Linux. It has no `dotnet` and no ASP.NET Core."""
+        return cached(f"dotnet-{self.version}-{rid}", [],
+                      lambda root: self._unpack(root, rid, CORE))
 
     @functools.cached_property
     def root(self) -> Path:
