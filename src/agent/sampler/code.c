@@ -4,7 +4,7 @@
 #include "formats/machine.h"
 
 enum {
-    MAX_VERSIONS = 64,            // of one function: its tiers, and an OSR body for each loop
+    USUAL_BODIES = 8,
     MAX_INSTRUCTIONS = 512 * 1024 // copied from one method
 };
 
@@ -93,18 +93,30 @@ static bool note_reported(uintptr_t start)
     return atomic_exchange_explicit(&reported[slot], start, memory_order_relaxed) == start;
 }
 
+// A function has a body for each tier, and one for each loop that was replaced on the stack. The
+// runtime fills nothing in unless all of them fit, and another thread may add one at any time.
+static uintptr_t *list_bodies(clr_id function, clr_id rejit, uint32_t *count)
+{
+    for (uint32_t capacity = USUAL_BODIES;; capacity = *count + USUAL_BODIES) {
+        uintptr_t *starts = calloc(capacity, sizeof *starts);
+        *count = 0;
+        if (starts)
+            COM_CALL(sampler.info, GetNativeCodeStartAddresses, function, rejit, capacity, count,
+                     starts);
+        if (*count <= capacity)
+            return starts;
+        free(starts);
+    }
+}
+
 void report_code(clr_id function, clr_id rejit, bool is_dynamic)
 {
-    uintptr_t starts[MAX_VERSIONS];
-    uint32_t count = 0;
-    COM_CALL(sampler.info, GetNativeCodeStartAddresses, function, rejit, MAX_VERSIONS, &count,
-             starts);
-    for (uint32_t i = 0; i < count && i < MAX_VERSIONS; i++) {
-        // Code that can be unloaded has one body, and may take the address of earlier code.
-        if (!starts[i] || (note_reported(starts[i]) && count > 1))
-            continue;
-        // The first of several is precompiled, or was reported when it was alone.
-        if (i == 0 && count > 1 && !rejit)
+    uint32_t count;
+    AUTO_FREE uintptr_t *starts = list_bodies(function, rejit, &count);
+    // The first of several is precompiled, or was reported when it was alone.
+    for (uint32_t i = count > 1 && !rejit; i < count; i++) {
+        // Code that can be unloaded has one body. It is not noted, as other code may get its place.
+        if (!starts[i] || (count > 1 && note_reported(starts[i])))
             continue;
         struct clr_code_range ranges[2];
         uint32_t range_count = 0;
