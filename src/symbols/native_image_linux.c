@@ -168,7 +168,7 @@ static uint64_t function_start_at(const struct native_image *image, size_t index
     return image->function_base + (uint64_t)(int64_t)cursor_i32(&entry);
 }
 
-struct native_function native_image_function(struct native_image *image, uint64_t address)
+static uint64_t described_start(const struct native_image *image, uint64_t address)
 {
     size_t low = 0;
     for (size_t high = image->function_table.size / 8; low < high;) {
@@ -178,13 +178,10 @@ struct native_function native_image_function(struct native_image *image, uint64_
         else
             high = middle;
     }
-    struct native_function function = {low ? function_start_at(image, low - 1) : address};
-    array_each (stubs, image->stubs)
-        function.is_stub |= address - stubs->start < stubs->size;
-    return function;
+    return low ? function_start_at(image, low - 1) : address;
 }
 
-bool native_image_name(struct native_image *image, uint64_t address, struct buffer *name)
+static const struct symbol *symbol_before(struct native_image *image, uint64_t address)
 {
     read_symbols(image);
     size_t low = 0;
@@ -195,10 +192,28 @@ bool native_image_name(struct native_image *image, uint64_t address, struct buff
         else
             high = middle;
     }
-    const struct symbol *symbol = low ? &image->symbols[low - 1] : NULL;
+    return low ? &image->symbols[low - 1] : NULL;
+}
+
+struct native_function native_image_function(struct native_image *image, uint64_t address)
+{
+    struct native_function function = {described_start(image, address)};
+    // musl describes almost none of its functions, but the exported ones divide up the rest.
+    const struct symbol *symbol = symbol_before(image, address);
+    if (symbol && symbol->size && symbol->start > function.start)
+        function.start =
+            symbol->start + (address - symbol->start < symbol->size ? 0 : symbol->size);
+    array_each (stubs, image->stubs)
+        function.is_stub |= address - stubs->start < stubs->size;
+    return function;
+}
+
+bool native_image_name(struct native_image *image, uint64_t address, struct buffer *name)
+{
+    const struct symbol *symbol = symbol_before(image, address);
     // Assembly code often gives no size.
     if (!symbol || (symbol->size ? address - symbol->start >= symbol->size
-                                 : native_image_function(image, address).start != symbol->start))
+                                 : described_start(image, address) != symbol->start))
         return false;
     demangle(symbol->name, name);
     return true;
