@@ -41,7 +41,7 @@ struct pusher {
     // Under the worker's lock.
     struct spooled *spool; // stb_ds array, the oldest first
     uint64_t spool_size;
-    uint64_t submitted;
+    uint64_t submitted;        // less those found to be empty
     struct push_counts counts; // but for `abandoned`
     uint64_t deadline;         // 0 until pusher_finish
     bool drop_told;            // in this outage
@@ -50,6 +50,7 @@ struct pusher {
 
 enum delivery {
     DELIVERED,
+    EMPTY, // there was nothing to send
     REFUSED,
     UNUSABLE, // too old, or unreadable
     OUT_OF_TIME
@@ -167,7 +168,7 @@ static enum delivery deliver(struct pusher *pusher, const struct spooled *item)
     if (clock_now() >= item->expires ||
         !make_requests(pusher, buffer_span(&item->recording), &requests))
         return UNUSABLE;
-    enum delivery whole = DELIVERED;
+    enum delivery whole = requests ? DELIVERED : EMPTY;
     array_each (request, requests) {
         enum delivery part = deliver_request(pusher, buffer_span(request), item->expires);
         if (part == REFUSED)
@@ -200,6 +201,7 @@ static void send_spool(void *context)
         last = deliver(pusher, &item);
         buffer_deinit(&item.recording);
         worker_lock(pusher->worker);
+        pusher->submitted -= last == EMPTY;
         pusher->counts.sent += last == DELIVERED;
         pusher->counts.refused += last == REFUSED;
         pusher->counts.dropped += last == UNUSABLE;

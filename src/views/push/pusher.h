@@ -13,7 +13,7 @@ struct pusher_options {
     void (*notify)(const char *message);
 };
 
-// Each recording that was submitted is in exactly one.
+// Each recording that was submitted is in exactly one, unless it proved to hold no samples.
 struct push_counts {
     uint64_t sent;
     uint64_t refused;   // by the server, in whole or in part

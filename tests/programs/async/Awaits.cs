@@ -138,6 +138,50 @@ static class Awaits
             sink += await Tiny(i);
     }
 
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    static void Fail() => throw new InvalidOperationException();
+
+    // Something for each event to see.
+    static async Task Trouble()
+    {
+        var gate = new object();
+        for (int i = 0; i < Rounds; i++)
+        {
+            using var trying = new ManualResetEventSlim();
+            Task waiter;
+            lock (gate)
+            {
+                waiter = Task.Run(() =>
+                {
+                    trying.Set();
+                    lock (gate)
+                        sink++;
+                });
+                trying.Wait();
+                Spin();
+                Thread.Sleep(3);
+            }
+            await waiter;
+            GC.KeepAlive(new byte[1 << 20]);
+            try
+            {
+                Fail();
+            }
+            catch (InvalidOperationException)
+            {
+            }
+        }
+    }
+
+    static void Serve()
+    {
+        while (Console.ReadLine() is string scene)
+        {
+            Main([scene]);
+            Console.WriteLine("done");
+        }
+    }
+
     static void Main(string[] scenes)
     {
         foreach (string scene in scenes)
@@ -153,6 +197,8 @@ static class Awaits
                 "loop" => Task.Run(Loop),
                 "block" => Task.Run(Block),
                 "swarm" => Swarm(),
+                "trouble" => Trouble(),
+                "serve" => Task.Factory.StartNew(Serve, TaskCreationOptions.LongRunning),
                 _ => throw new ArgumentException(scene),
             };
             running.Wait();
