@@ -100,10 +100,11 @@ static bool explain(int32_t answer, const char *agent, struct error *error)
         return error_set(error, "the agent could not start");
     case SLOTS_TAKEN:
         return error_set(error, "other profilers occupy every slot that its runtime has for one");
+    case ATTACH_FORBIDDEN:
+        return error_set(error, "DOTNET_EnableDiagnostics_Profiler=0 keeps profilers out of it");
     case UNKNOWN_COMMAND:
     case NOT_SUPPORTED:
-        return error_set(error, "its runtime takes no profiler: it is Native AOT or Mono, or "
-                                "runs with DOTNET_EnableDiagnostics_Profiler=0");
+        return error_set(error, "its runtime takes no profiler, as Native AOT and Mono do not");
     case LIBRARY_NOT_LOADED:
         return error_set(error,
                          "it could not load %s; that folder may be mounted noexec, or the "

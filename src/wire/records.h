@@ -34,6 +34,7 @@ enum attach_answer {
     ATTACH_BUSY = (int32_t)0xa0c10001,  // another recorder has it
     ATTACH_STOPPING,                    // the last recorder has only just gone
     ATTACH_UNREACHABLE,                 // it could not connect to the channel
+    ATTACH_FORBIDDEN,                   // by DOTNET_EnableDiagnostics_Profiler
     ATTACH_TROUBLED                     // its hello says why, if it got that far
 };
 

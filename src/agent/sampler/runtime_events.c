@@ -29,6 +29,7 @@ enum {
     ALLOCATION_SAMPLED = 303,
 
     FIRST_WITH_SAMPLED_ALLOCATION = 10,
+    TICKS_AVERAGED = 32,
     MEAN_BYTES_BETWEEN_SAMPLES = 100 * 1024
 };
 
@@ -126,12 +127,19 @@ static void on_sampled_allocation(struct cursor *in, const struct registers *at)
                           at);
 }
 
-// This names the object that took the total since the last tick past about 100 kB.
+// This names the object that took the total since the last tick past about 100 kB. A bigger object
+// is likelier to do that, and also overshoots further; weighing by the usual total rather than this
+// one keeps it from being counted twice over. Nearly every large object has a tick to itself.
 static void on_allocation_tick(struct cursor *in, const struct registers *at)
 {
-    cursor_skip(in, 2 * sizeof(uint32_t) + sizeof(uint16_t)); // a short amount, heap and runtime
+    static _Atomic uint64_t usual = MEAN_BYTES_BETWEEN_SAMPLES;
+    cursor_u32(in); // the amount, cut to 32 bits
+    bool is_small = cursor_u32(in) == 0;
+    cursor_u16(in); // the runtime
     uint64_t amount = cursor_u64(in);
     clr_id type = cursor_u64(in);
+    if (is_small)
+        usual = amount = (usual * (TICKS_AVERAGED - 1) + amount) / TICKS_AVERAGED;
     if (!in->failed)
         report_allocation(type, amount, at);
 }

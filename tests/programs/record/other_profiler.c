@@ -14,6 +14,7 @@ enum {
     INITIALIZE = 3,
     JIT_COMPILATION_STARTED = 23,
     SET_EVENT_MASK = 16,
+    LOAD_AS_NOTIFICATION_ONLY = 97,
     SLOTS = 128,
     MONITOR_JIT_COMPILATION = 0x20
 };
@@ -57,6 +58,14 @@ static int compilation_started(void)
     return 0;
 }
 
+static int load_as_notification_only(struct object *self, int *only)
+{
+#ifdef ONLY_WATCHES
+    *only = 1;
+#endif
+    return 0;
+}
+
 int DllGetClassObject(const void *class_id, const void *id, struct object **out)
 {
     for (int slot = 0; slot < SLOTS; slot++)
@@ -64,6 +73,7 @@ int DllGetClassObject(const void *class_id, const void *id, struct object **out)
     factory_slots[CREATE_INSTANCE] = create_instance;
     profiler_slots[INITIALIZE] = initialize;
     profiler_slots[JIT_COMPILATION_STARTED] = compilation_started;
+    profiler_slots[LOAD_AS_NOTIFICATION_ONLY] = load_as_notification_only;
     *out = &factory;
     return 0;
 }

@@ -1,0 +1,76 @@
+"""Records a loaded service continuously, with every event, and watches both processes' memory.
+
+`make bench` leaves this out. Run it as: /usr/bin/python3 bench/soak_service.py --duration 600
+"""
+
+import argparse
+import statistics
+import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+from framework import MB, Targets, print_table
+from harness import RUNTIMES, Recording, Runtime
+from harness.service import STEADY_HEAP, attached, private_memory, steady_load, store
+
+READINGS = 60
+EVERY_EVENT = ["--wall", "--alloc", "--locks", "--exceptions"]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    requests: int
+    failures: int
+    files: int
+    dropped: int
+    memory: dict[str, tuple[float, float]]  # in the second quarter of the run, and in the last
+
+
+def soak(runtime: Runtime, duration: float, every: str, rate: float) -> Outcome:
+    with (tempfile.TemporaryDirectory() as folder, store(runtime, env=STEADY_HEAP) as (pid, url),
+          steady_load(url, rate, duration + 60) as load):
+        readings: dict[str, list[int]] = {"service": [], "recorder": []}
+        with attached(pid, "-o", folder, "--every", every, *EVERY_EVENT) as recorder:
+            for _ in range(READINGS):
+                time.sleep(duration / READINGS)
+                readings["service"].append(private_memory(pid))
+                readings["recorder"].append(private_memory(recorder.pid))
+        reports = [Recording(path).report() for path in Path(folder).iterdir()]
+        quarter = READINGS // 4
+        return Outcome(load.succeeded, len(load.failures), len(reports),
+                       sum(each["dropped_samples"] + each["dropped_events"] for each in reports),
+                       {name: (statistics.median(values[quarter:2 * quarter]),
+                               statistics.median(values[-quarter:]))
+                        for name, values in readings.items()})
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--duration", type=float, default=600, help="seconds")
+    parser.add_argument("--every", default="10s", help="as for clrlens record")
+    parser.add_argument("--rate", type=float, default=200, help="requests a second, at most")
+    options = parser.parse_args()
+    runtimes = [runtime for runtime in RUNTIMES.values() if runtime.major in (8, 10)]
+    with ThreadPoolExecutor() as pool:
+        outcomes = dict(zip(runtimes, pool.map(
+            lambda runtime: soak(runtime, options.duration, options.every, options.rate),
+            runtimes)))
+
+    print_table(f"{options.duration:g} s of continuous recording",
+                ["Runtime", "Requests", "Files", "Dropped", "Service", "Recorder"],
+                [[runtime, outcome.requests, outcome.files, outcome.dropped,
+                  *(f"{early / MB:.1f} to {late / MB:.1f} MB"
+                    for early, late in outcome.memory.values())]
+                 for runtime, outcome in outcomes.items()])
+    targets = Targets()
+    for runtime, outcome in outcomes.items():
+        targets.at_most(f"Failed requests, {runtime}", outcome.failures, 0, "")
+        for name, (early, late) in outcome.memory.items():
+            targets.at_most(f"Growth of the {name}, {runtime}", late / early, 1.05)
+    return targets.finish()
+
+
+if __name__ == "__main__":
+    raise SystemExit(main())
