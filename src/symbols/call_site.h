@@ -4,6 +4,9 @@
 
 #include "symbols/managed_image.h"
 
+// How many calls its IL can become. SIZE_MAX when that cannot be read.
+size_t call_site_count(const struct managed_image *image, uint32_t caller);
+
 // The IL offset of the one call in `caller` to a method named `callee`, as metadata spells it.
 // NO_IL_OFFSET when there is no such call, or more than one.
 int32_t call_site_find(const struct managed_image *image, uint32_t caller, const char *callee);

@@ -58,3 +58,11 @@ def test_precompiled_code_charges_the_call_site(runtime, program):
     assert rows[0]["line"] == line_of("calls loop", SOURCE)
     assert rows[0]["total"] / sum(row["total"] for row in rows) == pytest.approx(
         float(recording.stdout.split()[1]), abs=0.15)
+
+
+def test_an_inlined_argument_is_not_taken_for_the_caller(runtime):
+    program = compile_csharp("InlinedArgument.cs", "Work.cs")
+    slow = record(runtime.command(program), env=UNTIERED).folded.through("InlinedArgument.Slow(*")
+
+    assert slow.total > 100
+    assert slow.share("InlinedArgument.Drive(int)", "InlinedArgument.Slow(*") == 1

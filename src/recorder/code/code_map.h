@@ -31,6 +31,7 @@ struct site {
     struct region *region;
     uint64_t address; // inside the instruction
     struct unwind_rule rule;
+    bool interrupted;  // else the thread is inside a call made here
     bool links_frame;  // its function is in the chain of frame pointers
     bool follows_call; // of a return address
     bool is_stub;

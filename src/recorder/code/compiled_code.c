@@ -67,7 +67,7 @@ static struct il_map_entry *read_il_map(const struct compiled_code *code, uint16
 struct inlinee {
     struct span description;
     struct inline_node node;
-    uint32_t parent;
+    uint32_t parent, child_count;
 };
 
 static void link_parents(struct inlinee *tree)
@@ -77,8 +77,10 @@ static void link_parents(struct inlinee *tree)
     for (uint32_t parent = 1; parent < count; parent++)
         for (uint32_t child = tree[parent].node.first_child;
              child > parent && child < count && !tree[child].parent;
-             child = tree[child].node.next_sibling)
+             child = tree[child].node.next_sibling) {
             tree[child].parent = parent;
+            tree[parent].child_count++;
+        }
 }
 
 static const struct managed_image *image_of(const struct described_method *method)
@@ -99,7 +101,7 @@ static int32_t find_call(const struct described_method *caller,
 
 // Appends the inlined frames, innermost first. The method's own map already gives their code to the
 // statement that holds the outermost call.
-static void add_inlined_frames(const struct compiled_code *code, uint32_t offset,
+static void add_inlined_frames(const struct compiled_code *code, uint32_t offset, bool is_call,
                                struct describer *describer, struct code_map *map, uint32_t **frames)
 {
     struct inline_reader reader = inline_reader_of(code->parts[CODE_PART_INLINING]);
@@ -121,13 +123,17 @@ static void add_inlined_frames(const struct compiled_code *code, uint32_t offset
         struct described_method method = describe_method(describer, map, tree[node].description);
         if (node != place.node && map->runtime_major >= 10)
             il_offset = find_call(&method, &callee);
-        arrput(*frames, managed_frame(describer->profile, &method, CODE_INLINED, il_offset));
+        // A call that follows an inlined argument has no entry of its own. An inlinee that has no
+        // call left to make cannot be where it is.
+        if (*frames || !is_call || !image_of(&method) ||
+            call_site_count(image_of(&method), method.token) > tree[node].child_count)
+            arrput(*frames, managed_frame(describer->profile, &method, CODE_INLINED, il_offset));
         il_offset = tree[node].node.il_offset;
         callee = method;
     }
 }
 
-void compiled_code_frames(const struct compiled_code *code, uint32_t offset,
+void compiled_code_frames(const struct compiled_code *code, uint32_t offset, bool is_call,
                           struct describer *describer, struct code_map *map, uint32_t **frames)
 {
     AUTO_ARRAY struct il_map_entry *entries = read_il_map(code, map->runtime_major);
@@ -139,7 +145,7 @@ void compiled_code_frames(const struct compiled_code *code, uint32_t offset,
 
     AUTO_ARRAY uint32_t *inlined = NULL;
     if (is_in_body)
-        add_inlined_frames(code, offset, describer, map, &inlined);
+        add_inlined_frames(code, offset, is_call, describer, map, &inlined);
     arrput(*frames, managed_frame(describer->profile, &code->method, code->kind, il_offset));
     while (arrlenu(inlined))
         arrput(*frames, arrpop(inlined));

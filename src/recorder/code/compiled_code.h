@@ -26,5 +26,5 @@ bool compiled_code_piece(const struct compiled_code *code, uint32_t offset,
                          struct code_piece *piece);
 
 // Appends to an stb_ds array the method's frame at an offset, then those inlined there.
-void compiled_code_frames(const struct compiled_code *code, uint32_t offset,
+void compiled_code_frames(const struct compiled_code *code, uint32_t offset, bool is_call,
                           struct describer *describer, struct code_map *map, uint32_t **frames);

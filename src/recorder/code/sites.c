@@ -77,7 +77,7 @@ struct site *site_at(struct code_map *map, uint64_t pc, bool interrupted)
     if (cached)
         return cached;
     // A call may be the last instruction of its function.
-    struct site site = {.address = pc - !interrupted};
+    struct site site = {.address = pc - !interrupted, .interrupted = interrupted};
     site.region = code_map_find(map, site.address);
     if (!site.region)
         return NULL;
@@ -152,8 +152,8 @@ void site_add_frames(struct site *site, enum runtime_work work, struct describer
         return;
     }
     if (!site->frames && region->kind == REGION_COMPILED)
-        compiled_code_frames(region->compiled, (uint32_t)(site->address - region->start), describer,
-                             map, &site->frames);
+        compiled_code_frames(region->compiled, (uint32_t)(site->address - region->start),
+                             !site->interrupted, describer, map, &site->frames);
     else if (!site->frames)
         arrput(site->frames, region->kind == REGION_NATIVE
                                  ? native_frame(site, CODE_NATIVE, describer)
