@@ -2,13 +2,21 @@ BUILD ?= build
 # The system's Python, because that is where Debian's pytest is installed.
 PYTHON ?= /usr/bin/python3
 CMAKE_FLAGS ?=
+PREFIX ?= /usr/local
 
-.PHONY: all test test-sanitized demo bench lint clean
+.PHONY: all install package test test-sanitized demo bench lint clean
 
 all:
 	@scripts/setup build
 	@cmake -S . -B $(BUILD) -G Ninja --log-level=WARNING $(CMAKE_FLAGS)
 	@cmake --build $(BUILD)
+
+install: all
+	cmake --install $(BUILD) --prefix "$(PREFIX)"
+
+package: all
+	@scripts/setup package
+	scripts/package $(BUILD) $(BUILD)/packages
 
 test:
 	@scripts/setup test

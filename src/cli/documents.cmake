@@ -11,3 +11,6 @@ if(NOT CMAKE_CROSSCOMPILING)
     COMMAND clrlens completions fish > ${share}/fish/vendor_completions.d/clrlens.fish)
   install(DIRECTORY ${share}/ DESTINATION share)
 endif()
+install(FILES ${PROJECT_SOURCE_DIR}/LICENSE ${PROJECT_SOURCE_DIR}/README.md
+        DESTINATION share/doc/clrlens)
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs DESTINATION share/doc/clrlens)
