@@ -15,6 +15,10 @@
 #define BUSY_INTERVAL (20 * MILLISECOND)
 #define IDLE_INTERVAL (100 * MILLISECOND)
 
+enum {
+    NOTABLE_SHORTFALL = 50 // samples; every thread leaves part of one
+};
+
 struct recorder {
     struct session session;
     struct perf_events perf;
@@ -195,8 +199,9 @@ static void receive(struct recorder *recorder)
 
 static void drain(struct recorder *recorder, bool is_last)
 {
-    // The limit is fixed first, so that the messages received next hold all that came before it.
     uint64_t now = clock_now(), limit = now;
+    receive(recorder); // so that a new agent has its say in the limit
+    // The limit is fixed first, so that the messages received next hold all that came before it.
     array_each (agent, recorder->agents)
         limit = is_last ? now : min_u64(limit, agent_link_complete_until(*agent, now));
     receive(recorder);
@@ -306,13 +311,15 @@ bool recorder_work(struct recorder *recorder, os_file other, uint64_t deadline)
     return recorder->waits[0].ready;
 }
 
-// Without privilege the kernel takes no samples of itself, but still counts the time.
-static void add_kernel_time(struct recorder *recorder)
+// The kernel counts time of which it takes no samples: its own without privilege, and that of any
+// thread that ends within one period.
+static void add_missed_time(struct recorder *recorder)
 {
     struct session *session = &recorder->session;
     uint64_t used = perf_events_cpu_time(&recorder->perf) - recorder->earlier_cpu_time;
     drain(recorder, false);
-    if (used < session->sampled_time + session->period)
+    bool is_kernels = !recorder->perf.samples_kernel;
+    if (used < session->sampled_time + session->period * (is_kernels ? 1 : NOTABLE_SHORTFALL))
         return;
     if (!session->kernel_time_thread) {
         struct process *process = processes_get(&session->processes, session->first_pid);
@@ -322,7 +329,8 @@ static void add_kernel_time(struct recorder *recorder)
     }
     add_unsampled_time(session, session->kernel_time_thread, clock_now(),
                        (used - session->sampled_time) / session->period * session->period,
-                       CODE_KERNEL, "[kernel]");
+                       is_kernels ? CODE_KERNEL : CODE_LABEL,
+                       is_kernels ? "[kernel]" : "[not sampled]");
 }
 
 void recorder_settle(struct recorder *recorder, enum recorder_saving saving)
@@ -330,8 +338,8 @@ void recorder_settle(struct recorder *recorder, enum recorder_saving saving)
     struct session *session = &recorder->session;
     if (saving == SAVING_END)
         drain(recorder, true);
-    if (recorder->perf.rings && !recorder->perf.samples_kernel && !session->is_attaching)
-        add_kernel_time(recorder);
+    if (recorder->perf.rings && !session->is_attaching)
+        add_missed_time(recorder);
     struct profile_info *info = &session->profile->info;
     uint64_t now = clock_now();
     for (size_t i = 0; info->events >> EVENT_WALL & 1 && i < hmlenu(session->processes.by_id); i++)

@@ -4,8 +4,7 @@
 #include "recorder/session.h"
 
 enum {
-    // The kernel follows 127 frame pointers by default, fewer when its own frames take some.
-    DEEP_CHAIN = 100
+    TOLERATED_BROKEN_STACKS = 2 // in one thread, before it gets a timer
 };
 
 static uint32_t kernel_frame(struct session *session, uint64_t address)
@@ -107,8 +106,36 @@ void add_unsampled_time(struct session *session, uint32_t thread, uint64_t time,
     add_row(session, thread, time, weight, profile_stack(session->profile, 0, frame));
 }
 
-// The kernel cannot follow a very deep stack to its root, so such a thread gets a timer as well.
-// From then on the timer accounts for its time in deep stacks, and the kernel for the rest.
+// Past the bytes that it copies the kernel has only a short chain of frame pointers, with gaps. A
+// thread whose stacks suffer from that gets a timer as well. From then on the timer accounts for
+// its time in deep stacks, and the kernel for the rest.
+static bool is_left_to_timer(const struct session *session, const struct thread *thread,
+                             uint64_t sp)
+{
+    return sp + session->perf_stack_size < thread->stack_end;
+}
+
+static bool is_whole(const struct unwinder *unwinder)
+{
+    array_each (site, unwinder->sites)
+        if (!*site)
+            return false;
+    return unwinder->rooted;
+}
+
+static void request_timer_if_needed(const struct unwinder *unwinder, struct process *process,
+                                    struct thread *thread, const struct perf_record *record)
+{
+    // The kernel copies nothing while a new page of the stack is being brought in.
+    if (!unwinder->outgrew_sample || !record->stack.size || !process->agent ||
+        thread->timer_requested || (is_whole(unwinder) && !record->chain_is_cut))
+        return;
+    if (++thread->broken_stacks <= TOLERATED_BROKEN_STACKS)
+        return;
+    agent_link_request_timer(process->agent, thread->tid);
+    thread->timer_requested = true;
+}
+
 void handle_kernel_sample(struct session *session, struct process *process, uint64_t time,
                           const struct perf_record *record)
 {
@@ -118,18 +145,12 @@ void handle_kernel_sample(struct session *session, struct process *process, uint
     bool is_loading = record->kernel_chain.size && !process->agent &&
                       !site_at(process->map, record->registers.pc, true);
     if (record->has_registers && !is_loading) {
-        bool is_deep = record->user_chain.size / sizeof(uint64_t) >= DEEP_CHAIN;
-        bool is_timers = is_deep && thread->has_timer;
-        struct raw_sample sample = {record->registers, record->stack, record->user_chain,
-                                    record->chain_is_cut, is_timers ? 0 : record->tid};
-        unwind(&session->unwinder, process->map, &sample);
-        if (is_timers && session->unwinder.outgrew_sample)
+        if (is_left_to_timer(session, thread, record->registers.sp))
             return;
-        if (session->unwinder.outgrew_sample && record->chain_is_cut && process->agent &&
-            !thread->timer_requested) {
-            agent_link_request_timer(process->agent, thread->tid);
-            thread->timer_requested = true;
-        }
+        struct raw_sample sample = {record->registers, record->stack, record->user_chain,
+                                    record->chain_is_cut, record->tid};
+        unwind(&session->unwinder, process->map, &sample);
+        request_timer_if_needed(&session->unwinder, process, thread, record);
         add_user_frames(session, process, thread);
     }
     add_kernel_frames(session, record->kernel_chain);
@@ -176,8 +197,11 @@ void handle_timer_sample(struct session *session, struct process *process,
     uint64_t weight = weigh_interruption(session, thread, taken.cpu_time);
     if (session->is_attaching)
         return;
-    if (session->perf_stack_size &&
-        (sample.stack.size <= session->perf_stack_size || count_frame_links(&sample) < DEEP_CHAIN))
+    bool is_ours =
+        !session->perf_stack_size || is_left_to_timer(session, thread, sample.registers.sp);
+    if (sample.stack.size)
+        thread->stack_end = max_u64(thread->stack_end, sample.registers.sp + sample.stack.size);
+    if (!is_ours)
         return;
     taken.thread_name[sizeof taken.thread_name - 1] = 0;
     if (!thread->has_managed_name)
