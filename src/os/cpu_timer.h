@@ -18,6 +18,8 @@ struct interruption {
 
 // `handler` runs in a signal handler. Call this before the rest.
 bool cpu_timers_init(void (*handler)(const struct interruption *));
+// Call when all timers have stopped. The handler may still run, for an interruption under way.
+void cpu_timers_deinit(void);
 
 // Gives the timer, and the CPU time that the thread has used so far.
 bool cpu_timer_start(uint32_t thread, uint64_t period, int *timer, uint64_t *cpu_time);

@@ -1,7 +1,3 @@
-// The runtime handles SIGSEGV on an alternate stack too small for a second signal frame, and leaves
-// that handler without returning. So a signal of our own would either overflow that stack, or stay
-// blocked for ever. The runtime has solved this for SIGRTMIN, with which it stops threads: it holds
-// that off until it is back on the thread's own stack. So the timers share that signal.
 #include "os/cpu_timer.h"
 
 #include "os/clock.h"
@@ -17,18 +13,22 @@
 #include <unistd.h>
 
 static void (*interruption_handler)(const struct interruption *);
-static struct sigaction runtimes_action;
+static int timer_signal;
+static _Atomic bool timers_run;
 static uint64_t main_stack_end;
 
 // Both glibc and musl keep a thread's own record just above its stack, except the main thread's.
 static uint64_t stack_end_above(uint64_t sp)
 {
     uint64_t record = (uintptr_t)pthread_self();
-    return record > sp ? record : main_stack_end;
+    // An emulator may put the main thread's stack below its record.
+    bool is_main = record < sp || (sp < main_stack_end && main_stack_end < record);
+    return is_main ? main_stack_end : record;
 }
 
-static __attribute__((noinline)) void take_sample(const void *context)
+static void on_timer_signal(int number, siginfo_t *details, void *context)
 {
+    (void)number, (void)details;
     KEEP_ERRNO;
     struct interruption interruption = {.registers = registers_of_signal(context),
                                         .cpu_time = clock_thread_cpu(),
@@ -38,44 +38,90 @@ static __attribute__((noinline)) void take_sample(const void *context)
     interruption_handler(&interruption);
 }
 
-// While this runs the signal is blocked, so the runtime cannot park a thread that holds ring space.
-static void on_signal(int number, siginfo_t *details, void *context)
+// Programs and the runtime take real-time signals from the bottom; debuggers take the very top.
+static int find_unused_signal(void)
 {
-    if (details->si_code == SI_TIMER && details->si_value.sival_ptr == &runtimes_action)
-        take_sample(context);
-    else if (runtimes_action.sa_flags & SA_SIGINFO)
-        runtimes_action.sa_sigaction(number, details, context);
-    else if (runtimes_action.sa_handler != SIG_DFL && runtimes_action.sa_handler != SIG_IGN)
-        runtimes_action.sa_handler(number);
+    struct sigaction action;
+    for (int number = SIGRTMAX - 4; number > SIGRTMIN; number--)
+        if (sigaction(number, NULL, &action) == 0 && action.sa_handler == SIG_DFL)
+            return number;
+    return 0;
 }
 
-// Native libraries may have handlers on small stacks too.
-static void keep_off_alternate_stacks(void)
+// The runtime handles SIGSEGV on an alternate stack too small for a second signal frame, so our
+// signal is blocked there. But it leaves that handler by throwing, which would keep it blocked for
+// good. It does unblock its own activation signal, SIGRTMIN, as soon as it is back on the thread's
+// stack. So each fault queues one of those, whose handler unblocks ours. (The exception callbacks
+// would be simpler, but with them on, .NET 9 and 10 can hand a handler the wrong object. Nor can
+// the timers use SIGRTMIN itself, which is fatal once the runtime has begun to abort.)
+static struct sigaction runtime_fault, runtime_activation;
+
+static void on_fault(int number, siginfo_t *details, void *context)
+{
+    static siginfo_t reminder = {.si_code = SI_QUEUE, .si_value.sival_ptr = &timer_signal};
+    int kept = errno;
+    if (timers_run)
+        syscall(SYS_rt_tgsigqueueinfo, getpid(), guest_thread_id(), SIGRTMIN, &reminder);
+    errno = kept;
+    runtime_fault.sa_sigaction(number, details, context);
+}
+
+static void on_activation(int number, siginfo_t *details, void *context)
+{
+    if (details->si_code == SI_QUEUE && details->si_value.sival_ptr == &timer_signal)
+        sigdelset(&((ucontext_t *)context)->uc_sigmask, timer_signal);
+    else
+        runtime_activation.sa_sigaction(number, details, context);
+}
+
+static bool wrap_handler(int number, void (*wrapper)(int, siginfo_t *, void *),
+                         struct sigaction *wrapped)
+{
+    if (sigaction(number, NULL, wrapped) != 0 || !(wrapped->sa_flags & SA_SIGINFO))
+        return false;
+    struct sigaction action = *wrapped;
+    action.sa_sigaction = wrapper;
+    return sigaction(number, &action, NULL) == 0;
+}
+
+static void keep_off_alternate_stacks(bool keeps_off)
 {
     struct sigaction action;
     for (int number = 1; number <= SIGRTMAX; number++) {
-        if (sigaction(number, NULL, &action) == 0 && (action.sa_flags & SA_ONSTACK) &&
-            !sigismember(&action.sa_mask, SIGRTMIN)) {
-            sigaddset(&action.sa_mask, SIGRTMIN);
-            sigaction(number, &action, NULL);
-        }
+        if (sigaction(number, NULL, &action) != 0 || !(action.sa_flags & SA_ONSTACK))
+            continue;
+        (keeps_off ? sigaddset : sigdelset)(&action.sa_mask, timer_signal);
+        sigaction(number, &action, NULL);
+        if (number == SIGSEGV && sigismember(&action.sa_mask, SIGRTMIN) &&
+            !runtime_activation.sa_sigaction &&
+            wrap_handler(SIGRTMIN, on_activation, &runtime_activation))
+            wrap_handler(SIGSEGV, on_fault, &runtime_fault);
     }
 }
 
 bool cpu_timers_init(void (*handler)(const struct interruption *))
 {
-    keep_off_alternate_stacks();
-    if (interruption_handler)
-        return true;
-    main_stack_end = getauxval(AT_RANDOM); // above the frames, and below the environment's text
-    if (sigaction(SIGRTMIN, NULL, &runtimes_action) != 0)
+    struct sigaction action;
+    if (!timer_signal || sigaction(timer_signal, NULL, &action) != 0 ||
+        action.sa_sigaction != on_timer_signal)
+        timer_signal = find_unused_signal();
+    if (!timer_signal)
         return false;
-    struct sigaction action = runtimes_action;
-    action.sa_sigaction = on_signal;
-    action.sa_flags |= SA_SIGINFO | SA_RESTART;
-    if (sigaction(SIGRTMIN, &action, NULL) == 0)
-        interruption_handler = handler;
-    return interruption_handler;
+    interruption_handler = handler;
+    main_stack_end = getauxval(AT_RANDOM); // above the frames, and below the environment's text
+    timers_run = true;
+    keep_off_alternate_stacks(true);
+    action =
+        (struct sigaction){.sa_sigaction = on_timer_signal, .sa_flags = SA_SIGINFO | SA_RESTART};
+    // The runtime must not park a thread for a collection while it holds space in the ring.
+    sigfillset(&action.sa_mask);
+    return sigaction(timer_signal, &action, NULL) == 0;
+}
+
+void cpu_timers_deinit(void)
+{
+    keep_off_alternate_stacks(false);
+    timers_run = false;
 }
 
 static struct timespec timespec_of(uint64_t nanoseconds)
@@ -90,7 +136,7 @@ bool cpu_timer_start(uint32_t thread, uint64_t period, int *timer, uint64_t *cpu
         union sigval value;
         int signal, notify, thread;
         char reserved[44];
-    } event = {{.sival_ptr = &runtimes_action}, SIGRTMIN, SIGEV_THREAD_ID, (int)thread};
+    } event = {.signal = timer_signal, .notify = SIGEV_THREAD_ID, .thread = (int)thread};
     if (!guest_thread_cpu_time(thread, cpu_time) ||
         syscall(SYS_timer_create, cpu_clock_of(thread), &event, timer) != 0)
         return false;

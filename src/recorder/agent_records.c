@@ -20,7 +20,7 @@ static void note_trouble(struct session *session, const struct wire_hello *hello
     static const char *const causes[] = {
         [TROUBLE_NO_MEMORY] = "it could not share memory with clrlens; see ulimit -f and -v",
         [TROUBLE_NO_EVENTS] = "its runtime refused the profiler's requests",
-        [TROUBLE_NO_TIMERS] = "it may not handle the signal of CPU timers",
+        [TROUBLE_NO_TIMERS] = "it has no signal to spare for CPU timers",
         [TROUBLE_NO_EVENT_PIPE] =
             "its runtime refused an event session, which --alloc, --locks and --exceptions need"};
     struct error *trouble = *session->trouble.message ? NULL : &session->trouble;

@@ -69,6 +69,7 @@ def test_earlier_code_has_names_and_lines_on_every_attach(runtime, clock):
             assert report["complete"] and not report["dropped_events"]
             assert "[before sampling began]" not in recording.folded.frames
             wait_until(lambda: not agent_traces(target.pid), "the agent to go idle")
+            target.play("Throw 8")  # a fault must not leave the timers' signal blocked
 
 
 def test_tiering_after_attach_is_not_taken_for_a_refused_image():

@@ -63,7 +63,7 @@ void describe_class(struct packet *packet, clr_id type);
 void describe_note_emitted_module(void);
 
 // modules.c
-void report_module(clr_id module);
+void report_module(clr_id id);
 // The value of the runtime's setting DOTNET_`name`, or NULL.
 const char *runtime_setting(const char *name);
 

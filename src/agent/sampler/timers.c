@@ -78,6 +78,7 @@ void timers_stop_all(void)
     for (size_t i = 0; i < threads.count; i++)
         cpu_timer_stop(threads.items[i].timer);
     thread_set_deinit(&threads);
-    enabled = false;
+    if (atomic_exchange(&enabled, false))
+        cpu_timers_deinit();
     thread_unlock(&lock);
 }

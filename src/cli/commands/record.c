@@ -35,6 +35,11 @@ struct job {
 static struct recorder_options read_options(const struct arguments *arguments)
 {
     const char *clock = option_value(arguments, "clock", "auto");
+    // Perf events tax each switch between threads, of which a service makes very many.
+    if (strcmp(clock, "auto") == 0 &&
+        (option_given(arguments, "pid") || option_given(arguments, "every") ||
+         option_given(arguments, "push")))
+        clock = "timer";
     uint32_t events = 0;
     for (enum profile_event event = EVENT_CPU + 1; event < EVENT_COUNT; event++)
         events |= (uint32_t)option_given(arguments, profile_event_name(event)) << event;
@@ -231,8 +236,8 @@ const struct command record_command = {
             {"quiet", 'q', NULL, "show no progress and no closing summary"},
             {"rate", 0, "HZ", "samples for each second of CPU time (default: 1000)"},
             {"clock", 0, "auto|perf|timer",
-             "sample with the kernel's perf events, or with CPU timers (default: perf events where "
-             "they are fully allowed)"},
+             "sample with the kernel's perf events, or with CPU timers (default: timers with "
+             "--pid, --every or --push; else perf events where they are fully allowed)"},
             {"wall", 0, NULL,
              "also record where each thread spends time by the clock, waiting included"},
             {"alloc", 0, NULL, "also sample allocated bytes, by type and stack"},
