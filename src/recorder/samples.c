@@ -56,8 +56,8 @@ void add_user_frames(struct session *session, struct process *process, const str
     enum runtime_work work = work_of(process, thread);
     for (size_t i = arrlenu(sites); i--;) {
         if (sites[i])
-            site_add_frames(sites[i], i < working ? work : WORK_OTHER, &session->describer,
-                            process->map, &session->frames);
+            site_add_frames(sites[i], i ? sites[i - 1] : NULL, i < working ? work : WORK_OTHER,
+                            &session->describer, process->map, &session->frames);
         else
             arrput(session->frames,
                    profile_label_frame(session->profile, CODE_UNKNOWN, FRAME_UNKNOWN));

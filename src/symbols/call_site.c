@@ -30,6 +30,27 @@ size_t call_site_count(const struct managed_image *image, uint32_t caller)
     return count;
 }
 
+enum call_evidence call_site_evidence(const struct managed_image *image, uint32_t caller,
+                                      const char *callee)
+{
+    CLEANUP(il_body_deinit) struct il_body body = {0};
+    if (!read_body(image, caller, &body))
+        return CALL_POSSIBLE;
+    const char *last_dot = strrchr(callee, '.');
+    enum call_evidence evidence = CALL_ABSENT;
+    array_each (instruction, body.instructions) {
+        const char *name = calls_by_token(instruction->opcode)
+                               ? metadata_method_name(managed_image_metadata(image),
+                                                      (uint32_t)instruction->operand)
+                               : "";
+        if (strcmp(name, callee) == 0 || (last_dot && strcmp(name, last_dot + 1) == 0))
+            return CALL_PRESENT;
+        if (instruction->opcode == IL_CALLI || strcmp(name, "Invoke") == 0)
+            evidence = CALL_POSSIBLE;
+    }
+    return evidence;
+}
+
 int32_t call_site_find(const struct managed_image *image, uint32_t caller, const char *callee)
 {
     const struct metadata *metadata = managed_image_metadata(image);

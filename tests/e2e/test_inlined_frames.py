@@ -62,7 +62,9 @@ def test_precompiled_code_charges_the_call_site(runtime, program):
 
 def test_an_inlined_argument_is_not_taken_for_the_caller(runtime):
     program = compile_csharp("InlinedArgument.cs", "Work.cs")
-    slow = record(runtime.command(program), env=UNTIERED).folded.through("InlinedArgument.Slow(*")
+    folded = record(runtime.command(program), env=UNTIERED).folded
+    slow, prepare = (folded.through(f"InlinedArgument.{name}(*") for name in ("Slow", "Prepare"))
 
     assert slow.total > 100
     assert slow.share("InlinedArgument.Drive(int)", "InlinedArgument.Slow(*") == 1
+    assert prepare.share("InlinedArgument.Next() [inlined]", "InlinedArgument.Prepare()") == 1

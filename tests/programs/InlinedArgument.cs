@@ -8,8 +8,17 @@ static class InlinedArgument
 
     static Memory<byte> Nothing => default;
 
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    static void Prepare()
+    {
+        Work.Spin(0.5);
+        count++;
+    }
+
+    [MethodImpl(MethodImplOptions.AggressiveInlining)]
     static int Next()
     {
+        Prepare();
         count++;
         return count;
     }
@@ -26,9 +35,12 @@ static class InlinedArgument
     {
         int sum = 0;
         for (int i = 0; i < rounds; i++)
+        {
             sum += Slow(Nothing, Next(), Nothing);
+            sum += Slow(default, Next(), default);
+        }
         return sum;
     }
 
-    static void Main() => Console.WriteLine(Drive(150));
+    static void Main() => Console.WriteLine(Drive(75));
 }

@@ -34,6 +34,7 @@ struct site {
     bool interrupted;  // else the thread is inside a call made here
     bool links_frame;  // its function is in the chain of frame pointers
     bool follows_call; // of a return address
+    bool knows_callee; // its frames were checked against the method that it calls
     bool is_stub;
     bool is_c_library;
     bool is_runtime, is_compiler;

@@ -99,10 +99,16 @@ static int32_t find_call(const struct described_method *caller,
         metadata_method_name(managed_image_metadata(image_of(callee)), callee->token));
 }
 
-// Appends the inlined frames, innermost first. The method's own map already gives their code to the
-// statement that holds the outermost call.
-static void add_inlined_frames(const struct compiled_code *code, uint32_t offset, bool is_call,
-                               struct describer *describer, struct code_map *map, uint32_t **frames)
+struct inlined_call {
+    struct described_method method;
+    int32_t il_offset;
+    uint32_t inlinee_count;
+};
+
+// What was inlined at an offset, innermost first, as an stb_ds array. The method's own map already
+// gives their code to the statement that holds the outermost call.
+static struct inlined_call *find_inlined(const struct compiled_code *code, uint32_t offset,
+                                         struct describer *describer, struct code_map *map)
 {
     struct inline_reader reader = inline_reader_of(code->parts[CODE_PART_INLINING]);
     struct cursor descriptions = cursor_of(code->parts[CODE_PART_INLINEES]);
@@ -114,28 +120,50 @@ static void add_inlined_frames(const struct compiled_code *code, uint32_t offset
     struct inline_mapping place = {0};
     while (inline_next_mapping(&reader) && reader.mapping.native_offset <= offset)
         place = reader.mapping;
-    if (place.node == 0 || place.node >= arrlenu(tree))
-        return;
+    if (place.node >= arrlenu(tree))
+        return NULL;
     link_parents(tree);
+    struct inlined_call *calls = NULL;
     int32_t il_offset = place.il_offset;
-    struct described_method callee = {0};
     for (uint32_t node = place.node; node; node = tree[node].parent) {
         struct described_method method = describe_method(describer, map, tree[node].description);
-        if (node != place.node && map->runtime_major >= 10)
-            il_offset = find_call(&method, &callee);
-        // A call that follows an inlined argument has no entry of its own. An inlinee that has no
-        // call left to make cannot be where it is.
-        if (*frames || !is_call || !image_of(&method) ||
-            call_site_count(image_of(&method), method.token) > tree[node].child_count)
-            arrput(*frames, managed_frame(describer->profile, &method, CODE_INLINED, il_offset));
+        if (calls && map->runtime_major >= 10)
+            il_offset = find_call(&method, &arrlast(calls).method);
+        arrput(calls, ((struct inlined_call){method, il_offset, tree[node].child_count}));
         il_offset = tree[node].node.il_offset;
-        callee = method;
     }
+    return calls;
 }
 
-void compiled_code_frames(const struct compiled_code *code, uint32_t offset, bool is_call,
+static enum call_evidence evidence_in(const struct described_method *method, const char *callee)
+{
+    return image_of(method) ? call_site_evidence(image_of(method), method->token, callee)
+                            : CALL_POSSIBLE;
+}
+
+// A call that follows an inlined argument has no entry of its own in the map, so it seems to lie in
+// that inlinee. This counts the inlinees, from the innermost, that cannot have made the call.
+static size_t count_bystanders(const struct compiled_code *code, const struct inlined_call *calls,
+                               const char *callee)
+{
+    size_t first = 0, count = arrlenu(calls);
+    while (first < count && image_of(&calls[first].method) &&
+           call_site_count(image_of(&calls[first].method), calls[first].method.token) <=
+               calls[first].inlinee_count)
+        first++;
+    for (size_t i = first; callee && first < count && i <= count; i++) {
+        enum call_evidence evidence =
+            evidence_in(i < count ? &calls[i].method : &code->method, callee);
+        if (evidence != CALL_ABSENT)
+            return evidence == CALL_PRESENT ? i : first;
+    }
+    return first;
+}
+
+void compiled_code_frames(const struct compiled_code *code, const struct code_place *place,
                           struct describer *describer, struct code_map *map, uint32_t **frames)
 {
+    uint32_t offset = place->offset;
     AUTO_ARRAY struct il_map_entry *entries = read_il_map(code, map->runtime_major);
     const struct il_map_entry *entry = il_map_find(entries, arrlenu(entries), offset);
     bool is_in_body =
@@ -143,10 +171,12 @@ void compiled_code_frames(const struct compiled_code *code, uint32_t offset, boo
     il_map_fill_gaps(entries, arrlenu(entries));
     int32_t il_offset = entry ? entry->il_offset : NO_IL_OFFSET;
 
-    AUTO_ARRAY uint32_t *inlined = NULL;
-    if (is_in_body)
-        add_inlined_frames(code, offset, is_call, describer, map, &inlined);
     arrput(*frames, managed_frame(describer->profile, &code->method, code->kind, il_offset));
-    while (arrlenu(inlined))
-        arrput(*frames, arrpop(inlined));
+
+    AUTO_ARRAY struct inlined_call *calls =
+        is_in_body ? find_inlined(code, offset, describer, map) : NULL;
+    size_t innermost = place->is_call ? count_bystanders(code, calls, place->callee) : 0;
+    for (size_t i = arrlenu(calls); i-- > innermost;)
+        arrput(*frames, managed_frame(describer->profile, &calls[i].method, CODE_INLINED,
+                                      calls[i].il_offset));
 }

@@ -25,6 +25,12 @@ struct code_piece {
 bool compiled_code_piece(const struct compiled_code *code, uint32_t offset,
                          struct code_piece *piece);
 
-// Appends to an stb_ds array the method's frame at an offset, then those inlined there.
-void compiled_code_frames(const struct compiled_code *code, uint32_t offset, bool is_call,
+struct code_place {
+    uint32_t offset;
+    bool is_call;
+    const char *callee; // as metadata names it; NULL unless that is a managed method
+};
+
+// Appends to an stb_ds array the method's frame at a place, then those inlined there.
+void compiled_code_frames(const struct compiled_code *code, const struct code_place *place,
                           struct describer *describer, struct code_map *map, uint32_t **frames);

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "formats/machine.h"
+#include "formats/metadata_query.h"
 #include "recorder/code/compiled_code.h"
 
 static void examine_native(const struct code_map *map, struct site *site, uint64_t pc)
@@ -139,8 +140,40 @@ static uint32_t runtime_frame(struct site *site, enum runtime_work work,
     return site->frames[work];
 }
 
-void site_add_frames(struct site *site, enum runtime_work work, struct describer *describer,
-                     struct code_map *map, uint32_t **frames)
+static const char *method_name_at(const struct site *site)
+{
+    const struct region *region = site ? site->region : NULL;
+    if (!region || region->kind == REGION_NATIVE)
+        return NULL;
+    struct precompiled_code code = {0};
+    if (region->kind == REGION_PRECOMPILED) {
+        managed_image_find_code(region->binary->managed, (uint32_t)(site->address - region->base),
+                                &code);
+    } else if (region->compiled->method.token && region->compiled->method.row &&
+               region->compiled->method.row->binary) {
+        code.definer = region->compiled->method.row->binary->managed;
+        code.token = region->compiled->method.token;
+    }
+    return code.definer ? metadata_method_name(managed_image_metadata(code.definer), code.token)
+                        : NULL;
+}
+
+// The first samples of a call may be in the runtime, compiling the callee; so frames are made again
+// when the callee itself is first seen.
+static void name_compiled(struct site *site, const struct site *callee, struct describer *describer,
+                          struct code_map *map)
+{
+    struct code_place place = {(uint32_t)(site->address - site->region->start), !site->interrupted,
+                               site->knows_callee ? NULL : method_name_at(callee)};
+    if (site->frames && !place.callee)
+        return;
+    site->knows_callee = place.callee;
+    array_clear(site->frames);
+    compiled_code_frames(site->region->compiled, &place, describer, map, &site->frames);
+}
+
+void site_add_frames(struct site *site, const struct site *callee, enum runtime_work work,
+                     struct describer *describer, struct code_map *map, uint32_t **frames)
 {
     const struct region *region = site->region;
     if (site->only_frame) {
@@ -151,9 +184,8 @@ void site_add_frames(struct site *site, enum runtime_work work, struct describer
         arrput(*frames, runtime_frame(site, site->is_compiler ? WORK_JIT : work, describer));
         return;
     }
-    if (!site->frames && region->kind == REGION_COMPILED)
-        compiled_code_frames(region->compiled, (uint32_t)(site->address - region->start),
-                             !site->interrupted, describer, map, &site->frames);
+    if (region->kind == REGION_COMPILED)
+        name_compiled(site, callee, describer, map);
     else if (!site->frames)
         arrput(site->frames, region->kind == REGION_NATIVE
                                  ? native_frame(site, CODE_NATIVE, describer)

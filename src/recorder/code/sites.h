@@ -17,6 +17,6 @@ enum runtime_work {
     WORK_COUNT
 };
 
-// Appends the site's frames, outermost first, to an stb_ds array.
-void site_add_frames(struct site *site, enum runtime_work work, struct describer *describer,
-                     struct code_map *map, uint32_t **frames);
+// Appends the site's frames, outermost first, to an stb_ds array. `callee` may be NULL.
+void site_add_frames(struct site *site, const struct site *callee, enum runtime_work work,
+                     struct describer *describer, struct code_map *map, uint32_t **frames);
