@@ -4,7 +4,7 @@ PYTHON ?= /usr/bin/python3
 CMAKE_FLAGS ?=
 PREFIX ?= /usr/local
 
-.PHONY: all install package test test-sanitized demo bench lint clean
+.PHONY: all install package test test-sanitized demo bench fuzz lint clean
 
 all:
 	@scripts/setup build
@@ -34,6 +34,10 @@ demo: all
 bench: all
 	@scripts/setup bench
 	CLRLENS_BUILD=$(BUILD) scripts/with-dotnet $(PYTHON) bench/run.py $(BENCH)
+
+fuzz: all
+	@scripts/setup fuzz
+	CLRLENS_BUILD=$(BUILD) scripts/with-dotnet scripts/fuzz $(FUZZ)
 
 lint:
 	@scripts/setup lint

@@ -22,8 +22,9 @@ void instrumented_run_init(struct instrumented_run *run, const struct arguments 
 {
     run->symbol_paths = option_values(arguments, "symbol-path");
     run->source_paths = option_values(arguments, "source-path");
-    session_init(&run->session, instrumenter, run->symbol_paths, arrlenu(run->symbol_paths),
-                 run->source_paths, arrlenu(run->source_paths));
+    instrument_session_init(&run->session, instrumenter, run->symbol_paths,
+                            arrlenu(run->symbol_paths), run->source_paths,
+                            arrlenu(run->source_paths));
     run->session.includes = read_patterns(arguments, "include");
     run->session.excludes = read_patterns(arguments, "exclude");
     run->session.listing.patterns = read_patterns(arguments, "show-il");
@@ -31,12 +32,12 @@ void instrumented_run_init(struct instrumented_run *run, const struct arguments 
 
 void instrumented_run_deinit(struct instrumented_run *run)
 {
-    session_deinit(&run->session);
+    instrument_session_deinit(&run->session);
     arrfree(run->symbol_paths);
     arrfree(run->source_paths);
 }
 
-static void list_refusals(const struct session *session)
+static void list_refusals(const struct instrument_session *session)
 {
     size_t count = 0;
     AUTO_BUFFER struct buffer name = {0};
@@ -56,9 +57,9 @@ static void list_refusals(const struct session *session)
 
 bool instrumented_run_execute(struct instrumented_run *run, const struct arguments *arguments)
 {
-    struct session *session = &run->session;
+    struct instrument_session *session = &run->session;
     struct error error;
-    if (!session_run(session, arguments->operands, &error)) {
+    if (!instrument_session_run(session, arguments->operands, &error)) {
         report_error(&error);
         return false;
     }
@@ -86,7 +87,7 @@ static bool check_matched(const struct name_pattern *patterns, const char *optio
 
 bool instrumented_run_check_patterns(const struct instrumented_run *run, const char *scope)
 {
-    const struct session *session = &run->session;
+    const struct instrument_session *session = &run->session;
     bool all = check_matched(session->includes, "include", scope);
     all &= check_matched(session->excludes, "exclude", scope);
     all &= check_matched(session->listing.patterns, "show-il", "that was rewritten");

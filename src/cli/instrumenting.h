@@ -11,7 +11,7 @@
         SOURCE_PATH_OPTION
 
 struct instrumented_run {
-    struct session session;
+    struct instrument_session session;
     const char **symbol_paths, **source_paths;
 };
 

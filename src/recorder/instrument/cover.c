@@ -86,7 +86,7 @@ static const char *explain_missing_pdb(const struct guest_module *module)
 static bool wants(struct instrumenter *self, struct guest_module *module)
 {
     struct cover *cover = (struct cover *)self;
-    struct session *session = cover->session;
+    struct instrument_session *session = cover->session;
     bool is_included = !session->includes, is_named = false;
     array_each (pattern, session->includes)
         if (name_pattern_fits_assembly(pattern, module->name)) {
@@ -218,7 +218,7 @@ static void collect(struct instrumenter *self, const struct guest_process *proce
 }
 
 struct folder_visit {
-    struct session *session;
+    struct instrument_session *session;
     const char *folder;
 };
 
@@ -227,7 +227,7 @@ static void offer_neighbour(void *context, const char *name)
     const struct folder_visit *visit = context;
     AUTO_FREE char *path = xasprintf("%s/%s", visit->folder, name);
     if (pattern_matches("*.dll", name))
-        session_offer_file(visit->session, path);
+        instrument_session_offer_file(visit->session, path);
 }
 
 // The user's assemblies that were never loaded count too, or else a library with no tests at all
@@ -255,7 +255,8 @@ static void finish(struct instrumenter *self)
     }
 }
 
-void cover_init(struct cover *cover, struct session *session, bool counts, bool includes_generated)
+void cover_init(struct cover *cover, struct instrument_session *session, bool counts,
+                bool includes_generated)
 {
     *cover = (struct cover){{counts ? MODE_COUNTS : MODE_HITS, wants, plan_module, collect, finish},
                             session,

@@ -54,7 +54,7 @@ struct pattern_list {
 
 struct cover {
     struct instrumenter instrumenter;
-    struct session *session;
+    struct instrument_session *session;
     bool includes_tests, includes_generated;
     struct pattern_list excluded_files, excluded_attributes;
 
@@ -64,7 +64,8 @@ struct cover {
     bool counts_are_low;            // a process ran out of room for its threads' counters
 };
 
-void cover_init(struct cover *cover, struct session *session, bool counts, bool includes_generated);
+void cover_init(struct cover *cover, struct instrument_session *session, bool counts,
+                bool includes_generated);
 void cover_deinit(struct cover *cover);
 
 // Borrows `pattern`.

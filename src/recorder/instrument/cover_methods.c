@@ -97,7 +97,7 @@ static void plan_method(struct planner *planner, uint32_t token)
         arrput(module->methods, method);
 }
 
-static bool passes_patterns(struct session *session, const struct guest_module *module,
+static bool passes_patterns(struct instrument_session *session, const struct guest_module *module,
                             uint32_t token)
 {
     if (!session->includes && !session->excludes)

@@ -8,18 +8,18 @@
 
 #define CORE_LIBRARY "System.Private.CoreLib"
 
-void session_init(struct session *session, struct instrumenter *instrumenter,
-                  const char *const *symbol_paths, size_t symbol_path_count,
-                  const char *const *source_roots, size_t source_root_count)
+void instrument_session_init(struct instrument_session *session, struct instrumenter *instrumenter,
+                             const char *const *symbol_paths, size_t symbol_path_count,
+                             const char *const *source_roots, size_t source_root_count)
 {
-    *session = (struct session){instrumenter, .child.handle = OS_NO_FILE};
+    *session = (struct instrument_session){instrumenter, .child.handle = OS_NO_FILE};
     search_path_init(&session->search, symbol_paths, symbol_path_count);
     session->sources = source_finder_new(&session->search, source_roots, source_root_count);
     session->listing = (struct listing){.search = &session->search, .sources = session->sources};
     sh_new_arena(session->unwanted);
 }
 
-void session_deinit(struct session *session)
+void instrument_session_deinit(struct instrument_session *session)
 {
     array_each (module, session->modules)
         guest_module_close(*module);
@@ -35,7 +35,7 @@ void session_deinit(struct session *session)
     child_deinit(&session->child);
 }
 
-static bool plan_module(struct session *session, struct guest_module *module)
+static bool plan_module(struct instrument_session *session, struct guest_module *module)
 {
     if (arrlen(session->modules) == MAX_PLANS) {
         session->failed = true;
@@ -57,7 +57,7 @@ static bool plan_module(struct session *session, struct guest_module *module)
 }
 
 // Takes `module`. Copies of an assembly, as in the folders of several test projects, share a plan.
-static struct guest_module *offer(struct session *session, struct guest_module *module)
+static struct guest_module *offer(struct instrument_session *session, struct guest_module *module)
 {
     array_each (known, session->modules)
         if (span_equal((*known)->bytes, module->bytes)) {
@@ -113,7 +113,7 @@ static void classify(struct guest_module *module, const char *runtime_folder)
                                     (!module->is_platform && is_bound_to_others(module, code)));
 }
 
-void session_offer_file(struct session *session, const char *path)
+void instrument_session_offer_file(struct instrument_session *session, const char *path)
 {
     struct mapped_file file;
     if (!mapped_file_init(&file, path, NULL))
@@ -134,8 +134,8 @@ static void learn_process(struct guest_process *process, const struct guest_modu
         process->program = xstrdup(module->name);
 }
 
-static void answer(struct session *session, struct guest_process *process, const char *path,
-                   struct span bytes)
+static void answer(struct instrument_session *session, struct guest_process *process,
+                   const char *path, struct span bytes)
 {
     struct guest_module *module = guest_module_open(path, bytes);
     if (module) {
@@ -171,7 +171,7 @@ static bool ask_for_image(struct guest_process *process, const struct pe_image *
 
 // The file is used only if it starts as the loaded image does. It may have been replaced since, and
 // an assembly loaded from bytes or from a bundle has none.
-static void on_module(struct session *session, struct guest_process *process,
+static void on_module(struct instrument_session *session, struct guest_process *process,
                       const struct channel_message *message)
 {
     struct cursor cursor = cursor_at(message->bytes, offsetof(struct module_message, is_flat));
@@ -198,8 +198,8 @@ static void on_module(struct session *session, struct guest_process *process,
     mapped_file_deinit(&file);
 }
 
-static void on_message(struct session *session, struct guest_process *process,
-                       const struct channel_message *message)
+void instrument_session_handle(struct instrument_session *session, struct guest_process *process,
+                               const struct channel_message *message)
 {
     struct instrument_message head;
     struct cursor cursor = cursor_of(message->bytes);
@@ -229,34 +229,40 @@ static void on_message(struct session *session, struct guest_process *process,
 }
 
 // False once the process has gone.
-static bool serve(struct session *session, struct guest_process *process)
+static bool serve(struct instrument_session *session, struct guest_process *process)
 {
     struct module_message storage;
     struct channel_message message;
     enum channel_result result;
     while ((result = channel_receive(&process->channel, 0, &storage, sizeof storage, &message)) ==
            CHANNEL_MESSAGE) {
-        on_message(session, process, &message);
+        instrument_session_handle(session, process, &message);
         os_file_close(message.attachment);
     }
     return result != CHANNEL_CLOSED;
 }
 
-static void end_process(struct session *session, size_t index)
+void guest_process_deinit(struct guest_process *process)
 {
-    struct guest_process *process = &session->processes[index];
-    session->process_count += !process->channel.awaited_secret;
     channel_deinit(&process->channel);
-    if (process->arena.data)
-        session->instrumenter->collect(session->instrumenter, process);
     shared_memory_deinit(&process->arena);
     free(process->program);
     free(process->runtime_folder);
     free(process->awaited_path);
+}
+
+static void end_process(struct instrument_session *session, size_t index)
+{
+    struct guest_process *process = &session->processes[index];
+    session->process_count += !process->channel.awaited_secret;
+    channel_deinit(&process->channel); // first, so that a process that lives on stops waiting
+    if (process->arena.data)
+        session->instrumenter->collect(session->instrumenter, process);
+    guest_process_deinit(process);
     arrdelswap(session->processes, index);
 }
 
-static void serve_until_exit(struct session *session, struct channel_listener *listener)
+static void serve_until_exit(struct instrument_session *session, struct channel_listener *listener)
 {
     AUTO_ARRAY struct wait_item *items = NULL;
     while (child_poll(&session->child)) {
@@ -279,7 +285,8 @@ static void serve_until_exit(struct session *session, struct channel_listener *l
     }
 }
 
-bool session_run(struct session *session, char *const *command, struct error *error)
+bool instrument_session_run(struct instrument_session *session, char *const *command,
+                            struct error *error)
 {
     struct channel_listener listener CLEANUP(channel_listener_deinit);
     struct launch launch CLEANUP(launch_deinit) = {0};

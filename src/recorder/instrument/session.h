@@ -14,6 +14,8 @@ struct guest_process {
     char *awaited_path;         // of the module whose image it is sending
 };
 
+void guest_process_deinit(struct guest_process *process);
+
 // What `cover` or `trace` adds to a session.
 struct instrumenter {
     enum instrument_mode mode;
@@ -27,7 +29,7 @@ struct instrumenter {
     void (*finish)(struct instrumenter *self);
 };
 
-struct session {
+struct instrument_session {
     struct instrumenter *instrumenter;
     struct name_pattern *includes, *excludes;
     struct search_path search;
@@ -48,14 +50,19 @@ struct session {
 };
 
 // The caller then fills in the patterns, which the session frees. `source_roots` must outlive it.
-void session_init(struct session *session, struct instrumenter *instrumenter,
-                  const char *const *symbol_paths, size_t symbol_path_count,
-                  const char *const *source_roots, size_t source_root_count);
+void instrument_session_init(struct instrument_session *session, struct instrumenter *instrumenter,
+                             const char *const *symbol_paths, size_t symbol_path_count,
+                             const char *const *source_roots, size_t source_root_count);
 // May end this process, as child_deinit does.
-void session_deinit(struct session *session);
+void instrument_session_deinit(struct instrument_session *session);
 
 // Fails only when the command cannot be started.
-bool session_run(struct session *session, char *const *command, struct error *error);
+bool instrument_session_run(struct instrument_session *session, char *const *command,
+                            struct error *error);
+
+// Answers one message of a process, as the run does for each.
+void instrument_session_handle(struct instrument_session *session, struct guest_process *process,
+                               const struct channel_message *message);
 
 // Treats an assembly that no process loaded as if one had, but leaves its `offers` at 0.
-void session_offer_file(struct session *session, const char *path);
+void instrument_session_offer_file(struct instrument_session *session, const char *path);

@@ -16,8 +16,8 @@ static bool reaches(const struct name_pattern *pattern, const struct guest_modul
             text_starts_with(pattern->name, "Microsoft."));
 }
 
-static bool is_traced(struct session *session, const struct guest_module *module, uint32_t token,
-                      struct buffer *name)
+static bool is_traced(struct instrument_session *session, const struct guest_module *module,
+                      uint32_t token, struct buffer *name)
 {
     if (!guest_module_body(module, token).size)
         return false;
@@ -31,7 +31,7 @@ static bool is_traced(struct session *session, const struct guest_module *module
 
 static bool wants(struct instrumenter *self, struct guest_module *module)
 {
-    struct session *session = ((struct trace *)self)->session;
+    struct instrument_session *session = ((struct trace *)self)->session;
     bool is_reached = false;
     array_each (pattern, session->includes)
         is_reached |= reaches(pattern, module);
@@ -86,7 +86,7 @@ static void finish(struct instrumenter *self)
     info->has_calls = info->complete = true;
 }
 
-void trace_init(struct trace *trace, struct session *session)
+void trace_init(struct trace *trace, struct instrument_session *session)
 {
     *trace = (struct trace){{MODE_TRACE, wants, plan_module, trace_collect, finish},
                             session,

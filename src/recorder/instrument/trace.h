@@ -13,7 +13,7 @@ struct traced_method {
 
 struct trace {
     struct instrumenter instrumenter;
-    struct session *session;
+    struct instrument_session *session;
     struct profile profile;
     struct traced_method *methods; // stb_ds array, by trace_id
     uint32_t *modules;             // stb_ds array of rows of the profile, by plan_id
@@ -23,7 +23,7 @@ struct trace {
     double probe_cost;       // in nanoseconds a call, as taken out
 };
 
-void trace_init(struct trace *trace, struct session *session);
+void trace_init(struct trace *trace, struct instrument_session *session);
 void trace_deinit(struct trace *trace);
 
 // Adds the call trees of one process to the profile.
