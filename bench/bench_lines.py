@@ -4,11 +4,11 @@ import contextlib
 import statistics
 import tempfile
 from functools import partial
-from pathlib import Path
 
 from framework import argument_parser, interleave, print_table, timed
-from harness import CLRLENS, LATEST, RUNTIMES, compile_csharp, record, sdk
+from harness import CLRLENS, RUNTIMES, compile_csharp, record
 from harness.inlining import inlining_shares
+from harness.real_programs import fsharp_compiler
 
 SHAPES = {"Loop": "A loop", "Nested": "A loop, two levels down",
           "Statements": "Three short statements", "Expression": "One expression"}
@@ -27,14 +27,7 @@ def precision() -> None:
 
 
 def opening(rounds: int) -> None:
-    """The F# compiler is precompiled, and has an embedded PDB for some 85,000 methods."""
-    Path("Sample.fs").write_text("module Sample\n" + "".join(
-        f"let f{number} items = items |> List.map (fun item -> item + {number}) |> List.sum\n"
-        for number in range(300)))
-    compiler = sdk().folder / "FSharp"
-    recording = record([sdk().dotnet, compiler / "fsc.dll", "--target:library", "--noframework",
-                        "--targetprofile:netcore", f"-r:{compiler / 'FSharp.Core.dll'}",
-                        *(f"-r:{file}" for file in LATEST.references(False)), "Sample.fs"]).path
+    recording = record(fsharp_compiler()).path
     commands = {"report": ["report", recording],
                 "export --lines": ["export", recording, "--format", "folded", "--lines", "-o", "f"],
                 "report --view lines": ["report", recording, "--view", "lines"],

@@ -69,7 +69,7 @@ _MEMBERS = [Template(text) for text in ("""
 """)]
 
 
-def _source(number: int, files: int) -> str:
+def generated_source(number: int, files: int) -> str:
     choices = random.Random(number)
     members = "".join(choices.choice(_MEMBERS).substitute(n=n, k=choices.randrange(2, 999))
                       for n in range(30))
@@ -78,7 +78,7 @@ def _source(number: int, files: int) -> str:
 
 def compiler_workload(output: Path, files: int = 100) -> list[Word]:
     """The command that compiles `files` sources of some 270 lines each into a folder."""
-    sources = [_source(number, files) for number in range(files)]
+    sources = [generated_source(number, files) for number in range(files)]
     references = [f'-r:"{file}"' for file in LATEST.references()]
 
     def write(folder: Path) -> None:

@@ -35,11 +35,8 @@ int main(int argc, char **argv)
     AUTO_FREE char *sampler =
         xasprintf(SAMPLER_VARIABLE "=1000000,%d,%s", options, listener.address);
     AUTO_FREE char *path = xasprintf("CORECLR_PROFILER_PATH=%s", argv[1]);
-    char *settings[] = {sampler,
-                        path,
-                        "CORECLR_ENABLE_PROFILING=1",
-                        "CORECLR_PROFILER=" SAMPLER_CLASS_ID,
-                        "DOTNET_RichDebugInfo=1",
+    char role[] = "CORECLR_PROFILER=" SAMPLER_CLASS_ID;
+    char *settings[] = {sampler, path, "CORECLR_ENABLE_PROFILING=1", role, "DOTNET_RichDebugInfo=1",
                         NULL};
     struct child child;
     struct channel channel;
