@@ -1,4 +1,4 @@
-// A caller comes before its callees in the table of stacks, so one pass makes the new one. Each
+// A caller comes before its callees in the table of stacks, so one pass rewrites it in place. Each
 // raw stack gives at most one folded stack, and remembers what its callees need to find theirs.
 #include "profile/async.h"
 
@@ -26,6 +26,10 @@ struct frame_part {
 struct folder {
     struct profile *profile;
     struct frame_part *frames;
+    uint32_t stack_count;
+    // Open addressing. A general table would take longer than all the rest of a report.
+    uint32_t *slots;
+    unsigned slot_bits;
 };
 
 static bool is_machinery(enum async_role role)
@@ -100,6 +104,22 @@ static uint32_t moved_frame(struct folder *folder, uint32_t frame)
     return part->moved;
 }
 
+static uint32_t folded_stack(struct folder *folder, uint32_t parent, uint32_t frame)
+{
+    struct profile_stack *stacks = folder->profile->stacks;
+    uint64_t hash = ((uint64_t)parent << 32 | frame) * UINT64_C(0x9e3779b97f4a7c15);
+    size_t mask = ((size_t)1 << folder->slot_bits) - 1;
+    for (size_t slot = hash >> (64 - folder->slot_bits);; slot = (slot + 1) & mask) {
+        uint32_t found = folder->slots[slot];
+        if (!found) {
+            stacks[folder->stack_count] = (struct profile_stack){parent, frame};
+            return folder->slots[slot] = folder->stack_count++;
+        }
+        if (stacks[found].parent == parent && stacks[found].frame == frame)
+            return found;
+    }
+}
+
 // Whether the last frame before `from`'s machinery is the stub that starts the state machine.
 static bool follows_stub(const struct folder *folder, const struct outcome *from, uint32_t frame)
 {
@@ -139,8 +159,8 @@ static struct outcome fold(struct folder *folder, const struct outcome *from, ui
     if (is_machinery(from->role) && part->is_inlined && part->role != ROLE_PROGRAM &&
         part->role <= ROLE_PLUMBING) {
         to.role = from->role;
-        to.folded = profile_stack(folder->profile,
-                                  is_machinery(part->role) ? to.caller : from->folded, part->shown);
+        to.folded =
+            folded_stack(folder, is_machinery(part->role) ? to.caller : from->folded, part->shown);
     } else if (is_machinery(part->role)) {
         // The frames between a state machine's box and its code only pass the call on.
         if (from->role == ROLE_RESUME && part->role == ROLE_INVOKE)
@@ -148,14 +168,13 @@ static struct outcome fold(struct folder *folder, const struct outcome *from, ui
         if (part->role == ROLE_RESUME)
             to.caller = from->anchor;
         to.is_completing |= part->role == ROLE_COMPLETE;
-        to.folded = profile_stack(folder->profile, to.caller, part->shown);
+        to.folded = folded_stack(folder, to.caller, part->shown);
     } else {
         bool is_moved =
             part->role == ROLE_STEP || (is_machinery(from->role) && is_work(from, part->role));
-        to.caller = to.folded =
-            is_moved ? profile_stack(folder->profile, parent_of_work(folder, from, frame),
-                                     moved_frame(folder, frame))
-                     : profile_stack(folder->profile, from->folded, frame);
+        to.caller = to.folded = is_moved ? folded_stack(folder, parent_of_work(folder, from, frame),
+                                                        moved_frame(folder, frame))
+                                         : folded_stack(folder, from->folded, frame);
         to.caller_is_body = is_moved && (part->role == ROLE_STEP || from->role >= ROLE_START);
         to.is_completing = false;
     }
@@ -168,13 +187,18 @@ static struct outcome fold(struct folder *folder, const struct outcome *from, ui
 void profile_fold_async(struct profile *profile)
 {
     AUTO_FREE struct frame_part *frames = xcalloc(arrlenu(profile->frames), sizeof *frames);
-    struct folder folder = {profile, frames};
+    struct folder folder = {profile, frames, .stack_count = 1, .slot_bits = 1};
     if (!judge_frames(&folder))
         return;
-    AUTO_ARRAY struct profile_stack *raw = profile_take_stacks(profile);
-    AUTO_FREE struct outcome *outcomes = xcalloc(arrlenu(raw), sizeof *outcomes);
-    for (size_t i = 1; i < arrlenu(raw); i++)
-        outcomes[i] = fold(&folder, &outcomes[raw[i].parent], raw[i].frame);
+    size_t count = arrlenu(profile->stacks);
+    while ((size_t)1 << folder.slot_bits < count + count / 2)
+        folder.slot_bits++;
+    AUTO_FREE uint32_t *slots = folder.slots =
+        xcalloc((size_t)1 << folder.slot_bits, sizeof *slots);
+    AUTO_FREE struct outcome *outcomes = xcalloc(count, sizeof *outcomes);
+    for (size_t i = 1; i < count; i++)
+        outcomes[i] = fold(&folder, &outcomes[profile->stacks[i].parent], profile->stacks[i].frame);
+    profile_cut_stacks(profile, folder.stack_count);
     array_each (sample, profile->samples) {
         const struct outcome *outcome = &outcomes[sample->stack];
         sample->stack = outcome->folded;

@@ -199,14 +199,11 @@ uint32_t profile_stack(struct profile *profile, uint32_t parent, uint32_t frame)
     return (uint32_t)arrlenu(profile->stacks) - 1;
 }
 
-struct profile_stack *profile_take_stacks(struct profile *profile)
+void profile_cut_stacks(struct profile *profile, size_t count)
 {
-    struct profile_stack *taken = profile->stacks;
-    profile->stacks = NULL;
-    arrput(profile->stacks, taken[0]);
+    arrsetlen(profile->stacks, count);
     array_clear(profile->index->first_callees);
     hmfree(profile->index->later_callees);
-    return taken;
 }
 
 uint32_t profile_label_frame(struct profile *profile, enum code_kind kind, const char *name)

@@ -189,8 +189,8 @@ uint32_t profile_function(struct profile *profile, const struct profile_function
 uint32_t profile_frame(struct profile *profile, const struct profile_frame *frame);
 uint32_t profile_stack(struct profile *profile, uint32_t parent, uint32_t frame);
 
-// For a step that makes the stacks anew: empties their table, and returns the old stb_ds array.
-struct profile_stack *profile_take_stacks(struct profile *profile);
+// For a step that has rewritten the stacks in place: keeps the first `count`.
+void profile_cut_stacks(struct profile *profile, size_t count);
 
 // The frame for a name that is not code, such as FRAME_TRUNCATED.
 uint32_t profile_label_frame(struct profile *profile, enum code_kind kind, const char *name);
