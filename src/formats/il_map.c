@@ -3,13 +3,11 @@
 #include "base/table.h"
 #include "formats/bit_reader.h"
 
-enum {
-    PACKED_SOURCE_BITS = 2
-};
-
 // See vm/debuginfostore.cpp in dotnet/runtime.
-void il_map_decode(struct span bounds, bool is_packed, struct il_map_entry **entries)
+void il_map_decode(struct span bounds, enum il_map_encoding encoding, struct il_map_entry **entries)
 {
+    bool is_packed = encoding != IL_MAP_NIBBLES;
+    unsigned source_bits = encoding == IL_MAP_PACKED_ASYNC ? 3 : 2;
     array_clear(*entries);
     struct bit_reader reader = {cursor_of(bounds)};
     uint32_t count = bit_reader_nibbles(&reader);
@@ -24,7 +22,7 @@ void il_map_decode(struct span bounds, bool is_packed, struct il_map_entry **ent
     uint32_t native_offset = 0;
     for (uint32_t i = 0; i < count && !reader.bytes.failed; i++) {
         if (is_packed)
-            bit_reader_bits(&reader, PACKED_SOURCE_BITS);
+            bit_reader_bits(&reader, source_bits);
         native_offset +=
             is_packed ? bit_reader_bits(&reader, native_bits) : bit_reader_nibbles(&reader);
         uint32_t biased =

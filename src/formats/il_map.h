@@ -16,9 +16,16 @@ struct il_map_entry {
     int32_t il_offset;
 };
 
+enum il_map_encoding {
+    IL_MAP_NIBBLES,
+    IL_MAP_PACKED,      // .NET 10
+    IL_MAP_PACKED_ASYNC // from .NET 11, with one more flag in each entry
+};
+
 // Replaces the contents of an stb_ds array with the runtime's compressed "bounds", or with nothing
-// when they are damaged. They are packed from .NET 10 on.
-void il_map_decode(struct span bounds, bool is_packed, struct il_map_entry **entries);
+// when they are damaged.
+void il_map_decode(struct span bounds, enum il_map_encoding encoding,
+                   struct il_map_entry **entries);
 
 // Charges a prolog to the IL that follows it, and an epilog or unmapped code to the IL before it,
 // so that every entry has a real offset.

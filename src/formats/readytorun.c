@@ -133,7 +133,7 @@ bool r2r_init(struct r2r_image *image, const struct pe_image *pe, struct error *
         image->status = R2R_OTHER_VERSION;
         return error_set(error,
                          "ReadyToRun version %u.%u is %s than this clrlens reads: "
-                         "versions %d to %d, of .NET 8 to 10",
+                         "versions %d to %d, of .NET 8 to 11",
                          image->major_version, image->minor_version,
                          image->major_version > R2R_NEWEST_VERSION ? "newer" : "older",
                          R2R_OLDEST_VERSION, R2R_NEWEST_VERSION);

@@ -7,8 +7,9 @@
 #include "formats/pe.h"
 
 enum {
-    R2R_OLDEST_VERSION = 9,  // .NET 8
-    R2R_NEWEST_VERSION = 16, // .NET 10
+    R2R_OLDEST_VERSION = 9,       // .NET 8
+    R2R_FIRST_ASYNC_VERSION = 17, // with async methods that the runtime itself suspends
+    R2R_NEWEST_VERSION = 26,      // .NET 11
     R2R_FLAG_PARTIAL = 0x04,
     R2R_FLAG_COMPONENT = 0x20, // the code is in the composite image that `owner_composite` names
     R2R_FLAG_VERSION_BUBBLE = 0x40

@@ -1,7 +1,7 @@
 // Which method each function of a ReadyToRun image belongs to. The image only maps methods to
 // functions, so the index here turns its two tables of entry points around.
 #include "base/memory.h"
-#include "formats/bit_reader.h"
+#include "formats/debug_chunks.h"
 #include "formats/native_format.h"
 #include "formats/readytorun.h"
 #include "formats/signature.h"
@@ -239,6 +239,11 @@ static struct span find_bounds(const struct r2r_image *image, uint32_t first_fun
     uint32_t distance = native_unsigned(&header.bytes);
     if (distance)
         cursor_seek(&header.bytes, (uint64_t)start - distance);
+    if (image->major_version >= R2R_FIRST_ASYNC_VERSION) {
+        struct span chunks[CHUNK_COUNT];
+        debug_chunks_read(&header.bytes, chunks);
+        return chunks[CHUNK_BOUNDS];
+    }
     uint32_t size = bit_reader_nibbles(&header);
     bit_reader_nibbles(&header); // the size of the variables' locations
     return cursor_bytes(&header.bytes, size);
@@ -247,6 +252,9 @@ static struct span find_bounds(const struct r2r_image *image, uint32_t first_fun
 void r2r_read_il_map(const struct r2r_image *image, uint32_t first_function,
                      struct il_map_entry **entries)
 {
-    il_map_decode(find_bounds(image, first_function), image->major_version >= FIRST_PACKED_VERSION,
-                  entries);
+    enum il_map_encoding encoding = image->major_version >= R2R_FIRST_ASYNC_VERSION
+                                        ? IL_MAP_PACKED_ASYNC
+                                    : image->major_version >= FIRST_PACKED_VERSION ? IL_MAP_PACKED
+                                                                                   : IL_MAP_NIBBLES;
+    il_map_decode(find_bounds(image, first_function), encoding, entries);
 }

@@ -176,6 +176,15 @@ static struct method_definition find_definer(struct managed_image *image,
     return (struct method_definition){0};
 }
 
+// The routine that resumes an async method lies after that method's funclets, and has no entry
+// point either. But it has a frame of its own, and is aligned as a method is.
+static bool is_resumption_stub(const struct r2r_image *image, uint32_t function)
+{
+    struct pe_range before = r2r_function_range(image, function - 1);
+    return image->major_version >= R2R_FIRST_ASYNC_VERSION &&
+           r2r_function_range(image, function).rva != before.rva + before.size;
+}
+
 bool managed_image_function_code(struct managed_image *image, uint32_t function,
                                  struct precompiled_code *code)
 {
@@ -194,7 +203,8 @@ bool managed_image_function_code(struct managed_image *image, uint32_t function,
         .is_cold = is_cold && r2r_continues_frame(&image->r2r, function),
         .definer = definition.image,
         .token = definition.token};
-    code->is_funclet = function != method.first_function && !code->is_cold;
+    code->is_funclet = function != method.first_function && !code->is_cold &&
+                       (is_cold || !is_resumption_stub(&image->r2r, function));
     return true;
 }
 

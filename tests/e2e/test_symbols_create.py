@@ -272,7 +272,7 @@ HEADER = b"RTR\0\x10\0\0\0"
 BAD_IMAGES = {
     "an IL-only assembly": lambda _: compile_csharp("Hello.cs").path.read_bytes(),
     "a .NET Framework NGEN image": lambda data: patched(data, HEADER, 0, b"NGE\0"),
-    "version 17.0 is newer": lambda data: patched(data, HEADER, 4, b"\x11"),
+    "version 27.0 is newer": lambda data: patched(data, HEADER, 4, b"\x1b"),
     "version 5.0 is older": lambda data: patched(data, HEADER, 4, b"\x05"),
     "damaged: it is cut short": lambda data: data[:len(data) // 2],
     "damaged: its metadata": lambda data: data.replace(b"BSJB", b"XXXX"),

@@ -9,8 +9,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     AUTO_BUFFER struct buffer name = {0};
     AUTO_ARRAY struct il_map_entry *map = NULL;
     name_parameters(span_of(data, size), &name);
-    for (int is_packed = 0; is_packed < 2; is_packed++) {
-        il_map_decode(span_of(data, size), is_packed, &map);
+    for (int encoding = 0; encoding <= IL_MAP_PACKED_ASYNC; encoding++) {
+        il_map_decode(span_of(data, size), encoding, &map);
         il_map_fill_gaps(map, arrlenu(map));
     }
     return 0;

@@ -2,6 +2,7 @@
 // dotnet/runtime.
 #include "agent/sampler/code_header.h"
 
+#include "formats/debug_chunks.h"
 #include "formats/inline_tree.h"
 #include "formats/machine.h"
 #include "os/guest.h"
@@ -56,8 +57,28 @@ static void skip_patchpoints(struct cursor *in)
     cursor_skip(in, (cursor_u32(in) + UINT64_C(5)) * sizeof(int32_t));
 }
 
+static bool tree_is_believed(const struct reading *reading)
+{
+    struct inline_reader tree = inline_reader_of(reading->header->inline_tree);
+    return !inline_next_node(&tree) || tree.node.method == reading->function;
+}
+
+static bool parse_chunks(struct reading *reading, struct cursor *in)
+{
+    struct code_header *header = reading->header;
+    struct span chunks[CHUNK_COUNT];
+    debug_chunks_read(in, chunks);
+    header->has_patchpoints = chunks[CHUNK_PATCHPOINTS].size;
+    header->inline_tree = chunks[CHUNK_INLINE_TREE];
+    header->bounds =
+        chunks[chunks[CHUNK_ORIGINAL_BOUNDS].size ? CHUNK_ORIGINAL_BOUNDS : CHUNK_BOUNDS];
+    return tree_is_believed(reading);
+}
+
 static bool parse_debug_info(struct reading *reading, struct cursor *in)
 {
+    if (sampler.runtime_major >= 11)
+        return parse_chunks(reading, in);
     struct code_header *header = reading->header;
     uint8_t flags = cursor_u8(in);
     header->has_patchpoints = flags & HAS_PATCHPOINTS;
@@ -65,9 +86,7 @@ static bool parse_debug_info(struct reading *reading, struct cursor *in)
         skip_patchpoints(in);
     if (flags & HAS_INLINE_TREE)
         header->inline_tree = cursor_bytes(in, cursor_u32(in));
-    struct inline_reader tree = inline_reader_of(header->inline_tree);
-    if (flags > (HAS_PATCHPOINTS | HAS_INLINE_TREE) ||
-        (inline_next_node(&tree) && tree.node.method != reading->function))
+    if (flags > (HAS_PATCHPOINTS | HAS_INLINE_TREE) || !tree_is_believed(reading))
         return false;
 
     struct bit_reader sizes = {*in};
