@@ -61,7 +61,8 @@ void text_elide(struct buffer *text, size_t width)
         columns -= step(&kept);
     // Half a word says little, so a short rest of one goes too.
     size_t rest = strcspn(kept, "./(");
-    if (rest < SHORT_REST && kept[rest] && kept[rest] != '(')
+    bool leaves_enough = kept[rest] && strlen(kept + rest) > sizeof ".dll";
+    if (rest < SHORT_REST && leaves_enough && kept[rest] != '(')
         kept += rest + (kept[rest] == '.');
     replace(text, text->data, kept);
 }

@@ -210,20 +210,25 @@ def test_names_stay_text():
         "'" + names[0], "\ufffd]0;title\ufffd\ufffd2J", 'a,"b"\ufffd\ufffdc\\', "'@x", names[4]]
 
 
+def on_terminal(width, *words):
+    terminal, line = pty.openpty()
+    fcntl.ioctl(line, termios.TIOCSWINSZ, struct.pack("4H", 24, width, 0, 0))
+    clrlens(*words, stdout=line)
+    os.close(line)
+    text = b""
+    with pytest.raises(OSError):  # how a terminal says that it was closed
+        while True:
+            text += os.read(terminal, 4096)
+    os.close(terminal)
+    return text
+
+
 @pytest.mark.parametrize("width", [50, 80, 130])
 def test_text_fits_the_terminal(width):
     name = "Very.Long" + ".Namespace" * 20 + ".Cart.Total(Dictionary<string, List<Item>>, int)"
     recording = described(sample(*[name] * 12))
     for view in ("functions", "tree"):
-        terminal, line = pty.openpty()
-        fcntl.ioctl(line, termios.TIOCSWINSZ, struct.pack("4H", 24, width, 0, 0))
-        clrlens("report", recording.path, "--view", view, stdout=line)
-        os.close(line)
-        text = b""
-        with pytest.raises(OSError):  # how a terminal says that it was closed
-            while True:
-                text += os.read(terminal, 4096)
-        os.close(terminal)
+        text = on_terminal(width, "report", recording.path, "--view", view)
         assert max(map(len, text.decode().splitlines())) <= width
         assert b"Cart.Total(...)" in text
     assert name in clrlens("report", recording.path).stdout
@@ -266,3 +271,8 @@ def test_empty_and_missing_recordings():
         "clrlens: cut.clens holds no samples: it was cut short, or is still being written\n")
     assert "No such file" in clrlens("report", "absent.clens", status=1).stderr
     assert "it is a folder" in clrlens("report", ".", status=1).stderr
+
+
+def test_a_shortened_file_name_is_more_than_its_extension():
+    recording = described(sample("/usr/share/dotnet/System.Collections.Concurrency.dll"))
+    assert b"urrency.dll" in on_terminal(28, "report", recording.path)
