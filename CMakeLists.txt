@@ -15,12 +15,12 @@ add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototy
                     -Wno-missing-field-initializers -ffunction-sections -fdata-sections
                     "-ffile-prefix-map=${PROJECT_SOURCE_DIR}/=" $<$<BOOL:${CLRLENS_WERROR}>:-Werror>)
 add_compile_definitions(_GNU_SOURCE CLRLENS_VERSION="${PROJECT_VERSION}")
-add_link_options(-Wl,--gc-sections -Wl,--as-needed)
+add_link_options(-Wl,--gc-sections)
 include_directories(src)
 
-find_package(PkgConfig REQUIRED)
-find_package(Threads REQUIRED)
 include(cmake/layers.cmake)
+include(cmake/${CLRLENS_OS}.cmake)
+find_package(ZLIB REQUIRED)
 
 foreach(layer IN LISTS CLRLENS_LAYERS)
   if(EXISTS ${PROJECT_SOURCE_DIR}/src/${layer}/CMakeLists.txt)

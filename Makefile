@@ -4,7 +4,7 @@ PYTHON ?= /usr/bin/python3
 CMAKE_FLAGS ?=
 PREFIX ?= /usr/local
 
-.PHONY: all install package test test-sanitized demo bench fuzz lint clean
+.PHONY: all windows install package test test-sanitized demo bench fuzz lint clean
 
 all:
 	@scripts/setup build
@@ -17,6 +17,9 @@ install: all
 package: all
 	@scripts/setup package
 	scripts/package $(BUILD) $(BUILD)/packages
+
+windows:
+	@scripts/windows build $(BUILD)/windows $(filter -DCLRLENS_WERROR%,$(CMAKE_FLAGS))
 
 test:
 	@scripts/setup test

@@ -4,7 +4,12 @@
 
 #include <stdbool.h>
 
-#define PRINTF_LIKE(format_index) __attribute__((format(printf, format_index, (format_index) + 1)))
+// To MinGW, plain `printf` means the dialect of Microsoft.
+#ifndef PRINTF_DIALECT
+#define PRINTF_DIALECT printf
+#endif
+#define PRINTF_LIKE(format_index) \
+    __attribute__((format(PRINTF_DIALECT, format_index, (format_index) + 1)))
 
 struct error {
     char message[1024]; // one sentence for a user: lower case first, no full stop

@@ -1,5 +1,6 @@
 #include "base/memory.h"
 #include "cli/cli.h"
+#include "os/console.h"
 #include <string.h>
 
 static void exit_out_of_memory(void)
@@ -43,6 +44,7 @@ static int run(int argc, char **argv)
 
 int main(int argc, char **argv)
 {
+    console_prepare();
     memory_on_exhaustion(exit_out_of_memory);
     int code = run(argc, argv);
     struct error error;

@@ -1,2 +1,1 @@
-find_package(ZLIB REQUIRED)
-clrlens_layer(formats clrlens_base ZLIB::ZLIB)
+clrlens_layer(formats clrlens_base ZLIB::ZLIB json_library)

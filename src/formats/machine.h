@@ -8,6 +8,9 @@
 // The numbers that DWARF gives these registers.
 extern const int dwarf_sp, dwarf_fp, dwarf_return_address;
 
+// The bits of a return address that are the address. The others may hold a signature.
+extern const uint64_t code_address_mask;
+
 // An entry of an exception table. All three count from the same base.
 struct runtime_function {
     uint32_t start, end, unwind_data;
@@ -34,7 +37,7 @@ bool machine_rule_links_frame(struct unwind_rule rule);
 // Whether the instruction that ends at `offset` could be a call.
 bool machine_follows_call(struct span code, uint32_t offset);
 
-// Whether this is the body that takes over a running loop from tier 0.
+// Whether this is the body that takes over a running loop from tier 0, and links to it falsely.
 bool machine_is_osr_body(struct span code);
 
 // Whether the JIT optimized this method, as far as its code tells.

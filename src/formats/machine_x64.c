@@ -1,5 +1,5 @@
 // The unwind data is that of Microsoft's "x64 exception handling".
-#include "formats/machine.h"
+#include "formats/machine_x64.h"
 
 const int dwarf_sp = 7, dwarf_fp = 6, dwarf_return_address = 16;
 
@@ -11,7 +11,7 @@ const size_t stub_rule_count = COUNT_OF(stub_rules);
 
 const size_t runtime_function_size = sizeof(struct runtime_function);
 
-const struct signal_frame signal_frame = {.fp = 120, .sp = 160, .pc = 168};
+const uint64_t code_address_mask = UINT64_MAX;
 
 enum {
     RBP = 5,
@@ -25,6 +25,7 @@ enum operation {
     SET_FRAME,
     SAVE_REGISTER,
     SAVE_REGISTER_FAR,
+    EPILOG,
     SAVE_VECTOR = 8,
     SAVE_VECTOR_FAR,
     SET_FRAME_LARGE = 11 // the runtime's own
@@ -49,26 +50,27 @@ struct span machine_unwind_data(struct span bytes)
 
 struct prolog {
     struct unwind_rule rule;
-    unsigned size;
     unsigned saved_registers; // besides rbp
 };
 
+// What the steps that have been undone so far add up to. Heights count from the stack pointer.
+struct undoing {
+    struct prolog prolog;
+    int64_t height, fp_height, frame_base;
+};
+
 // Undoes the part of the prolog that lies before `offset`. Its codes come last step first.
-static struct prolog read_prolog(struct span unwind_data, uint32_t offset)
+static bool undo_prolog(struct span unwind_data, uint32_t offset, struct undoing *undone)
 {
-    struct cursor in = cursor_of(unwind_data);
-    uint8_t flags = cursor_u8(&in) >> 3;
-    struct prolog prolog = {{UNWIND_FROM_SP, .return_slot = -8}, cursor_u8(&in)};
-    cursor_u8(&in);
+    struct cursor in = cursor_at(unwind_data, 3);
     uint8_t frame = cursor_u8(&in);
-    int64_t height = 0, fp_height = -1, frame_base = 0;
     while (cursor_remaining(&in)) {
         bool done = cursor_u8(&in) <= offset;
         uint8_t code = cursor_u8(&in), detail = code >> 4;
         int64_t grown = 0, saved_at = -1, frame_offset = -1;
         switch (code & 15) {
         case PUSH_REGISTER:
-            saved_at = height;
+            saved_at = undone->height;
             grown = 8;
             break;
         case ALLOCATE_LARGE:
@@ -89,6 +91,8 @@ static struct prolog read_prolog(struct span unwind_data, uint32_t offset)
         case SAVE_REGISTER_FAR:
             saved_at = cursor_u32(&in);
             break;
+        case EPILOG: // tells where one is, which the instructions do too
+            break;
         case SAVE_VECTOR:
         case SAVE_VECTOR_FAR:
             cursor_skip(&in, (code & 15) == SAVE_VECTOR ? 2 : 4);
@@ -99,30 +103,70 @@ static struct prolog read_prolog(struct span unwind_data, uint32_t offset)
         if (!done)
             continue;
         if (frame_offset >= 0) {
-            prolog.rule.base = (frame & 15) == RBP ? UNWIND_FROM_FP : UNWIND_UNKNOWN;
-            frame_base = height + frame_offset;
+            undone->prolog.rule.base = (frame & 15) == RBP ? UNWIND_FROM_FP : UNWIND_UNKNOWN;
+            undone->frame_base = undone->height + frame_offset;
         }
         if (saved_at >= 0 && detail == RBP)
-            fp_height = saved_at;
-        prolog.saved_registers += saved_at >= 0 && detail != RBP;
-        height += grown;
+            undone->fp_height = saved_at;
+        undone->prolog.saved_registers += saved_at >= 0 && detail != RBP;
+        undone->height += grown;
     }
-    height += 8;
-    if (in.failed || (flags & FLAG_CHAINED) || height > INT32_MAX)
+    return !in.failed;
+}
+
+static bool is_chained(struct span unwind_data)
+{
+    struct cursor in = cursor_of(unwind_data);
+    return cursor_u8(&in) >> 3 & FLAG_CHAINED;
+}
+
+static struct prolog read_prolog(const struct span *chain, size_t count, uint32_t offset)
+{
+    struct undoing undone = {{{UNWIND_FROM_SP, .return_slot = -8}}, .fp_height = -1};
+    for (size_t i = 0; i < count; i++)
+        if (!undo_prolog(chain[i], i ? UINT32_MAX : offset, &undone))
+            return (struct prolog){0};
+    int64_t height = undone.height + 8;
+    if (is_chained(chain[count - 1]) || height > INT32_MAX)
         return (struct prolog){0};
-    prolog.rule.frame_size = (int32_t)(height - frame_base);
-    prolog.rule.fp_slot = fp_height < 0 ? 0 : (int32_t)(fp_height - height);
-    return prolog;
+    struct unwind_rule *rule = &undone.prolog.rule;
+    rule->frame_size = (int32_t)(height - undone.frame_base);
+    rule->fp_slot = undone.fp_height < 0 ? 0 : (int32_t)(undone.fp_height - height);
+    rule->fp_slot_is_zero = undone.fp_height == height;
+    return undone.prolog;
+}
+
+bool machine_chained_function(struct span unwind_bytes, struct runtime_function *earlier)
+{
+    struct cursor in = cursor_at(unwind_bytes, align_up(machine_unwind_data(unwind_bytes).size, 4));
+    *earlier = machine_read_function(&in, unwind_bytes);
+    return is_chained(unwind_bytes) && !in.failed;
+}
+
+bool machine_jump_target(struct span code, uint32_t offset, int64_t *target)
+{
+    struct cursor in = cursor_at(code, offset);
+    uint8_t opcode = cursor_u8(&in);
+    *target = opcode == 0xe9 ? cursor_i32(&in) : cursor_i8(&in);
+    *target += (int64_t)in.position;
+    return (opcode == 0xe9 || opcode == 0xeb) && !in.failed;
+}
+
+bool machine_is_import_thunk(struct span code)
+{
+    struct cursor in = cursor_of(code);
+    cursor_accept(&in, BYTES("\x48"));
+    return cursor_accept(&in, BYTES("\xff\x25"));
 }
 
 static bool leaves_function(struct cursor in)
 {
+    int64_t target;
+    // A jump to the very start is a tail call too.
+    if (machine_jump_target(in.bytes, (uint32_t)in.position, &target))
+        return (uint64_t)(target - 1) >= in.bytes.size - 1;
+    cursor_accept(&in, BYTES("\xf3")); // a prefix that older compilers put before `ret`
     uint8_t opcode = cursor_u8(&in);
-    if (opcode == 0xe9 || opcode == 0xeb) {
-        int64_t distance = opcode == 0xe9 ? cursor_i32(&in) : cursor_i8(&in);
-        // A jump to the very start is a tail call too.
-        return !in.failed && (uint64_t)((int64_t)in.position + distance - 1) >= in.bytes.size - 1;
-    }
     // An indirect jump is a tail call when it has a needless REX.W; without, it is a switch.
     if ((opcode & 0xf8) == 0x48)
         return cursor_u8(&in) == 0xff && (cursor_u8(&in) & 0x38) == 0x20;
@@ -150,13 +194,19 @@ static bool read_epilog(struct span code, uint32_t offset, struct unwind_rule *r
     return leaves_function(in);
 }
 
-struct unwind_rule machine_unwind_rule(struct span unwind_data, struct span code, uint32_t offset,
-                                       bool interrupted)
+struct unwind_rule machine_chained_unwind_rule(const struct span *chain, size_t count,
+                                               struct span code, uint32_t offset, bool interrupted)
 {
     struct unwind_rule epilog;
     if (interrupted && read_epilog(code, offset, &epilog))
         return epilog;
-    return read_prolog(unwind_data, offset).rule;
+    return read_prolog(chain, count, offset).rule;
+}
+
+struct unwind_rule machine_unwind_rule(struct span unwind_data, struct span code, uint32_t offset,
+                                       bool interrupted)
+{
+    return machine_chained_unwind_rule(&unwind_data, 1, code, offset, interrupted);
 }
 
 bool machine_links_frame(struct span code)
@@ -197,7 +247,7 @@ bool machine_follows_call(struct span code, uint32_t offset)
 
 bool machine_code_is_optimized(struct span unwind_data, struct span code)
 {
-    struct prolog prolog = read_prolog(unwind_data, UINT32_MAX);
+    struct prolog prolog = read_prolog(&unwind_data, 1, UINT32_MAX);
     return !machine_links_frame(code) || prolog.saved_registers > 0;
 }
 

@@ -1,6 +1,7 @@
 #include "formats/pe.h"
 
 enum {
+    LONGEST_EXPORTED_NAME = 4097, // with its NUL: the limit of Microsoft's tools
     DOS_SIGNATURE = 0x5a4d,
     PE_SIGNATURE = 0x4550,
     PE_HEADER_POINTER = 0x3c,
@@ -135,20 +136,28 @@ struct span pe_bytes(const struct pe_image *image, struct pe_range range)
     return part;
 }
 
-uint32_t pe_find_export(const struct pe_image *image, const char *name)
+bool pe_export_at(const struct pe_image *image, uint32_t index, struct pe_export *export)
 {
     struct cursor directory = cursor_at(pe_bytes(image, image->directories[PE_EXPORTS]), 24);
     uint32_t name_count = cursor_u32(&directory);
     struct span addresses = pe_bytes_from(image, cursor_u32(&directory));
-    struct cursor names = cursor_of(pe_bytes_from(image, cursor_u32(&directory)));
-    struct cursor ordinals = cursor_of(pe_bytes_from(image, cursor_u32(&directory)));
-    struct span wanted = span_of(name, strlen(name) + 1);
-    for (uint32_t i = 0; i < name_count && !names.failed && !ordinals.failed; i++) {
-        struct cursor text = cursor_of(pe_bytes_from(image, cursor_u32(&names)));
-        struct cursor address = cursor_at(addresses, (uint64_t)cursor_u16(&ordinals) * 4);
-        if (cursor_accept(&text, wanted))
-            return cursor_u32(&address);
-    }
+    struct cursor names =
+        cursor_at(pe_bytes_from(image, cursor_u32(&directory)), index * UINT64_C(4));
+    struct cursor ordinals =
+        cursor_at(pe_bytes_from(image, cursor_u32(&directory)), index * UINT64_C(2));
+    struct span text = pe_bytes_from(image, cursor_u32(&names));
+    struct cursor name = cursor_of(span_of(text.data, min_u64(text.size, LONGEST_EXPORTED_NAME)));
+    struct cursor address = cursor_at(addresses, (uint64_t)cursor_u16(&ordinals) * 4);
+    *export = (struct pe_export){cursor_string(&name), cursor_u32(&address)};
+    return index < name_count && !names.failed && !ordinals.failed;
+}
+
+uint32_t pe_find_export(const struct pe_image *image, const char *name)
+{
+    struct pe_export export;
+    for (uint32_t i = 0; pe_export_at(image, i, &export); i++)
+        if (strcmp(export.name, name) == 0)
+            return export.rva;
     return 0;
 }
 

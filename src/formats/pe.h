@@ -83,6 +83,13 @@ struct span pe_bytes_from(const struct pe_image *image, uint32_t rva);
 // Empty unless the whole range lies in one section.
 struct span pe_bytes(const struct pe_image *image, struct pe_range range);
 
+struct pe_export {
+    const char *name;
+    uint32_t rva;
+};
+
+// The exports that have names, counted from 0. False past the last.
+bool pe_export_at(const struct pe_image *image, uint32_t index, struct pe_export *export);
 // The RVA of an exported name, or 0.
 uint32_t pe_find_export(const struct pe_image *image, const char *name);
 

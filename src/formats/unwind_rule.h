@@ -19,6 +19,7 @@ struct unwind_rule {
     int32_t frame_size;
     int32_t return_slot;
     int32_t fp_slot;
+    bool fp_slot_is_zero; // Windows lets a function save registers in its caller's frame too
 };
 
 // For a frame pointer that points to the caller's, with the return address above it.

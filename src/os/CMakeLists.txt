@@ -1,1 +1,1 @@
-clrlens_layer(os clrlens_base Threads::Threads ${CMAKE_DL_LIBS})
+clrlens_layer(os clrlens_base system_library)

@@ -21,6 +21,18 @@ os_file memory_file_create(size_t size)
     return OS_NO_FILE;
 }
 
+// Linux finds memory for a page when it is first touched.
+os_file memory_file_reserve(size_t size)
+{
+    return memory_file_create(size);
+}
+
+bool shared_memory_commit(void *start, size_t size)
+{
+    (void)start, (void)size;
+    return true;
+}
+
 os_file memory_file_of(struct span contents)
 {
     os_file file = memory_file_create(contents.size);
@@ -50,11 +62,4 @@ void shared_memory_deinit(struct shared_memory *memory)
     if (memory->data)
         munmap(memory->data, memory->size);
     *memory = (struct shared_memory){0};
-}
-
-void shared_memory_abandon(const struct shared_memory *memory)
-{
-    if (memory->data)
-        (void)mmap(memory->data, memory->size, PROT_READ | PROT_WRITE,
-                   MAP_FIXED | MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 }

@@ -6,6 +6,7 @@
 #include "symbols/dwarf.h"
 #include "symbols/managed_lines.h"
 #include "symbols/native_image.h"
+#include "symbols/native_pdb.h"
 #include "symbols/source.h"
 #include "symbols/source_link.h"
 
@@ -190,6 +191,13 @@ static bool wants_native_names(const struct job *job, const struct batch *batch)
     return false;
 }
 
+static void rename_frame(struct job *job, const struct batch *batch, struct profile_frame *frame,
+                         const struct buffer *name)
+{
+    frame->function =
+        profile_function(job->profile, &(struct profile_function){buffer_text(name), batch->index});
+}
+
 static void add_native_names(struct job *job, const struct batch *batch, struct span debug_file)
 {
     struct native_image *image = native_image_open(debug_file);
@@ -199,8 +207,7 @@ static void add_native_names(struct job *job, const struct batch *batch, struct 
         buffer_truncate(&name, 0);
         if (image && is_nameless(job, batch, frame) &&
             native_image_name(image, frame->address, &name))
-            frame->function = profile_function(
-                job->profile, &(struct profile_function){buffer_text(&name), batch->index});
+            rename_frame(job, batch, frame, &name);
     }
     native_image_close(image);
 }
@@ -222,6 +229,27 @@ static void add_native_lines(struct job *job, const struct batch *batch, const c
         frame->file = profile_string(job->profile, buffer_text(&file));
     }
     dwarf_lines_close(lines);
+}
+
+static void add_from_native_pdb(struct job *job, const struct batch *batch, const char *path)
+{
+    struct error error;
+    struct native_pdb *pdb = native_pdb_open(batch->module->path, path, &error);
+    if (!pdb) {
+        job->symbols->missing[batch->index] = profile_string(job->profile, error.message);
+        return;
+    }
+    array_each (slot, batch->frames) {
+        struct profile_frame *frame = *slot;
+        AUTO_BUFFER struct buffer name = {0};
+        AUTO_BUFFER struct buffer file = {0};
+        if (is_nameless(job, batch, frame) && native_pdb_name(pdb, frame->address, &name))
+            rename_frame(job, batch, frame, &name);
+        if (job->options->detail >= SYMBOLS_LINES && is_asked_for(job, frame))
+            frame->line = native_pdb_line(pdb, frame->address, &file);
+        frame->file = profile_string(job->profile, buffer_text(&file));
+    }
+    native_pdb_close(pdb);
 }
 
 // DWARF has no hash of the source as a rule, so only the time can show that it was edited.
@@ -253,7 +281,8 @@ static bool wants_native_lines(const struct job *job, const struct batch *batch)
 static bool was_replaced(const struct job *job, const struct profile_module *module)
 {
     const struct profile_info *info = &job->profile->info;
-    return !*module->identity.id && file_modified_time(module->path) > info->start_unix_ns;
+    return !*module->identity.id && !has_native_pdb(&module->identity) &&
+           file_modified_time(module->path) > info->start_unix_ns;
 }
 
 static void symbolize_native(struct job *job, const struct batch *batch)
@@ -270,10 +299,15 @@ static void symbolize_native(struct job *job, const struct batch *batch)
         note_missing(job, batch, &file);
         return;
     }
-    add_native_names(job, batch, file.bytes);
+    bool is_pdb = has_native_pdb(&module->identity);
+    if (is_pdb)
+        add_from_native_pdb(job, batch, file.path);
+    else
+        add_native_names(job, batch, file.bytes);
     if (!wants_native_lines(job, batch))
         return;
-    add_native_lines(job, batch, file.path);
+    if (!is_pdb)
+        add_native_lines(job, batch, file.path);
     if (!*job->symbols->missing[batch->index])
         add_native_sources(job, batch, file.path);
 }

@@ -25,6 +25,7 @@ struct walk {
     struct registers at;
     struct site *site; // of `at.pc`
     bool interrupted;  // `at.pc` is no return address
+    bool sp_is_guessed;
 };
 
 void unwinder_deinit(struct unwinder *unwinder)
@@ -52,12 +53,15 @@ static enum outcome apply_rule(struct walk *walk, struct unwind_rule rule)
     if (!in_register && !read_word(walk->stack, walk->stack_start, sp + rule.return_slot, &pc))
         return sp - at->sp < WIRE_MAX_STACK ? OUT_OF_BYTES : LOST;
     // Late in an epilog the rule still names a slot that has been popped.
-    if (rule.fp_slot && sp + rule.fp_slot >= at->sp &&
+    if ((rule.fp_slot || rule.fp_slot_is_zero) && sp + rule.fp_slot >= at->sp &&
         !read_word(walk->stack, walk->stack_start, sp + rule.fp_slot, &fp))
         return OUT_OF_BYTES;
-    *at = (struct registers){pc, sp, fp};
+    *at = (struct registers){pc & code_address_mask, sp, fp};
     walk->interrupted = false;
-    walk->site = site_at(walk->map, pc, false);
+    // On arm64 the link may lie anywhere in its frame, so it does not tell where that ends.
+    walk->sp_is_guessed =
+        rule.base == UNWIND_FROM_FP && rule.fp_slot == -16 && rule.frame_size == 16;
+    walk->site = site_at(walk->map, at->pc, false);
     return GOING;
 }
 
@@ -109,7 +113,10 @@ static enum outcome step(struct walk *walk)
         return apply_rule(walk, UNWIND_BY_FRAME_POINTER);
     }
     struct walk before = *walk;
-    enum outcome outcome = apply_rule(walk, site->rule);
+    struct unwind_rule rule = site->rule;
+    if (walk->sp_is_guessed && base == UNWIND_FROM_SP && machine_rule_links_frame(rule))
+        rule = (struct unwind_rule){UNWIND_FROM_FP, -rule.fp_slot, rule.return_slot, rule.fp_slot};
+    enum outcome outcome = apply_rule(walk, rule);
     // Hand-written code may have a wrong rule.
     if (outcome == LOST || (outcome == GOING && !walk->site))
         if (try_rule(&before, UNWIND_BY_FRAME_POINTER)) {
@@ -157,7 +164,8 @@ static struct links follow_links(const struct raw_sample *sample, struct span st
     uint64_t start = sample->registers.sp, saved, address;
     while (read_word(stack, start, links.next, &saved) &&
            read_word(stack, start, links.next + sizeof saved, &address)) {
-        links.match_chain &= !cursor_remaining(&chain) || cursor_u64(&chain) == address;
+        links.match_chain &=
+            !cursor_remaining(&chain) || ((cursor_u64(&chain) ^ address) & code_address_mask) == 0;
         links.count++;
         bool climbs = saved > links.next;
         links.next = saved;
@@ -194,7 +202,7 @@ static bool continue_by_chain(struct unwinder *unwinder, struct code_map *map,
     struct cursor chain = cursor_at(sample->chain, first_link * sizeof(uint64_t));
     while (cursor_remaining(&chain)) {
         const struct site *callee = arrlast(unwinder->sites);
-        struct site *site = site_at(map, cursor_u64(&chain), false);
+        struct site *site = site_at(map, cursor_u64(&chain) & code_address_mask, false);
         if (!site && callee && callee->is_c_library)
             break;
         exact &= site && callee && callee->links_frame;

@@ -1,2 +1,1 @@
-pkg_check_modules(SYMBOL_LIBRARIES REQUIRED IMPORTED_TARGET libelf libdw jansson nettle zlib)
-clrlens_layer(symbols clrlens_os clrlens_formats clrlens_il PkgConfig::SYMBOL_LIBRARIES)
+clrlens_layer(symbols clrlens_os clrlens_formats clrlens_il symbols_library)

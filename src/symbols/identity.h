@@ -24,3 +24,9 @@ struct module_identity {
     bool pdb_is_portable;
     bool pdb_is_embedded;
 };
+
+// A native library of Windows has a PDB, where one of Linux has a debug file.
+static inline bool has_native_pdb(const struct module_identity *identity)
+{
+    return identity->kind == MODULE_NATIVE && identity->pdb_path && *identity->pdb_path;
+}

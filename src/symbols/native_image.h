@@ -34,7 +34,9 @@ struct native_function native_image_function(struct native_image *image, uint64_
 // Appends the demangled name of the function that holds `address`. False when it has no symbol.
 bool native_image_name(struct native_image *image, uint64_t address, struct buffer *name);
 
-struct unwind_rule native_image_unwind_rule(struct native_image *image, uint64_t address);
+// Unless the thread was `interrupted` there, `address` is the last byte of a call.
+struct unwind_rule native_image_unwind_rule(struct native_image *image, uint64_t address,
+                                            bool interrupted);
 
 // The code that the kernel maps into each process, as an image; empty if there is none.
 struct span native_image_of_kernel(void);

@@ -255,8 +255,10 @@ static struct unwind_rule read_rule(Dwarf_Frame *frame)
     return rule;
 }
 
-struct unwind_rule native_image_unwind_rule(struct native_image *image, uint64_t address)
+struct unwind_rule native_image_unwind_rule(struct native_image *image, uint64_t address,
+                                            bool interrupted)
 {
+    (void)interrupted; // DWARF has a rule for every instruction
     if (!image->cfi_read)
         image->cfi = dwarf_getcfi_elf(image->elf);
     image->cfi_read = true;

@@ -64,8 +64,8 @@ static bool try_path(struct hunt *hunt, const char *path, judge_function judge)
 static bool try_below(struct hunt *hunt, const char *folder, const char *relative,
                       judge_function judge)
 {
-    bool managed = hunt->identity->kind == MODULE_MANAGED;
-    AUTO_FREE char *path = managed ? folder_find_any_case(folder, relative) : NULL;
+    bool is_pdb = hunt->identity->kind == MODULE_MANAGED || has_native_pdb(hunt->identity);
+    AUTO_FREE char *path = is_pdb ? folder_find_any_case(folder, relative) : NULL;
     if (!path)
         path = xasprintf("%s%s%s", folder, text_ends_with(folder, "/") ? "" : "/", relative);
     return try_path(hunt, path, judge);
@@ -216,8 +216,9 @@ bool symbol_file_find(struct symbol_file *file, const struct search_path *search
     struct error error;
     if (!wanted_file_init(&file->wanted, identity, module_path, &error))
         return log_attempt(&hunt, module_path, ATTEMPT_ABSENT, error.message);
-    bool found = identity->kind == MODULE_MANAGED ? find_pdb(&hunt, search, module_bytes)
-                                                  : find_debug_file(&hunt, search, module_bytes);
+    bool found = identity->kind == MODULE_MANAGED || has_native_pdb(identity)
+                     ? find_pdb(&hunt, search, module_bytes)
+                     : find_debug_file(&hunt, search, module_bytes);
     debug_facts_deinit(&hunt.module);
     return found;
 }

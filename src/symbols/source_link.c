@@ -1,8 +1,7 @@
 #include "symbols/source_link.h"
 
-#include "base/cursor.h"
+#include "formats/json.h"
 #include <ctype.h>
-#include <jansson.h>
 
 void url_append_path(struct buffer *url, const char *path)
 {
@@ -27,37 +26,35 @@ static const char *match_rest(const char *pattern, const char *file)
     return strcmp(pattern, "*") == 0 || (!*pattern && !*file) ? file : NULL;
 }
 
+struct choice {
+    const char *file, *url, *rest;
+};
+
+// The most specific pattern wins.
+static void consider(void *context, const char *pattern, const struct json_value *url)
+{
+    struct choice *best = context;
+    const char *rest = match_rest(pattern, best->file);
+    if (rest && json_as_text(url) && (!best->url || rest > best->rest))
+        *best = (struct choice){best->file, json_as_text(url), rest};
+}
+
 bool source_link_url(struct span json, const char *file, struct buffer *url, struct error *error)
 {
-    struct cursor cursor = cursor_of(json);
-    cursor_accept(&cursor, span_of_string("\xef\xbb\xbf"));
-    json = cursor_rest(&cursor);
     if (json.size == 0)
         return error_set(error, "the PDB has no Source Link");
-    json_error_t problem;
-    json_t *root = json_loadb((const char *)json.data, json.size, 0, &problem);
+    AUTO_JSON struct json_value *root = json_parse(json, error);
     if (!root)
-        return error_set(error, "the PDB's Source Link is damaged: %s", problem.text);
-
-    // The most specific pattern wins.
-    const char *pattern, *best = NULL, *best_rest = NULL;
-    json_t *value, *documents = json_object_get(root, "documents");
-    json_object_foreach(documents, pattern, value)
-    {
-        const char *rest = match_rest(pattern, file);
-        if (rest && json_is_string(value) && (!best || rest > best_rest)) {
-            best = json_string_value(value);
-            best_rest = rest;
-        }
+        return error_prefix(error, "the PDB's Source Link is damaged");
+    struct choice best = {file};
+    json_each_member(json_member(root, "documents"), consider, &best);
+    if (!best.url)
+        return error_set(error, "the PDB's Source Link does not cover it");
+    size_t star = strcspn(best.url, "*");
+    buffer_append(url, best.url, star);
+    if (best.url[star]) {
+        url_append_path(url, best.rest);
+        buffer_string(url, best.url + star + 1);
     }
-    if (best) {
-        size_t star = strcspn(best, "*");
-        buffer_append(url, best, star);
-        if (best[star]) {
-            url_append_path(url, best_rest);
-            buffer_string(url, best + star + 1);
-        }
-    }
-    json_decref(root);
-    return best || error_set(error, "the PDB's Source Link does not cover it");
+    return true;
 }

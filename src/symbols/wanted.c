@@ -1,7 +1,9 @@
 // Keys follow the "SSQP Key Conventions" of dotnet/diagnostics.
 #include "symbols/wanted.h"
 
+#include "base/pattern.h"
 #include "base/text.h"
+#include "formats/windows_pdb_id.h"
 #include "symbols/digest.h"
 #include "symbols/dwarf.h"
 #include <ctype.h>
@@ -54,7 +56,9 @@ static bool want_pdb(struct wanted_file *wanted, const struct module_identity *i
     AUTO_FREE char *lower = xstrdup(name);
     for (char *at = lower; *at; at++)
         *at = (char)tolower((unsigned char)*at);
-    wanted->key = xasprintf("%s/%.*sFFFFFFFF/%s", lower, GUID_DIGITS, wanted->id, lower);
+    const char *age = wanted->id + GUID_DIGITS + 1;
+    wanted->key = xasprintf("%s/%.*s%s/%s", lower, GUID_DIGITS, wanted->id,
+                            has_native_pdb(identity) ? age + strspn(age, "0") : "FFFFFFFF", lower);
     wanted->description = xasprintf("%s with ID %s", name, wanted->id);
     return true;
 }
@@ -63,6 +67,8 @@ static bool want_debug_file(struct wanted_file *wanted, const struct module_iden
                             const char *module_path, struct error *error)
 {
     const char *module = path_file_name(module_path);
+    if (pattern_matches("*.dll", module) || pattern_matches("*.exe", module))
+        return error_set(error, "it was built without a PDB");
     if (!wanted_name_is_plain(module) || !is_hex(identity->id) || strlen(identity->id) == 1)
         return error_set(error, "it has no usable name or build ID");
     wanted->name = xasprintf("%s.debug", module);
@@ -86,7 +92,8 @@ bool wanted_file_init(struct wanted_file *wanted, const struct module_identity *
     case MODULE_MANAGED:
         return want_pdb(wanted, identity, error);
     case MODULE_NATIVE:
-        return want_debug_file(wanted, identity, module_path, error);
+        return has_native_pdb(identity) ? want_pdb(wanted, identity, error)
+                                        : want_debug_file(wanted, identity, module_path, error);
     default:
         return error_set(error, "it is not a file");
     }
@@ -162,9 +169,28 @@ static enum attempt_outcome check_debug_file(const struct module_identity *ident
     return ATTEMPT_MATCHED;
 }
 
+static enum attempt_outcome check_native_pdb(const struct module_identity *identity,
+                                             struct span bytes, struct error *error)
+{
+    uint8_t id[PORTABLE_PDB_ID_SIZE] = {0};
+    if (!windows_pdb_read_guid(bytes, id, error))
+        return ATTEMPT_UNUSABLE;
+    AUTO_BUFFER struct buffer raw = {0};
+    buffer_hex(&raw, span_of(id, sizeof id));
+    if (strncmp(buffer_text(&raw), identity->pdb_id, GUID_DIGITS) == 0)
+        return ATTEMPT_MATCHED;
+    AUTO_FREE char *found = readable_pdb_id(buffer_text(&raw));
+    AUTO_FREE char *expected = readable_pdb_id(identity->pdb_id);
+    error_format(error, "it is from another build: its GUID is %.*s, and the module wants %.*s",
+                 GUID_DIGITS, found, GUID_DIGITS, expected);
+    return ATTEMPT_MISMATCHED;
+}
+
 enum attempt_outcome wanted_check(const struct module_identity *identity, struct span bytes,
                                   struct portable_pdb *pdb, struct error *error)
 {
+    if (has_native_pdb(identity))
+        return check_native_pdb(identity, bytes, error);
     if (identity->kind == MODULE_NATIVE)
         return check_debug_file(identity, bytes, error);
     if (!portable_pdb_init(pdb, bytes, error))

@@ -23,40 +23,59 @@ def compile_for_windows(source: Path, *flags: str) -> Path:
         "x86_64-w64-mingw32-gcc", "-O1", "-o", folder / name, source, *flags)) / name
 
 
-@contextlib.contextmanager
-def _server(prefix: Path) -> Iterator[dict[str, Word]]:
+def _settings(prefix: Path) -> dict[str, Word]:
     # With no Mono or Gecko to install, Wine asks no questions. .NET needs mscoree left enabled.
-    settings: dict[str, Word] = {"WINEPREFIX": prefix, "WINEDEBUG": "-all", "DOTNET_ROOT": "",
-                                 "WINEDLLOVERRIDES": "mshtml=;winemenubuilder.exe=",
-                                 "DISPLAY": "", "LC_ALL": "C.UTF-8"}
+    return {"WINEPREFIX": prefix, "WINEDEBUG": "-all", "DOTNET_ROOT": "", "DISPLAY": "",
+            "WINEDLLOVERRIDES": "mshtml=;winemenubuilder.exe=;winedbg.exe=d", "LC_ALL": "C.UTF-8"}
+
+
+def _start(prefix: Path) -> None:
     # Started apart, Wine's services do not hold a command's pipes open after it has ended.
     quiet: dict[str, Any] = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    try:
-        run("wineserver", "--persistent=240", env=settings, status=None, **quiet)
-        run("wine", "cmd", "/c", "exit", env=settings, **quiet)
-        yield settings
-    finally:
-        run("wineserver", "--kill", env=settings, status=None)
-        run("wineserver", "--wait", env=settings, status=None)
+    if run("wineserver", "--persistent=240", env=_settings(prefix), status=None,
+           **quiet).returncode == 0:
+        run("wine", "cmd", "/c", "exit", env=_settings(prefix), **quiet)
+
+
+def _stop(prefix: Path) -> None:
+    for order in ("--kill", "--wait"):
+        run("wineserver", order, env=_settings(prefix), status=None)
 
 
 def _create_prefix(folder: Path) -> None:
-    with _server(folder):
-        pass
+    try:
+        _start(folder)
+    finally:
+        _stop(folder)
+
+
+@contextlib.contextmanager
+def wine_settings() -> Iterator[dict[str, Word]]:
+    """Keeps Wine running, and gives the environment that `wine` needs to use it.
+
+    All tests share one Wine. The last to leave shuts it down.
+    """
+    prefix = cached("shared-wine", [run("wine", "--version").stdout], _create_prefix)
+    with open(prefix / "door.lock", "w") as door, open(prefix / "users.lock", "w") as users:
+        try:
+            fcntl.flock(door, fcntl.LOCK_EX)
+            fcntl.flock(users, fcntl.LOCK_SH)
+            _start(prefix)
+            fcntl.flock(door, fcntl.LOCK_UN)
+            yield _settings(prefix)
+        finally:
+            fcntl.flock(door, fcntl.LOCK_EX)
+            with contextlib.suppress(BlockingIOError):
+                fcntl.flock(users, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                _stop(prefix)
 
 
 @contextlib.contextmanager
 def wine() -> Iterator[Callable[..., Result]]:
-    """Gives a function like harness.run for Windows programs. On leaving, Wine is shut down.
+    """Gives a function like harness.run for Windows programs."""
+    with wine_settings() as settings:
+        def run_in_wine(*command: Word, env: Mapping[str, Word] | None = None,
+                        **options: Any) -> Result:
+            return run("wine", *command, env={**settings, **(env or {})}, **options)
 
-    All tests share one Wine prefix, and take turns with it.
-    """
-    prefix = cached("wine", [run("wine", "--version").stdout], _create_prefix)
-    with open(prefix / "turn.lock", "w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        with _server(prefix) as settings:
-            def run_in_wine(*command: Word, env: Mapping[str, Word] | None = None,
-                            **options: Any) -> Result:
-                return run("wine", *command, env={**settings, **(env or {})}, **options)
-
-            yield run_in_wine
+        yield run_in_wine

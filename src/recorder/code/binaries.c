@@ -32,6 +32,7 @@ static void binary_free(struct binary *binary)
         managed_image_close(binary->managed);
     native_image_close(binary->native);
     native_image_close(binary->debug_names);
+    native_pdb_close(binary->pdb_names);
     if (binary->debug_file_sought)
         symbol_file_deinit(&binary->debug_file);
     bundle_deinit(&binary->bundle);
@@ -237,6 +238,22 @@ void module_row_count(struct binaries *binaries, struct module_row *row, bool wa
                           row->methods_used ? REASON_USED : REASON_METHODS_REJECTED);
 }
 
+static void identify_native_pdb(struct span bytes, struct buffer *id,
+                                struct module_identity *identity)
+{
+    struct pe_image pe;
+    struct pe_debug_info debug = {0};
+    if (pe_init(&pe, bytes, PE_FLAT, NULL))
+        pe_read_debug_info(&pe, &debug);
+    const struct pe_codeview *pdb = &debug.il_pdb; // the one entry that a native file has
+    if (!pdb->path)
+        return;
+    buffer_hex(id, span_of(pdb->guid, sizeof pdb->guid));
+    buffer_hex(id, span_of(&pdb->age, sizeof pdb->age));
+    identity->pdb_path = pdb->path;
+    identity->pdb_id = buffer_text(id);
+}
+
 uint32_t binary_native_module(struct binary *binary)
 {
     if (binary->native_module)
@@ -247,27 +264,34 @@ uint32_t binary_native_module(struct binary *binary)
                                     .path = binary->path,
                                     .size = binary->bytes.size,
                                     .identity = {MODULE_NATIVE, buffer_text(&facts.build_id)}};
+    struct buffer pdb_id AUTO_BUFFER = {0};
+    identify_native_pdb(binary->bytes, &pdb_id, &module.identity);
     binary->native_module = profile_add_module(binary->owner->profile, &module);
     return binary->native_module;
 }
 
-static struct native_image *debug_names(struct binary *binary)
+static void open_debug_file(struct binary *binary)
 {
-    if (binary->debug_file_sought)
-        return binary->debug_names;
     binary->debug_file_sought = true;
     uint32_t module = binary_native_module(binary);
-    if (symbol_file_find(&binary->debug_file, &binary->owner->search,
-                         &binary->owner->profile->modules[module].identity, binary->path,
-                         binary->bytes))
+    const struct module_identity *identity = &binary->owner->profile->modules[module].identity;
+    if (!symbol_file_find(&binary->debug_file, &binary->owner->search, identity, binary->path,
+                          binary->bytes))
+        return;
+    if (has_native_pdb(identity))
+        binary->pdb_names = native_pdb_open(binary->path, binary->debug_file.path, NULL);
+    else
         binary->debug_names = native_image_open(binary->debug_file.bytes);
-    return binary->debug_names;
 }
 
 void binary_native_name(struct binary *binary, uint64_t address, struct buffer *name)
 {
-    if (native_image_name(binary->native, address, name) ||
-        (debug_names(binary) && native_image_name(binary->debug_names, address, name)))
+    if (native_image_name(binary->native, address, name))
+        return;
+    if (!binary->debug_file_sought)
+        open_debug_file(binary);
+    if ((binary->debug_names && native_image_name(binary->debug_names, address, name)) ||
+        (binary->pdb_names && native_pdb_name(binary->pdb_names, address, name)))
         return;
     buffer_printf(name, "%s+0x%" PRIx64, path_file_name(binary->path),
                   native_image_function(binary->native, address).start);

@@ -5,6 +5,7 @@
 #include "recorder/image_verdict.h"
 #include "symbols/managed_lines.h"
 #include "symbols/native_image.h"
+#include "symbols/native_pdb.h"
 #include "wire/records.h"
 
 // A managed file has one row for each fate that it met.
@@ -31,6 +32,7 @@ struct binary {
     bool debug_file_sought, bundle_sought;
     struct symbol_file debug_file;
     struct native_image *debug_names;
+    struct native_pdb *pdb_names;
     struct bundle bundle;
 };
 

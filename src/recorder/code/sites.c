@@ -11,9 +11,10 @@ static void examine_native(const struct code_map *map, struct site *site, uint64
     struct native_image *image = region->binary->native;
     uint32_t offset = (uint32_t)(pc - region->start);
     const char *name = path_file_name(region->binary->path);
-    site->rule = machine_returns_from_signal(region->code, offset)
-                     ? (struct unwind_rule){UNWIND_SIGNAL}
-                     : native_image_unwind_rule(image, site->address - region->base);
+    site->rule =
+        machine_returns_from_signal(region->code, offset)
+            ? (struct unwind_rule){UNWIND_SIGNAL}
+            : native_image_unwind_rule(image, site->address - region->base, site->address == pc);
     site->links_frame = machine_rule_links_frame(site->rule);
     site->follows_call = machine_follows_call(region->code, offset);
     site->is_stub = native_image_function(image, site->address - region->base).is_stub;

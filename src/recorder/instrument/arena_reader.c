@@ -15,13 +15,15 @@ struct arena_extent *arena_extents(const struct shared_memory *arena, size_t ite
     // Blocks cannot be larger in all than the arena, so this also ends a list that loops.
     uint64_t room = min_u64(header->used, arena->size);
     for (uint32_t offset = header->last_block; offset && offset % ARENA_ALIGNMENT == 0;) {
-        if ((uint64_t)offset + sizeof(struct probe_block) > arena->size)
+        if ((uint64_t)offset + sizeof(struct probe_block) > arena->size ||
+            !shared_memory_commit(arena->data + offset, sizeof(struct probe_block)))
             break;
         const struct probe_block *block = (const struct probe_block *)(arena->data + offset);
         struct arena_extent extent = {offset + (uint32_t)sizeof *block, block->count, block->owner,
                                       block};
         uint64_t size = sizeof *block + (uint64_t)extent.count * item_size;
-        if (size > room || offset + size > arena->size)
+        if (size > room || offset + size > arena->size ||
+            !shared_memory_commit(arena->data + offset, size))
             break;
         room -= size;
         arrput(extents, extent);

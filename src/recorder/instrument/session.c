@@ -219,7 +219,8 @@ void instrument_session_handle(struct instrument_session *session, struct guest_
         guest_module_refuse(module, head.token, "the runtime turned down its new body");
     } else if (head.type == MESSAGE_ARENA && !process->arena.data) {
         if (!shared_memory_init(&process->arena, message->attachment) ||
-            process->arena.size != ARENA_SIZE) {
+            process->arena.size != ARENA_SIZE ||
+            !shared_memory_commit(process->arena.data, sizeof(struct arena_header))) {
             session->failed = true;
             error_format(&session->failure, "cannot map the counters of process %u",
                          process->channel.peer_pid);

@@ -1,12 +1,11 @@
 // Coverage as JSON, written and read. docs/coverage.md describes it.
-#include "base/cursor.h"
+#include "formats/json.h"
 #include "base/text.h"
 #include "os/file.h"
 #include "views/coverage/gather.h"
 #include "views/coverage/merger.h"
 #include "views/coverage/reports.h"
 #include "views/json_writer.h"
-#include <jansson.h>
 
 enum {
     POINT_FIELDS = 7,
@@ -103,14 +102,14 @@ struct reader {
 };
 
 // The first field is a file, which is translated, and the last is hits.
-static bool read_row(const struct reader *reader, const json_t *row, size_t count, uint32_t *fields,
-                     uint64_t *hits)
+static bool read_row(const struct reader *reader, const struct json_value *row, size_t count,
+                     uint32_t *fields, uint64_t *hits)
 {
-    if (json_array_size(row) != count)
+    if (json_item_count(row) != count)
         return false;
     for (size_t i = 0; i < count; i++) {
-        json_int_t value = json_integer_value(json_array_get(row, i));
-        if (!json_is_integer(json_array_get(row, i)) || value < 0 ||
+        int64_t value;
+        if (!json_as_integer(json_item(row, i), &value) || value < 0 ||
             (i + 1 < count && value > INT32_MAX))
             return false;
         fields[i] = (uint32_t)value;
@@ -122,20 +121,20 @@ static bool read_row(const struct reader *reader, const json_t *row, size_t coun
     return true;
 }
 
-static bool read_hits(const struct reader *reader, const json_t *points, const json_t *branches,
-                      struct coverage_method *method)
+static bool read_hits(const struct reader *reader, const struct json_value *points,
+                      const struct json_value *branches, struct coverage_method *method)
 {
     uint32_t f[POINT_FIELDS];
     uint64_t hits;
-    for (size_t i = 0; i < json_array_size(points); i++) {
-        if (!read_row(reader, json_array_get(points, i), POINT_FIELDS, f, &hits) ||
+    for (size_t i = 0; i < json_item_count(points); i++) {
+        if (!read_row(reader, json_item(points, i), POINT_FIELDS, f, &hits) ||
             f[3] - f[2] >= LONGEST_STATEMENT)
             return false;
         arrput(method->points, ((struct coverage_point){f[0], f[1], f[2], f[3], (uint16_t)f[4],
                                                         (uint16_t)f[5], hits}));
     }
-    for (size_t i = 0; i < json_array_size(branches); i++) {
-        if (!read_row(reader, json_array_get(branches, i), BRANCH_FIELDS, f, &hits) ||
+    for (size_t i = 0; i < json_item_count(branches); i++) {
+        if (!read_row(reader, json_item(branches, i), BRANCH_FIELDS, f, &hits) ||
             (f[4] != 0 && (i == 0 || f[4] != arrlast(method->branches).way + 1)))
             return false;
         arrput(method->branches, ((struct coverage_branch){f[0], f[1], f[2], f[3], f[4], hits}));
@@ -143,20 +142,24 @@ static bool read_hits(const struct reader *reader, const json_t *points, const j
     return method->points;
 }
 
-static bool read_module(struct reader *reader, json_t *module)
+static bool read_module(struct reader *reader, const struct json_value *module)
 {
-    const char *name, *path, *class_name;
-    json_t *methods, *points, *branches;
-    if (json_unpack(module, "{s:s s:s s:o}", "name", &name, "path", &path, "methods", &methods))
+    const char *name = json_member_text(module, "name"), *path = json_member_text(module, "path");
+    const struct json_value *methods = json_member(module, "methods");
+    if (!name || !path || !methods)
         return false;
-    for (size_t i = 0; i < json_array_size(methods); i++) {
-        struct coverage_method method = {0};
-        json_int_t token, traits;
-        if (json_unpack(json_array_get(methods, i), "{s:s s:s s:s s:I s:I s:s s:o s:o}", "class",
-                        &class_name, "name", &method.name, "key", &method.key, "token", &token,
-                        "traits", &traits, "not_rewritten", &method.not_rewritten, "points",
-                        &points, "branches", &branches) ||
-            !read_hits(reader, points, branches, &method)) {
+    for (size_t i = 0; i < json_item_count(methods); i++) {
+        const struct json_value *item = json_item(methods, i);
+        const struct json_value *branches = json_member(item, "branches");
+        const char *class_name = json_member_text(item, "class");
+        struct coverage_method method = {.name = json_member_text(item, "name"),
+                                         .key = json_member_text(item, "key"),
+                                         .not_rewritten = json_member_text(item, "not_rewritten")};
+        int64_t token, traits;
+        if (!class_name || !method.name || !method.key || !method.not_rewritten || !branches ||
+            !json_as_integer(json_member(item, "token"), &token) ||
+            !json_as_integer(json_member(item, "traits"), &traits) ||
+            !read_hits(reader, json_member(item, "points"), branches, &method)) {
             arrfree(method.points);
             arrfree(method.branches);
             return false;
@@ -185,14 +188,14 @@ static const char *local_path(const struct coverage *coverage, size_t known_file
     return twin ? twin : path;
 }
 
-static bool read_files(struct reader *reader, const json_t *files, struct error *error)
+static bool read_files(struct reader *reader, const struct json_value *files, struct error *error)
 {
     const struct coverage *coverage = reader->merger.coverage;
     size_t known_files = arrlenu(coverage->files);
-    for (size_t i = 0; i < json_array_size(files); i++) {
-        const char *path, *checksum;
-        if (json_unpack(json_array_get(files, i), "{s:s s:s}", "path", &path, "checksum",
-                        &checksum))
+    for (size_t i = 0; i < json_item_count(files); i++) {
+        const char *path = json_member_text(json_item(files, i), "path");
+        const char *checksum = json_member_text(json_item(files, i), "checksum");
+        if (!path || !checksum)
             return error_set(error, "its file %zu is damaged", i + 1);
         if (!file_exists(path))
             path = local_path(coverage, known_files, path, checksum);
@@ -206,27 +209,25 @@ static bool read_files(struct reader *reader, const json_t *files, struct error 
 
 bool coverage_add_json(struct coverage *coverage, struct span json, struct error *error)
 {
-    struct cursor text = cursor_of(json);
-    cursor_accept(&text, span_of_string("\xef\xbb\xbf"));
-    json = cursor_rest(&text);
-    json_error_t problem;
-    json_auto_t *root =
-        json_loadb(json.size ? (const char *)json.data : "", json.size, 0, &problem);
-    int version, has_counts;
-    json_t *files, *modules;
-    if (!root || json_unpack_ex(root, &problem, 0, "{s:i s:b s:o s:o}", "version", &version,
-                                "has_counts", &has_counts, "files", &files, "modules", &modules))
+    struct error problem = {"a field is missing"};
+    AUTO_JSON struct json_value *root = json_parse(json, &problem);
+    const struct json_value *files = json_member(root, "files");
+    const struct json_value *modules = json_member(root, "modules");
+    int64_t version;
+    bool has_counts;
+    if (!files || !modules || !json_as_integer(json_member(root, "version"), &version) ||
+        !json_as_bool(json_member(root, "has_counts"), &has_counts))
         return error_set(error, "it is not what `clrlens cover --format json` writes (%s)",
-                         problem.text);
+                         problem.message);
     if (version != COVERAGE_JSON_VERSION)
-        return error_set(error, "it has version %d, and this clrlens reads version %d", version,
-                         COVERAGE_JSON_VERSION);
+        return error_set(error, "it has version %lld, and this clrlens reads version %d",
+                         (long long)version, COVERAGE_JSON_VERSION);
 
     struct reader reader = {0};
     merger_init(&reader.merger, coverage, has_counts);
     bool valid = read_files(&reader, files, error);
-    for (size_t i = 0; valid && i < json_array_size(modules); i++)
-        valid = read_module(&reader, json_array_get(modules, i)) ||
+    for (size_t i = 0; valid && i < json_item_count(modules); i++)
+        valid = read_module(&reader, json_item(modules, i)) ||
                 error_set(error, "its module %zu is damaged", i + 1);
     merger_deinit(&reader.merger);
     arrfree(reader.files);

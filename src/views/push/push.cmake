@@ -1,4 +1,3 @@
-pkg_check_modules(PUSH REQUIRED IMPORTED_TARGET libprotobuf-c jansson)
 find_program(PROTOC_C protoc-c REQUIRED)
 set(generated ${CMAKE_CURRENT_BINARY_DIR}/push)
 file(MAKE_DIRECTORY ${generated})
@@ -8,4 +7,4 @@ add_custom_command(
   DEPENDS ${CMAKE_CURRENT_LIST_DIR}/push.proto)
 target_sources(clrlens_views PRIVATE ${generated}/push.pb-c.c)
 target_include_directories(clrlens_views SYSTEM PRIVATE ${generated})
-target_link_libraries(clrlens_views PUBLIC PkgConfig::PUSH)
+target_link_libraries(clrlens_views PUBLIC protobuf_library)

@@ -3,8 +3,8 @@
 #include "base/pattern.h"
 #include "base/table.h"
 #include "base/text.h"
+#include "formats/json.h"
 #include "os/clock.h"
-#include <jansson.h>
 
 #define PUSH_PATH "/push.v1.PusherService/Push"
 
@@ -123,16 +123,15 @@ static const char *advice(const struct push_server *server, unsigned status)
 static void explain(const struct push_server *server, const struct http_answer *answer,
                     struct error *reason)
 {
-    json_t *body = json_loads(answer->body, 0, NULL);
+    AUTO_JSON struct json_value *body = json_parse(span_of_string(answer->body), NULL);
     const char *detail = advice(server, answer->status);
     if (!detail) {
-        detail = json_string_value(json_object_get(body, "message"));
+        detail = json_member_text(body, "message");
         if (detail && echoes_credentials(server, detail))
             detail = NULL;
     }
     error_format(reason, "HTTP status %u%s%s", answer->status, detail ? ": " : "",
                  detail ? detail : "");
-    json_decref(body);
 }
 
 struct push_outcome push_server_send(struct push_server *server, struct span request,

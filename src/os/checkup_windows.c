@@ -1,0 +1,75 @@
+#include "os/checkup.h"
+
+#include "base/table.h"
+#include "base/text.h"
+#include "os/clock.h"
+#include "os/cpu_timer.h"
+#include "os/folder_listing.h"
+#include "os/process_windows.h"
+#include "os/system_windows.h"
+
+#define PATIENCE (2 * SECOND)
+
+static _Atomic bool was_sampled;
+
+static void note_sample(const struct interruption *interruption)
+{
+    was_sampled = interruption->stack_end > interruption->registers.sp;
+}
+
+void checkup_sampling(checkup_reporter *report, void *context)
+{
+    int timer;
+    uint64_t start;
+    if (cpu_timers_init(note_sample) &&
+        cpu_timer_start(GetCurrentThreadId(), MILLISECOND, &timer, &start)) {
+        while (!was_sampled && clock_thread_cpu() < start + PATIENCE) {
+        }
+        cpu_timer_stop(timer);
+    }
+    if (!was_sampled)
+        report(context, HEALTH_BROKEN, "sampling", "a running thread could not be paused",
+               "allow clrlens in your security software; it needs Windows 10 1903 or later");
+    else if (clock_tick())
+        report(context, HEALTH_LIMITED, "sampling",
+               "this system counts CPU time in steps of 10 ms, so a thread gives at most 100 "
+               "samples a second",
+               "record for longer");
+    else
+        report(context, HEALTH_GOOD, "sampling", "threads can be paused, and timed exactly", NULL);
+    if (GetACP() != CP_UTF8)
+        report(context, HEALTH_LIMITED, "text", "arguments must be ASCII on this Windows",
+               "use Windows 10 1903, Windows Server 2022 or later");
+}
+
+bool checkup_library(const char *path, struct error *error)
+{
+    AUTO_FREE wchar_t *wide = wide_path(path);
+    return LoadLibraryW(wide) || error_set_system(error, "cannot load %s", path);
+}
+
+char *checkup_dotnet_folder(void)
+{
+    AUTO_FREE char *program = program_find("dotnet");
+    return program ? path_folder(program) : NULL;
+}
+
+static void add_name(void *names, const char *name)
+{
+    arrput(*(char ***)names, xstrdup(name));
+}
+
+static int compare_versions(const void *left, const void *right)
+{
+    return CompareStringA(LOCALE_INVARIANT, SORT_DIGITSASNUMBERS, *(char *const *)left, -1,
+                          *(char *const *)right, -1) -
+           CSTR_EQUAL;
+}
+
+char **checkup_list_folder(const char *folder)
+{
+    char **names = NULL;
+    folder_each_name(folder, add_name, (void *)&names);
+    array_sort(names, compare_versions);
+    return names;
+}

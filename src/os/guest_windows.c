@@ -1,0 +1,180 @@
+#include "os/guest.h"
+
+#include "base/cursor.h"
+#include "os/peek.h"
+#include "os/thread_windows.h"
+#include <psapi.h>
+
+enum {
+    PATH_CAPACITY = 4096,
+    MOST_LIBRARIES = 8192,
+    HEADERS_SIZE = 4096,
+    LIBRARY_LOADED = 1
+};
+
+struct library_news {
+    ULONG flags;
+    const UNICODE_STRING *path, *name;
+    void *base;
+};
+
+// Too large for the stack of whichever thread comes here.
+struct library_search {
+    HMODULE libraries[MOST_LIBRARIES];
+    wchar_t wide_path[PATH_CAPACITY];
+    char path[3 * PATH_CAPACITY];
+    uint8_t headers[HEADERS_SIZE];
+};
+
+NTSYSAPI LONG NTAPI NtGetNextThread(HANDLE process, HANDLE previous, ACCESS_MASK rights,
+                                    ULONG attributes, ULONG flags, HANDLE *next);
+
+static _Atomic uint64_t library_changes = 1, thread_changes;
+
+// Windows has checked these headers in loading them.
+static const IMAGE_NT_HEADERS *native_headers(const void *base)
+{
+    const IMAGE_NT_HEADERS *headers =
+        (const void *)((const uint8_t *)base + ((const IMAGE_DOS_HEADER *)base)->e_lfanew);
+    return headers->OptionalHeader.Magic == IMAGE_NT_OPTIONAL_HDR_MAGIC &&
+                   !headers->OptionalHeader.DataDirectory[IMAGE_DIRECTORY_ENTRY_COM_DESCRIPTOR].Size
+               ? headers
+               : NULL;
+}
+
+static void CALLBACK note_library(ULONG reason, const struct library_news *news, void *context)
+{
+    (void)context;
+    if (reason != LIBRARY_LOADED || native_headers(news->base))
+        library_changes++;
+}
+
+BOOL WINAPI DllMain(HINSTANCE library, DWORD reason, void *reserved);
+
+BOOL WINAPI DllMain(HINSTANCE library, DWORD reason, void *reserved)
+{
+    (void)reserved;
+    thread_changes++;
+    if (reason != DLL_PROCESS_ATTACH)
+        return TRUE;
+    // Our threads and callbacks outlive the runtime's interest in us, so the code must stay.
+    GetModuleHandleExW(GET_MODULE_HANDLE_EX_FLAG_FROM_ADDRESS | GET_MODULE_HANDLE_EX_FLAG_PIN,
+                       (const wchar_t *)library, &library);
+    LONG(NTAPI * subscribe)
+    (ULONG, void *, void *, void **) = system_function(L"ntdll.dll", "LdrRegisterDllNotification");
+    void *subscription;
+    return subscribe && subscribe(0, (void *)note_library, NULL, &subscription) == 0;
+}
+
+uint32_t guest_thread_id(void)
+{
+    return GetCurrentThreadId();
+}
+
+static DWORD WINAPI enter(void *run)
+{
+    HRESULT(WINAPI * set_name)
+    (HANDLE, const wchar_t *) = system_function(L"kernelbase.dll", "SetThreadDescription");
+    if (set_name)
+        set_name(GetCurrentThread(), L"clrlens agent");
+    ((void *(*)(void *))run)(NULL);
+    return 0;
+}
+
+bool guest_start_thread(void *(*run)(void *))
+{
+    HANDLE thread AUTO_CLOSE = CreateThread(NULL, 0, enter, (void *)run, 0, NULL);
+    return thread;
+}
+
+bool guest_run_on_new_thread(void *(*run)(void *))
+{
+    HANDLE thread AUTO_CLOSE = CreateThread(NULL, 0, enter, (void *)run, 0, NULL);
+    return thread && WaitForSingleObject(thread, INFINITE) == WAIT_OBJECT_0;
+}
+
+void guest_sleep(unsigned milliseconds)
+{
+    Sleep(milliseconds);
+}
+
+os_file guest_open_file(const uint16_t *path)
+{
+    return os_file_of(CreateFileW(path, GENERIC_READ, SHARE_ALL, NULL, OPEN_EXISTING, 0, NULL));
+}
+
+os_file guest_open_program(void)
+{
+    AUTO_FREE wchar_t *path = calloc(PATH_CAPACITY, sizeof *path);
+    return path && GetModuleFileNameW(NULL, path, PATH_CAPACITY) ? guest_open_file(path)
+                                                                 : OS_NO_FILE;
+}
+
+uint64_t guest_library_changes(void)
+{
+    return library_changes;
+}
+
+// The library may be unloaded at any moment, so this works on a copy of its headers.
+static const IMAGE_NT_HEADERS *describe_library(struct library_search *search, HMODULE library)
+{
+    if (peek_memory(0, (uintptr_t)library, HEADERS_SIZE, search->headers) != HEADERS_SIZE ||
+        (uint32_t)((const IMAGE_DOS_HEADER *)search->headers)->e_lfanew >
+            HEADERS_SIZE - sizeof(IMAGE_NT_HEADERS))
+        return NULL;
+    const IMAGE_NT_HEADERS *headers = native_headers(search->headers);
+    return headers && GetModuleFileNameW(library, search->wide_path, PATH_CAPACITY) &&
+                   WideCharToMultiByte(CP_UTF8, 0, search->wide_path, -1, search->path,
+                                       sizeof search->path, NULL, NULL)
+               ? headers
+               : NULL;
+}
+
+void guest_each_mapping(void (*visit)(void *context, const char *path, uint64_t start,
+                                      uint64_t size, uint64_t offset),
+                        void *context)
+{
+    AUTO_FREE struct library_search *search = malloc(sizeof *search);
+    DWORD size = 0;
+    if (!search || !EnumProcessModules(GetCurrentProcess(), search->libraries,
+                                       sizeof search->libraries, &size)) {
+        library_changes++; // the list changed under the search, so there will be another
+        return;
+    }
+    for (size_t i = 0; i < min_u64(size / sizeof(HMODULE), MOST_LIBRARIES); i++) {
+        const IMAGE_NT_HEADERS *headers = describe_library(search, search->libraries[i]);
+        if (!headers)
+            continue;
+        struct cursor in =
+            cursor_at(span_of(search->headers, HEADERS_SIZE),
+                      (const uint8_t *)IMAGE_FIRST_SECTION(headers) - search->headers);
+        for (unsigned count = headers->FileHeader.NumberOfSections; count--;) {
+            IMAGE_SECTION_HEADER section;
+            cursor_copy(&in, sizeof section, &section);
+            if (!in.failed && (section.Characteristics & IMAGE_SCN_MEM_EXECUTE))
+                visit(context, search->path,
+                      (uintptr_t)search->libraries[i] + section.VirtualAddress,
+                      section.SizeOfRawData, section.PointerToRawData);
+        }
+    }
+}
+
+// Windows has no cheap count. The caller only asks whether it has changed.
+uint64_t guest_thread_count(void)
+{
+    return thread_changes;
+}
+
+void guest_each_thread(void (*visit)(uint32_t thread))
+{
+    HANDLE thread = NULL, next;
+    while (NtGetNextThread(GetCurrentProcess(), thread,
+                           THREAD_QUERY_LIMITED_INFORMATION | SYNCHRONIZE, 0, 0, &next) == 0) {
+        close_handle(&thread);
+        thread = next;
+        // A thread that has ended is listed for as long as anyone holds a handle to it.
+        if (WaitForSingleObject(thread, 0) == WAIT_TIMEOUT)
+            visit(GetThreadId(thread));
+    }
+    close_handle(&thread);
+}
