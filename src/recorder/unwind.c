@@ -193,8 +193,8 @@ static bool ends_in_c_library(struct site **sites)
     return arrlenu(sites) > 1 && arrlast(sites) && arrlast(sites)->is_c_library;
 }
 
-// Returns false if a caller may be missing: the chain passes over that of any function with no
-// link.
+// Returns false if a caller may be missing. The chain passes over that of any function with no
+// link, which then shows as unknown.
 static bool continue_by_chain(struct unwinder *unwinder, struct code_map *map,
                               const struct raw_sample *sample, size_t first_link)
 {
@@ -206,6 +206,8 @@ static bool continue_by_chain(struct unwinder *unwinder, struct code_map *map,
         if (!site && callee && callee->is_c_library)
             break;
         exact &= site && callee && callee->links_frame;
+        if (callee && !callee->links_frame && callee->rule.base != UNWIND_UNKNOWN)
+            arrput(unwinder->sites, NULL);
         // The false link of an OSR body leads to the same method's first body.
         if (site && site_is_osr_origin(site, callee))
             continue;

@@ -25,6 +25,16 @@ static void examine_native(const struct code_map *map, struct site *site, uint64
         (map->runtime_address >= region->start && map->runtime_address < region->end);
 }
 
+// An OSR body begins by pushing a word, and points its frame pointer at that.
+static struct unwind_rule osr_rule_by_frame_pointer(const struct code_piece *body)
+{
+    struct unwind_rule rule = machine_unwind_rule(body->unwind_data, body->instructions, 0, false);
+    if (rule.base == UNWIND_FROM_SP)
+        rule.base = UNWIND_FROM_FP;
+    rule.frame_size += (int32_t)sizeof(uint64_t);
+    return rule;
+}
+
 // `body` is the piece itself, unless that is a funclet.
 static void examine_managed(struct site *site, const struct code_piece *piece,
                             const struct code_piece *body, uint32_t offset, bool interrupted)
@@ -33,10 +43,13 @@ static void examine_managed(struct site *site, const struct code_piece *piece,
     site->links_frame = machine_links_frame(body->instructions);
     // A handler runs with its method's frame pointer. Going by that passes over the dispatch of the
     // exception, whose frames are huge, and shows the method once rather than twice.
-    site->rule =
-        piece->is_funclet && site->links_frame
-            ? UNWIND_BY_FRAME_POINTER
-            : machine_unwind_rule(piece->unwind_data, piece->instructions, offset, interrupted);
+    if (piece->is_funclet && site->links_frame)
+        site->rule = UNWIND_BY_FRAME_POINTER;
+    else if (piece->is_funclet && machine_is_osr_body(body->instructions))
+        site->rule = osr_rule_by_frame_pointer(body);
+    else
+        site->rule =
+            machine_unwind_rule(piece->unwind_data, piece->instructions, offset, interrupted);
 }
 
 static bool examine_precompiled(struct site *site, uint64_t pc, bool interrupted)
@@ -65,6 +78,8 @@ static void examine_compiled(struct site *site, uint64_t pc, bool interrupted)
     uint32_t offset = (uint32_t)(pc - site->region->start);
     struct code_piece piece, body = {.instructions = code->parts[CODE_PART_INSTRUCTIONS]};
     if (compiled_code_piece(code, offset - !interrupted, &piece)) {
+        if (piece.is_funclet)
+            compiled_code_piece(code, 0, &body);
         examine_managed(site, &piece, &body, offset - piece.start, interrupted);
     } else {
         site->follows_call = machine_follows_call(body.instructions, offset);
