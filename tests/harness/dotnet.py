@@ -71,7 +71,7 @@ def dotnet_tool(name: str, version: str, entry: str | None = None) -> list[Word]
     return [sdk().dotnet, "exec", "--roll-forward", "Major", found[-1]]
 
 
-def _link_files(source: Path, destination: Path) -> None:
+def link_files(source: Path, destination: Path) -> None:
     # Hard links, since the host resolves symbolic ones and would then look in the package.
     destination.mkdir(parents=True, exist_ok=True)
     for file in source.iterdir():
@@ -99,7 +99,7 @@ class Runtime:
         for name in frameworks:
             pack = self.package(f"{name}.Runtime.{rid}") / "runtimes" / rid
             for part in [*pack.glob("lib/*"), *pack.glob("native")]:
-                _link_files(part, root / "shared" / name / self.version)
+                link_files(part, root / "shared" / name / self.version)
         resolver = root / "host/fxr" / self.version
         resolver.mkdir(parents=True)
         (root / "shared" / CORE / self.version / "libhostfxr.so").rename(

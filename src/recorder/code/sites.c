@@ -25,6 +25,16 @@ static void examine_native(const struct code_map *map, struct site *site, uint64
         (map->runtime_address >= region->start && map->runtime_address < region->end);
 }
 
+// On Windows, a method with stackalloc points its frame pointer into the middle of its frame.
+static struct unwind_rule rule_by_frame_pointer(const struct code_piece *body)
+{
+    struct unwind_rule rule =
+        machine_unwind_rule(body->unwind_data, body->instructions, UINT8_MAX, false);
+    return rule.base == UNWIND_FROM_FP && rule.frame_size > 16 && rule.fp_slot == -16
+               ? rule
+               : UNWIND_BY_FRAME_POINTER;
+}
+
 // An OSR body begins by pushing a word, and points its frame pointer at that.
 static struct unwind_rule osr_rule_by_frame_pointer(const struct code_piece *body)
 {
@@ -44,7 +54,7 @@ static void examine_managed(struct site *site, const struct code_piece *piece,
     // A handler runs with its method's frame pointer. Going by that passes over the dispatch of the
     // exception, whose frames are huge, and shows the method once rather than twice.
     if (piece->is_funclet && site->links_frame)
-        site->rule = UNWIND_BY_FRAME_POINTER;
+        site->rule = rule_by_frame_pointer(body);
     else if (piece->is_funclet && machine_is_osr_body(body->instructions))
         site->rule = osr_rule_by_frame_pointer(body);
     else
@@ -67,6 +77,9 @@ static bool examine_precompiled(struct site *site, uint64_t pc, bool interrupted
                                    machine_unwind_data(pe_bytes_from(pe, code.unwind_data)),
                                .is_funclet = code.is_funclet || code.is_cold};
     struct code_piece body = {.instructions = pe_bytes_from(pe, code.method_rva)};
+    struct precompiled_code start;
+    if (piece.is_funclet && managed_image_find_code(image, code.method_rva, &start))
+        body.unwind_data = machine_unwind_data(pe_bytes_from(pe, start.unwind_data));
     examine_managed(site, &piece, &body, (uint32_t)(pc - site->region->base) - code.function.rva,
                     interrupted);
     return true;
