@@ -116,6 +116,11 @@ bool cpu_timers_init(void (*handler)(const struct interruption *))
     return true;
 }
 
+// The sampling thread ends by itself, once it finds no timer.
+void cpu_timers_deinit(void)
+{
+}
+
 bool cpu_timer_start(uint32_t thread, uint64_t period, int *timer, uint64_t *cpu_time)
 {
     struct own_thread own;

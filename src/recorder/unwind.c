@@ -190,7 +190,14 @@ static void drop_unknown_tail(struct site **sites)
 // Threads begin in the C library, which may have neither frame pointers nor rules.
 static bool ends_in_c_library(struct site **sites)
 {
-    return arrlenu(sites) > 1 && arrlast(sites) && arrlast(sites)->is_c_library;
+    const struct site *last = arrlenu(sites) ? arrlast(sites) : NULL;
+    // On arm64 the chain of frame pointers goes one further, to the program's entry point.
+    if (!last || !(last->is_c_library || last->rule.base == UNWIND_ROOT))
+        return false;
+    array_each (site, sites)
+        if (!*site || !(*site)->is_c_library)
+            return true;
+    return false;
 }
 
 // Returns false if a caller may be missing. The chain passes over that of any function with no

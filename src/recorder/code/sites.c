@@ -1,6 +1,7 @@
 #include "recorder/code/sites.h"
 
 #include "base/text.h"
+#include "formats/code_flow.h"
 #include "formats/machine.h"
 #include "formats/metadata_query.h"
 #include "recorder/code/compiled_code.h"
@@ -15,10 +16,12 @@ static void examine_native(const struct code_map *map, struct site *site, uint64
         machine_returns_from_signal(region->code, offset)
             ? (struct unwind_rule){UNWIND_SIGNAL}
             : native_image_unwind_rule(image, site->address - region->base, site->address == pc);
+    site->is_c_library = native_image_is_c_library(image);
+    if (site->is_c_library && site->rule.base == UNWIND_UNKNOWN)
+        site->rule = code_flow_rule(region->code, offset, site->address != pc);
     site->links_frame = machine_rule_links_frame(site->rule);
     site->follows_call = machine_follows_call(region->code, offset);
     site->is_stub = native_image_function(image, site->address - region->base).is_stub;
-    site->is_c_library = native_image_is_c_library(image);
     site->is_compiler = strstr(name, "clrjit.");
     site->is_runtime =
         site->is_compiler || strstr(name, "clrgc") ||
