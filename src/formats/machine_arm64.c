@@ -68,6 +68,7 @@ struct step {
     enum {
         STEP_STACK,
         STEP_SET_FP,
+        STEP_SAVE_NEXT, // the pair after that of the step before, just above it
         STEP_END,
         STEP_END_OF_PART // the steps that follow were taken by an earlier part of the function
     } kind;
@@ -100,9 +101,9 @@ static struct step read_long_step(unsigned code)
 
 static struct step read_step(struct cursor *in)
 {
-    unsigned code = cursor_u8(in);
-    if (in->failed)
+    if (!cursor_remaining(in))
         return (struct step){STEP_END};
+    unsigned code = cursor_u8(in);
     if (code < 0x20)
         return (struct step){.grown = code * 16};
     if (code < 0x40)
@@ -129,8 +130,8 @@ static struct step read_step(struct cursor *in)
         return (struct step){STEP_END};
     case 0xe5:
         return (struct step){STEP_END_OF_PART};
-    case 0xe6: // saves the next pair
-        return save(VECTOR, 0, 0, false);
+    case 0xe6:
+        return (struct step){STEP_SAVE_NEXT};
     default:
         cursor_fail(in);
         return (struct step){STEP_END};
@@ -160,7 +161,17 @@ static struct unwind_rule undo_steps(struct cursor codes, uint32_t skipped)
         read_step(&codes);
     enum unwind_base base = UNWIND_FROM_SP;
     int64_t height = 0, saved_at[2] = {INT64_MIN, INT64_MIN}; // of FP and LR
+    unsigned further_pairs = 0;
     for (struct step step; (step = read_step(&codes)).kind != STEP_END;) {
+        if (step.kind == STEP_SAVE_NEXT) {
+            further_pairs++;
+            continue;
+        }
+        // Only the last of a run of pairs can be the one that matters.
+        if (further_pairs && step.saved[0] + 2 * further_pairs == FP)
+            step =
+                (struct step){STEP_STACK, step.grown, step.offset + 16 * further_pairs, {FP, LR}};
+        further_pairs = 0;
         if (step.kind == STEP_SET_FP) {
             base = UNWIND_FROM_FP;
             height = -(int64_t)step.offset;
@@ -218,6 +229,8 @@ struct unwind_rule machine_unwind_rule(struct span unwind_data, struct span code
                                        bool interrupted)
 {
     struct xdata xdata = read_xdata(unwind_data);
+    if (!xdata.size)
+        return (struct unwind_rule){0};
     struct unwind_rule epilog;
     if (interrupted && read_epilog(&xdata, offset, &epilog))
         return epilog;
@@ -253,9 +266,13 @@ static bool is_leaf_without_variables(struct sequence prolog, struct span code)
 {
     if (prolog.length != 2 || prolog.outermost.grown != 16)
         return false;
-    for (uint32_t offset = 0; offset <= code.size; offset += INSTRUCTION)
+    // What lies past the return only throws.
+    for (uint32_t offset = 0; offset <= code.size; offset += INSTRUCTION) {
         if (machine_follows_call(code, offset))
             return false;
+        if (instruction_at(code, offset) == 0xd65f03c0)
+            break;
+    }
     return true;
 }
 
