@@ -33,6 +33,11 @@ static void note_trouble(struct session *session, const struct wire_hello *hello
                      pid, hello->major, hello->minor);
     else if (hello->trouble && hello->trouble < COUNT_OF(causes))
         error_format(trouble, "process %u was not profiled: %s", pid, causes[hello->trouble]);
+    else if (hello->major > NEWEST_RUNTIME)
+        error_format(trouble,
+                     "process %u runs on .NET %u, which is newer than this clrlens, so its "
+                     "precompiled code has no names and some callers are missing; update clrlens",
+                     pid, hello->major);
     else if (!hello->can_read_stacks && !session->perf_stack_size)
         error_format(trouble,
                      "the stacks of process %u are cut short: a seccomp filter denies it "

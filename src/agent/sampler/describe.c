@@ -1,7 +1,9 @@
 #include "agent/sampler/sampler.h"
 
 enum {
-    NAME_CAPACITY = 512
+    NAME_CAPACITY = 512,
+    // A type that repeats its argument grows exponentially with its depth when it is written out.
+    ROOM_FOR_TYPES = 8192
 };
 
 // IMetaDataImport.
@@ -18,14 +20,16 @@ struct type_list {
     uint32_t count;
 };
 
-static void describe_type(struct packet *packet, clr_id type, unsigned depth);
+// Once the packet's size has reached `end`, types are left blank.
+static void describe_type(struct packet *packet, clr_id type, unsigned depth, size_t end);
 
-static void describe_types(struct packet *packet, const struct type_list *types, unsigned depth)
+static void describe_types(struct packet *packet, const struct type_list *types, unsigned depth,
+                           size_t end)
 {
     uint8_t count = types->count <= COUNT_OF(types->items) ? (uint8_t)types->count : 0;
     packet_add_byte(packet, count);
     for (size_t i = 0; i < count && !packet->failed; i++)
-        describe_type(packet, types->items[i], depth + 1);
+        describe_type(packet, types->items[i], depth + 1, end);
 }
 
 static bool read_class(clr_id type, clr_id *module, uint32_t *token, struct type_list *arguments)
@@ -38,22 +42,22 @@ static bool read_class(clr_id type, clr_id *module, uint32_t *token, struct type
     return false;
 }
 
-static void describe_type(struct packet *packet, clr_id type, unsigned depth)
+static void describe_type(struct packet *packet, clr_id type, unsigned depth, size_t end)
 {
     clr_id module, element;
     uint32_t token, rank;
     struct type_list arguments;
-    bool allowed = depth <= WIRE_MAX_TYPE_DEPTH;
+    bool allowed = depth <= WIRE_MAX_TYPE_DEPTH && packet->size < end;
     if (allowed && read_class(type, &module, &token, &arguments)) {
         packet_add_byte(packet, DESCRIBED_CLASS);
         packet_add_value(packet, module);
         packet_add_value(packet, token);
-        describe_types(packet, &arguments, depth);
+        describe_types(packet, &arguments, depth, end);
     } else if (allowed && type &&
                COM_CALL(sampler.info, IsArrayClass, type, &token, &element, &rank) == CLR_OK) {
         packet_add_byte(packet, DESCRIBED_ARRAY);
         packet_add_byte(packet, (uint8_t)rank);
-        describe_type(packet, element, depth + 1);
+        describe_type(packet, element, depth + 1, end);
     } else {
         packet_add_byte(packet, DESCRIBED_NOTHING);
     }
@@ -61,7 +65,7 @@ static void describe_type(struct packet *packet, clr_id type, unsigned depth)
 
 void describe_class(struct packet *packet, clr_id type)
 {
-    describe_type(packet, type, 0);
+    describe_type(packet, type, 0, packet->size + ROOM_FOR_TYPES);
 }
 
 void describe_note_emitted_module(void)
@@ -120,8 +124,8 @@ void describe_function(struct packet *packet, clr_id function)
         packet_add_byte(packet, DESCRIBED_METHOD);
         packet_add_value(packet, module);
         packet_add_value(packet, token);
-        describe_types(packet, &class_arguments, 0);
-        describe_types(packet, &method_arguments, 0);
+        describe_types(packet, &class_arguments, 0, packet->size + ROOM_FOR_TYPES);
+        describe_types(packet, &method_arguments, 0, packet->size + ROOM_FOR_TYPES);
     }
 }
 
