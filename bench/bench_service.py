@@ -47,7 +47,8 @@ def serve(url: str, seconds: int, profiler: Profiler) -> Figures:
 
 
 def measure_throughput(folder: Path, rounds: int, seconds: int, targets: Targets) -> None:
-    with store(LATEST) as (pid, url):
+    # The thread pool's own experiments would swamp the differences.
+    with store(LATEST, env={"DOTNET_HillClimbing_Disable": 1}) as (pid, url):
         ours = partial(attached, pid, "-o", folder / "a.clens")
         theirs = partial(tracing, pid, folder / "a.nettrace")
         profilers: dict[str, Profiler] = {

@@ -57,8 +57,11 @@ bool guest_waiting_thread(uint32_t thread, struct registers *registers, uint64_t
     char text[256];
     snprintf(text, sizeof text, "/proc/self/task/%u/syscall", thread);
     int file = open(text, O_RDONLY | O_CLOEXEC);
+    // A process with file capabilities may not read this. Its CPU time still tells if it waits.
+    *registers = (struct registers){0};
+    *stack_end = 0;
     if (file < 0)
-        return false;
+        return true;
     ssize_t size = read(file, text, sizeof text - 1);
     close(file);
     text[size > 0 ? size : 0] = 0;

@@ -178,7 +178,8 @@ def test_diagnostics_off(runtime, switch):
 
 
 def test_deleted_socket():
-    with tempfile.TemporaryDirectory() as folder, stage(program(), env={"TMPDIR": folder}) as target:
+    with (tempfile.TemporaryDirectory() as folder,
+          stage(program(), env={"TMPDIR": folder}) as target):
         next(Path(folder).glob("dotnet-diagnostic-*")).unlink()
         assert "has been deleted" in refusal(target.pid)
 
