@@ -78,7 +78,8 @@ static os_file open_bytes(const struct module_facts *facts, const struct pe_imag
     os_file file = facts->path[0] ? guest_open_file(facts->path) : OS_NO_FILE;
     module->origin = ORIGIN_FILE;
     // Before an attach it may have been deleted, and the recorder then looks for it.
-    if ((file != OS_NO_FILE || (sampler.is_attached && facts->path[0])) && (flags & MODULE_ON_DISK))
+    if ((file != OS_NO_FILE || (sampler.is_attached && facts->path[0] == '/')) &&
+        (flags & MODULE_ON_DISK))
         return file;
     os_file_close(file);
     if (!(flags & MODULE_ON_DISK)) {
