@@ -55,6 +55,12 @@ static const struct {
     [REASON_INSTRUMENTED] = {IMAGE_REFUSED,
                              "clrlens instrumented it, and precompiled code has no probes",
                              "leave it out with --exclude, or sample with 'clrlens record'"},
+    [REASON_HOLDS_COPIES] =
+        {IMAGE_REFUSED,
+         "it was precompiled together with other assemblies, so clrlens "
+         "refused its code, which may hold copies of their methods with no probes",
+         "precompile it by itself, with no composite image or input bubble, or "
+         "sample with 'clrlens record'"},
     [REASON_UNKNOWN] = {IMAGE_REFUSED, "the runtime refused it for a reason that it does not tell",
                         "set DOTNET_ReadyToRunLogFile to a path, and read that log"},
 };

@@ -23,6 +23,7 @@ enum instrument_message_type {
     MESSAGE_PLAN,    // with a memory file that starts with a struct plan_header
     MESSAGE_APPLIED, // the plan is in force
     MESSAGE_REFUSED, // the runtime turned down the method `token`
+    MESSAGE_GAVE_UP, // no answer came within PATIENCE_SECONDS, so it asks for no more plans
     MESSAGE_ARENA    // with a memory file that starts with a struct arena_header
 };
 
@@ -32,6 +33,7 @@ struct instrument_message {
 };
 
 enum {
+    PATIENCE_SECONDS = 60, // far beyond planning the largest module on a busy machine
     MODULE_HEADER_SIZE = 1024,
     MODULE_PATH_CAPACITY = 4096,
     MAX_IMAGE_PARTS = 32,

@@ -24,6 +24,14 @@ def customer(**options):
     return compile_csharp("cover/Customer.cs", references=[shop(**options)], **options)
 
 
+def starts():
+    """A copy, in the working folder, that lacks the library which it refers to."""
+    program = compile_csharp("cover/Starts.cs", "cover/Starts.g.cs", references=[shop()])
+    program = program.copy_to(Path("starts").resolve())
+    (program.folder / "Shop.dll").unlink()
+    return program
+
+
 def unusual():
     """The program that is written in IL."""
     source = PROGRAMS / "cover/Unusual.il"

@@ -8,10 +8,10 @@ from pathlib import Path
 
 import pytest
 
-from harness import (CLRLENS, LATEST, PROGRAMS, clrlens, compile_csharp, crossgen, single_file,
-                     started, wait_until)
+from harness import (CLRLENS, LATEST, PROGRAMS, clrlens, compile_csharp, crossgen, started,
+                     wait_until)
 from harness.paths import CACHE
-from instrumented import MODES, Covered, customer, lines_marked, scenes, shop, unusual
+from instrumented import MODES, Covered, customer, lines_marked, scenes, shop, starts, unusual
 
 each_build = pytest.mark.parametrize("optimize", [False, True], ids=["debug", "release"])
 with_and_without_counts = pytest.mark.parametrize("counts", [[], ["--counts"]],
@@ -92,10 +92,11 @@ def test_plugins_that_are_loaded_and_unloaded_are_covered(runtime, source):
     assert covered.hits("Shop.cs", "large") == 5
 
 
-def test_a_single_file_app_is_covered():
-    app = single_file(customer(pdb="embedded"))
-    covered = Covered([app, 200], env={"DOTNET_ROOT": LATEST.root})
-    assert covered.hits("Shop.cs", "large") == 1
+def test_initializers_are_covered_and_what_fails_to_start_is_not():
+    covered = Covered(LATEST.command(starts()), "--counts")
+    expected = {"module initializer": 1, "static constructor": 1, "failed to initialize": 1,
+                "never": 0, "uncompilable": 0}
+    assert {mark: covered.hits("Starts.cs", mark) for mark in expected} == expected
 
 
 def test_a_library_that_never_loads_counts_as_uncovered(tmp_path):

@@ -3,7 +3,7 @@
 import pytest
 
 from harness import LATEST, clrlens, compile_csharp
-from instrumented import Covered, customer, lines_marked, shop
+from instrumented import Covered, customer, lines_marked, shop, starts
 
 
 def cover(*options, **run_options):
@@ -16,6 +16,12 @@ def test_attributes_and_generated_code_are_left_out_by_default():
     assert [covered.hits("Shop.cs", mark) for mark in ("generated", "obsolete")] == [None, 0]
     assert set(covered.files) == {"Customer.cs", "Shop.cs"}
     assert sum("lambda" in name for name in covered.methods) == 1  # of the overload that is kept
+
+
+def test_the_written_part_of_a_generated_class_is_kept():
+    covered = Covered(LATEST.command(starts()))
+    assert [name for name in covered.methods if not name.startswith("Starts")] == [
+        "Client.Written()"]
 
 
 def test_generated_code_can_be_included():

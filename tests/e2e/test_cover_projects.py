@@ -1,5 +1,6 @@
 """cover on real test frameworks, languages and libraries."""
 
+import re
 import shutil
 from pathlib import Path
 
@@ -65,6 +66,31 @@ def test_fsharp(optimize):
             for way in covered.methods["Parcels.price(Parcels.Parcel)"]["branches"]] == [1, 1, 0]
     assert covered.json["totals"]["branches"]["total"] == 3 + 2 * 6  # a match; if and for
     assert Traced(command, "--include", "Parcels").result.stdout == "8\nTrue\n"
+
+
+@pytest.mark.parametrize("optimize", ["-optimize-", "-optimize+"], ids=["debug", "release"])
+def test_visual_basic(optimize):
+    source = PROGRAMS / "cover/Ledger.vb"
+
+    def build(folder):
+        shutil.copy(source, folder)
+        shutil.copy(scenes().folder / "Scenes.runtimeconfig.json",
+                    folder / "Ledger.runtimeconfig.json")
+        run(sdk().dotnet, sdk().csc.with_name("vbc.dll"), "-noconfig", "-nostdlib", "-vbruntime*",
+            "-optioninfer+", '-define:_MYTYPE="Empty"', "-debug:portable", optimize,
+            "-out:Ledger.dll", source.name,
+            *(f"-r:{file}" for file in RUNTIMES[8].references()), cwd=folder)
+
+    folder = cached("Ledger", [source, sdk().version, RUNTIMES[8], optimize], build)
+    covered = Covered(LATEST.command(folder / "Ledger.dll"))
+    assert covered.result.stdout == "24\n12\n9\n"
+    expected = {name: (int(taken), int(total)) for name, taken, total in
+                re.findall(r"(\w+)\(.*' branches (\d+)/(\d+)", source.read_text())}
+    found = {method["name"].split("(")[0]: (sum(way[-1] for way in method["branches"]),
+                                            len(method["branches"]))
+             for method in covered.methods.values()}
+    assert len(expected) > 10 and {name: found[name] for name in expected} == expected
+    assert "Excluded" not in found
 
 
 @pytest.mark.parametrize("mode", MODES)

@@ -1,5 +1,6 @@
 """The reports of cover, as other tools read them, and merging and gating."""
 
+import hashlib
 import json
 import re
 import shutil
@@ -105,6 +106,32 @@ def test_a_run_from_another_machine_and_another_build_merges():
     Path("far.json").write_text("\ufeff" + json.dumps(json.loads(text), indent=1), newline="\r\n")
     both = Covered(shopping(1), "--merge-with", "far.json")
     assert len(both.json["files"]) == 2 and totals(both)["branches"] == (2, 2)
+
+
+@pytest.mark.parametrize("line_end", [b"\n", b"\r\n"], ids=["lf", "crlf"])
+@pytest.mark.parametrize("order", [("far", "near"), ("near", "far")], ids="-".join)
+def test_runs_from_two_checkouts_merge_in_either_order(order, line_end):
+    near = Covered(shopping(200))
+    shutil.copy("out.json", "near.json")
+    far = Covered(shopping(1)).json
+    for file in far["files"]:
+        text = Path(file["path"]).read_bytes().replace(b"\n", line_end)
+        file["checksum"] = "SHA256:" + hashlib.sha256(text).hexdigest()
+        file["path"] = "D:\\work\\" + Path(file["path"]).name
+    Path("far.json").write_text(json.dumps(far))
+    both = Covered(None, *(word for name in order for word in ("--merge-with", f"{name}.json")))
+    assert [file["path"] for file in both.json["files"]] == [file["path"]
+                                                             for file in near.json["files"]]
+    assert totals(both)["branches"] == (2, 2)
+
+
+def test_other_source_in_another_folder_is_not_merged():
+    Covered(shopping(200))
+    text = Path("out.json").read_text()
+    Path("old.json").write_text(
+        text.replace("SHA256:", "SHA256:0").replace('"path":"/', '"path":"/elsewhere/'))
+    result = clrlens("cover", "--merge-with", "out.json", "--merge-with", "old.json", status=1)
+    assert "was measured on another version of /elsewhere/" in result.stderr
 
 
 @pytest.mark.parametrize("damage, words", [

@@ -7,7 +7,7 @@ import pytest
 
 from harness import (LATEST, PROGRAMS, ROOT, RUNTIMES, cached, clrlens, compile_csharp,
                      compiler_workload, run, sdk, tool)
-from instrumented import MODES, Covered, Traced, scenes, unusual
+from instrumented import MODES, Covered, Traced, lines_marked, scenes, unusual
 
 each_mode = pytest.mark.parametrize("mode", MODES)
 each_build = pytest.mark.parametrize("optimize", [False, True], ids=["debug", "release"])
@@ -60,6 +60,17 @@ def test_stack_traces_keep_their_lines(runtime, optimize, mode):
     expected = plain_lines(runtime, optimize)
     assert len(re.findall(r"Fail:19 \w+:\d+", expected)) == 11
     assert instrumented(mode, runtime.command(program), env=EAGER_TIERS).stdout == expected
+
+
+@each_mode
+def test_a_line_in_optimized_code_is_the_plain_runs_or_the_exact_one(runtime, mode):
+    command = runtime.command(compile_csharp("cover/Optimized.cs"))
+    environment = {"DOTNET_TieredCompilation": 0}
+    plain = run(*command, env=environment).stdout.split()
+    found = instrumented(mode, command, env=environment).stdout.split()
+    for line, before, exact in zip(found, plain, lines_marked("Optimized.cs", "fault"),
+                                   strict=True):
+        assert line in (before, str(exact))
 
 
 def observer_environment():

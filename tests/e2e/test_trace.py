@@ -7,7 +7,7 @@ import pytest
 
 from harness import LATEST, clrlens, crossgen
 from harness.subjects import subject
-from instrumented import Traced, customer, scenes, unusual
+from instrumented import Traced, customer, scenes, starts, unusual
 
 
 @pytest.mark.parametrize("optimize", [False, True], ids=["debug", "release"])
@@ -69,6 +69,14 @@ def test_a_tail_calling_method_that_throws_to_untraced_code_ends(runtime):
         path: calls for path, calls in traced.tree().items() if "[JIT]" in path}
 
 
+@pytest.mark.parametrize("options", [[], ["--exclude", "Catcher"]], ids=["traced", "untraced"])
+def test_a_compilation_that_fails_ends(options):
+    traced = Traced(LATEST.command(starts()), "--include", "Starts", *options)
+    paths = {path[2:]: calls for path, calls in traced.tree().items() if "Afterwards" in path}
+    assert paths == ({("Afterwards",): 2} if options else
+                     {("Afterwards",): 1, ("Catcher", "Afterwards"): 1})
+
+
 def test_handlers_get_the_exception_that_was_thrown(runtime):
     program = subject("MovingExceptions")
     traced = Traced(runtime.command(program, 300), "--include", "*")
@@ -94,6 +102,16 @@ def test_only_instrumented_modules_lose_their_precompiled_code(runtime):
     [image] = json.loads(clrlens("images", "out.clens", "--format", "json").stdout)["modules"]
     assert image["path"].endswith("Shop.dll")
     assert image["native_image"] == "refused" and "instrumented" in image["reason"]
+
+
+@pytest.mark.parametrize("options", [{"composite": True}, {"flags": ["--inputbubble"]}],
+                         ids=["composite", "bubble"])
+def test_a_module_that_may_hold_copies_of_traced_methods_is_not_called_instrumented(options):
+    Traced(LATEST.command(crossgen(customer(), **options), 200), "--include", "Shop.Cart")
+    images = json.loads(clrlens("images", "out.clens", "--format", "json").stdout)["modules"]
+    reasons = {Path(image["path"]).stem: image["reason"] for image in images}
+    assert "instrumented" in reasons["Shop"]
+    assert "precompiled together" in reasons["Customer"]
 
 
 def test_the_framework_is_traced_only_when_named(runtime):

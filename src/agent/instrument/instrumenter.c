@@ -58,12 +58,13 @@ static hresult on_inlining(void *self, clr_id caller, clr_id callee, clr_bool *a
 }
 
 // Compiling is timed apart, since the method that happens to cause it is not to blame.
+// One that fails, as for a missing assembly, ends in an exception and with no callback.
 static hresult on_jit_started(void *self, clr_id id)
 {
     (void)self;
     KEEP_ERRNO;
     if (tracer_current() != TRACE_ID_ROOT)
-        tracer_enter(TRACE_ID_JIT);
+        tracer_enter_unguarded(TRACE_ID_JIT);
     struct planned_function function = modules_find(id);
     if (function.method)
         modules_prepare(function);

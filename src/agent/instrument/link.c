@@ -7,7 +7,6 @@
 #include "os/thread.h"
 
 enum {
-    PATIENCE_SECONDS = 60, // far beyond planning the largest module on a busy machine
     SMALLEST_PAGE = 4096
 };
 
@@ -29,13 +28,17 @@ bool link_send(struct instrument_message message, os_file attachment)
 // Every answer begins with its type, and this is the largest.
 static bool await_answer(struct want_image_message *answer, os_file *attachment)
 {
-    uint64_t deadline = clock_now() + PATIENCE_SECONDS * SECOND;
     struct channel_message message;
-    enum channel_result result;
-    do
+    enum channel_result result = CHANNEL_NOTHING;
+    for (uint64_t waited = 0; result == CHANNEL_NOTHING && waited < PATIENCE_SECONDS * SECOND;) {
+        uint64_t start = clock_now();
         result = channel_receive(&channel, 1000, answer, sizeof *answer, &message);
-    while (result == CHANNEL_NOTHING && clock_now() < deadline);
+        // Ctrl-Z stops this process along with the recorder, and that time does not count.
+        waited += min_u64(clock_now() - start, SECOND);
+    }
     *attachment = message.attachment;
+    if (result == CHANNEL_NOTHING)
+        link_send((struct instrument_message){MESSAGE_GAVE_UP}, OS_NO_FILE);
     if (result != CHANNEL_MESSAGE)
         connected = false;
     return connected;

@@ -150,6 +150,20 @@ static void explain_passed_over(const struct cover *cover)
         note("  passed over %zu more modules", count - PASSED_OVER_SHOWN);
 }
 
+static void note_changed_sources(const struct cover *cover)
+{
+    array_each (module, cover->modules) {
+        const char *first = NULL;
+        size_t count = 0;
+        array_each (document, module->documents)
+            if (document->has_changed && count++ == 0)
+                first = document->path;
+        if (count && module->guest->offers && module->methods)
+            note("%s was built from another version of %s%s; build it again", module->guest->home,
+                 first, count > 1 ? ", and of more files" : "");
+    }
+}
+
 // Gives EXIT_ERROR if a pattern matched nothing. `coverage` stays empty if the run gave nothing.
 static int measure(const struct arguments *arguments, struct instrumented_run *run,
                    struct cover *cover, struct coverage *coverage)
@@ -160,6 +174,7 @@ static int measure(const struct arguments *arguments, struct instrumented_run *r
     if (!instrumented_run_execute(run, arguments))
         return EXIT_ERROR;
     coverage_add_run(coverage, cover);
+    note_changed_sources(cover);
     if (cover->counts_are_low)
         note("a process ran out of memory for its threads' counters, so some counts may be low");
 

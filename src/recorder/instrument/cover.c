@@ -58,7 +58,7 @@ static bool has_local_source(struct cover *cover, const struct guest_module *mod
         portable_pdb_document_hash(pdb, document, &hash);
         if (path_is_local(buffer_text(&name)) && file_exists(buffer_text(&name)))
             return true;
-        struct source_request request = {buffer_text(&name), buffer_text(&hash), module->path};
+        struct source_request request = {buffer_text(&name), buffer_text(&hash), module->home};
         struct source source;
         if (source_find(cover->session->sources, &request, &source, NULL)) {
             bool is_local = source.origin == SOURCE_LOCAL;
@@ -83,6 +83,17 @@ static const char *explain_missing_pdb(const struct guest_module *module)
     return "its PDB was not found";
 }
 
+// A copy that was loaded from bytes, or from a folder with no PDBs, is still the user's assembly.
+static const struct portable_pdb *find_pdb(struct cover *cover, struct guest_module *module)
+{
+    const struct search_path *search = &cover->session->search;
+    if (!guest_module_pdb(module, search) && !module->is_platform)
+        array_each (folder, cover->own_folders)
+            if (guest_module_try_home(module, search, *folder))
+                break;
+    return guest_module_pdb(module, search);
+}
+
 static bool wants(struct instrumenter *self, struct guest_module *module)
 {
     struct cover *cover = (struct cover *)self;
@@ -94,12 +105,14 @@ static bool wants(struct instrumenter *self, struct guest_module *module)
             is_named |= name_pattern_names_assembly(pattern);
         }
     bool is_excluded = name_patterns_match_assembly(session->excludes, module->name);
-    if (module->is_platform && !is_named)
+    if (module->is_installed && !is_named)
         return false;
 
-    const struct portable_pdb *pdb = guest_module_pdb(module, &session->search);
+    const struct portable_pdb *pdb = find_pdb(cover, module);
     bool is_own = pdb && has_local_source(cover, module, pdb);
-    if (is_own && *module->path)
+    if (module->is_platform && !is_named && !is_own)
+        return false;
+    if (is_own && path_file_name(module->path) != module->path)
         add_once(&cover->own_folders, path_folder(module->path));
     if (!is_included)
         return false;
@@ -149,11 +162,9 @@ static bool fits_file(const char *pattern, const char *path)
     return pattern_matches(buffer_text(&plain), path);
 }
 
-static bool is_excluded_file(struct cover *cover, const char *path, const char *text)
+static bool is_excluded_file(struct cover *cover, const char *slashed)
 {
-    AUTO_FREE char *slashed = xasprintf("%s%s", path[0] == '/' ? "" : "/", path);
-    use_slashes(slashed);
-    bool excluded = !cover->includes_generated && is_generated_file(slashed, text);
+    bool excluded = false;
     struct pattern_list *list = &cover->excluded_files;
     for (size_t i = 0; i < arrlenu(list->patterns); i++)
         if (fits_file(list->patterns[i], slashed))
@@ -173,9 +184,14 @@ static struct covered_document read_document(struct cover *cover, const struct g
     if (!guest_module_source(module, cover->session->sources, row, &source))
         source = (struct source){0};
     const char *path = source.local_path ? source.local_path : buffer_text(&name);
-    if (!is_excluded_file(cover, path, buffer_text(&source.text))) {
+    AUTO_FREE char *slashed = xasprintf("%s%s", path[0] == '/' ? "" : "/", path);
+    use_slashes(slashed);
+    document.is_generated =
+        !cover->includes_generated && is_generated_file(slashed, buffer_text(&source.text));
+    if (!is_excluded_file(cover, slashed) && !document.is_generated) {
         document =
             (struct covered_document){xstrdup(path), xstrdup(buffer_text(&hash)), source.text};
+        document.has_changed = !source.local_path && path_is_local(path) && file_exists(path);
         source.text = (struct buffer){0};
     }
     source_deinit(&source);

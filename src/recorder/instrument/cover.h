@@ -15,6 +15,8 @@ struct covered_document {
     char *path; // on this machine if it was found; NULL for a document that is left out
     char *checksum;
     struct buffer text;
+    bool is_generated; // and left out for that
+    bool has_changed;  // the file at `path` is not the one that was compiled
 };
 
 struct covered_point {

@@ -115,7 +115,9 @@ void cover_plan_methods(struct cover *cover, struct covered_module *module,
 {
     const struct guest_module *guest = module->guest;
     struct planner planner = {module, plan, &guest->symbols.pdb};
+    AUTO_ARRAY bool *generated = NULL;
     array_each (document, module->documents) {
+        arrput(generated, document->is_generated);
         struct source_text text = {0};
         if (document->text.size)
             source_text_init(&text, document->path, document->text.data);
@@ -123,7 +125,7 @@ void cover_plan_methods(struct cover *cover, struct covered_module *module,
     }
     AUTO_FREE bool *excluded =
         excluded_methods(guest, planner.pdb, cover->excluded_attributes.patterns,
-                         cover->excluded_attributes.matched);
+                         cover->excluded_attributes.matched, generated);
     for (uint32_t row = 1; row <= metadata_row_count(guest->metadata, TABLE_METHOD_DEF); row++) {
         uint32_t token = token_of(TABLE_METHOD_DEF, row);
         if (passes_patterns(cover->session, guest, token) && !excluded[row] &&

@@ -69,7 +69,8 @@ static bool ends_statement(const struct source_method *method, uint32_t index)
 static bool is_inlined_fsharp(struct finder *finder, int32_t governor)
 {
     return governor != NO_POINT &&
-           finder->texts[finder->method->points[governor].at.document].is_fsharp &&
+           finder->texts[finder->method->points[governor].at.document].language ==
+               LANGUAGE_FSHARP &&
            kind_of(finder, governor) == STATEMENT_PLAIN;
 }
 

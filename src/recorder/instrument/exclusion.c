@@ -9,6 +9,8 @@
 struct excluder {
     const struct guest_module *module;
     const struct metadata *metadata;
+    const struct portable_pdb *pdb;
+    const bool *generated_documents;
     bool *methods, *types;
     uint32_t *pending; // methods whose bodies may lead to generated ones
 };
@@ -67,6 +69,27 @@ static bool attribute_fits(const char *pattern, struct metadata_type_name type)
     return pattern_matches(pattern, buffer_text(&name));
 }
 
+// A tool marks its own part of a partial type, and must not take the user's part with it. The
+// tool's part is left out by its file.
+static bool marks_generated_part(const struct excluder *excluder, uint32_t constructor,
+                                 uint32_t parent)
+{
+    const struct metadata *metadata = excluder->metadata;
+    if (token_table(parent) != TABLE_TYPE_DEF ||
+        strcmp(metadata_type_name(metadata, metadata_declaring_type(metadata, constructor)).name,
+               "GeneratedCodeAttribute") != 0)
+        return false;
+    struct metadata_rows rows = metadata_list(metadata, parent, COLUMN_TYPE_DEF_METHOD_LIST);
+    for (uint32_t row = rows.first; row < rows.end; row++) {
+        struct sequence_points points =
+            portable_pdb_sequence_points(excluder->pdb, token_of(TABLE_METHOD_DEF, row));
+        struct sequence_point point;
+        if (sequence_points_next(&points, &point) && excluder->generated_documents[point.document])
+            return true;
+    }
+    return false;
+}
+
 static void exclude_attributed(struct excluder *excluder, const char *const *names, bool *used)
 {
     const struct metadata *metadata = excluder->metadata;
@@ -84,8 +107,9 @@ static void exclude_attributed(struct excluder *excluder, const char *const *nam
                     excludes = used[i] = true;
             hmput(verdicts, constructor, excludes);
         }
-        if (hmget(verdicts, constructor))
-            exclude_parent(excluder, metadata_get(metadata, row, COLUMN_CUSTOM_ATTRIBUTE_PARENT));
+        uint32_t parent = metadata_get(metadata, row, COLUMN_CUSTOM_ATTRIBUTE_PARENT);
+        if (hmget(verdicts, constructor) && !marks_generated_part(excluder, constructor, parent))
+            exclude_parent(excluder, parent);
     }
     hmfree(verdicts);
 }
@@ -123,12 +147,12 @@ static void follow_reference(struct excluder *excluder, const struct il_instruct
         exclude_members(excluder, type, NULL); // an F# closure
 }
 
-static void exclude_generated(struct excluder *excluder, const struct portable_pdb *pdb)
+static void exclude_generated(struct excluder *excluder)
 {
     struct il_body body = {0};
     while (arrlenu(excluder->pending)) {
         uint32_t method = arrpop(excluder->pending);
-        uint32_t move_next = portable_pdb_move_next_method(pdb, method);
+        uint32_t move_next = portable_pdb_move_next_method(excluder->pdb, method);
         if (move_next)
             exclude_members(excluder, metadata_declaring_type(excluder->metadata, move_next), NULL);
         if (!il_body_decode(guest_module_body(excluder->module, method), &body, NULL))
@@ -143,15 +167,19 @@ static void exclude_generated(struct excluder *excluder, const struct portable_p
 }
 
 bool *excluded_methods(const struct guest_module *module, const struct portable_pdb *pdb,
-                       const char *const *names, bool *used)
+                       const char *const *names, bool *used, const bool *generated)
 {
     const struct metadata *metadata = module->metadata;
     struct excluder excluder = {
-        module, metadata, xcalloc(metadata_row_count(metadata, TABLE_METHOD_DEF) + 1, sizeof(bool)),
+        module,
+        metadata,
+        pdb,
+        generated,
+        xcalloc(metadata_row_count(metadata, TABLE_METHOD_DEF) + 1, sizeof(bool)),
         xcalloc(metadata_row_count(metadata, TABLE_TYPE_DEF) + 1, sizeof(bool))};
     exclude_attributed(&excluder, names, used);
     exclude_types(&excluder);
-    exclude_generated(&excluder, pdb);
+    exclude_generated(&excluder);
     free(excluder.types);
     arrfree(excluder.pending);
     return excluder.methods;

@@ -1,5 +1,7 @@
 #include "recorder/instrument/module.h"
 
+#include "base/text.h"
+
 enum {
     CODE_TYPE_MASK = 3,
     CODE_TYPE_IL = 0
@@ -17,7 +19,7 @@ static void open_image(struct guest_module *module)
 struct guest_module *guest_module_open(const char *path, struct span bytes)
 {
     struct guest_module *module = xcalloc(1, sizeof *module);
-    *module = (struct guest_module){xstrdup(path), bytes, .plan_file = OS_NO_FILE};
+    *module = (struct guest_module){xstrdup(path), xstrdup(path), bytes, .plan_file = OS_NO_FILE};
     open_image(module);
     if (module->image && *module->name)
         return module;
@@ -46,6 +48,7 @@ void guest_module_close(struct guest_module *module)
     os_file_close(module->plan_file);
     free(module->owned_bytes);
     free(module->path);
+    free(module->home);
     free(module);
 }
 
@@ -62,9 +65,29 @@ const struct portable_pdb *guest_module_pdb(struct guest_module *module,
 {
     if (!module->symbols_sought)
         symbol_file_find(&module->symbols, search, managed_image_identity(module->image),
-                         module->path, module->bytes);
+                         module->home, module->bytes);
     module->symbols_sought = true;
     return module->symbols.path ? &module->symbols.pdb : NULL;
+}
+
+bool guest_module_try_home(struct guest_module *module, const struct search_path *search,
+                           const char *folder)
+{
+    const struct module_identity *identity = managed_image_identity(module->image);
+    AUTO_FREE char *pdb = xasprintf("%s/%s", folder, path_file_name(identity->pdb_path));
+    if (!file_exists(pdb))
+        return false;
+    AUTO_FREE char *home = xasprintf("%s/%s.dll", folder, module->name);
+    struct symbol_file symbols;
+    if (!symbol_file_find(&symbols, search, identity, home, module->bytes)) {
+        symbol_file_deinit(&symbols);
+        return false;
+    }
+    symbol_file_deinit(&module->symbols);
+    module->symbols = symbols;
+    free(module->home);
+    module->home = xstrdup(home);
+    return true;
 }
 
 bool guest_module_source(const struct guest_module *module, struct source_finder *finder,
@@ -75,7 +98,7 @@ bool guest_module_source(const struct guest_module *module, struct source_finder
     AUTO_BUFFER struct buffer hash = {0};
     portable_pdb_document_name(pdb, document, &name);
     portable_pdb_document_hash(pdb, document, &hash);
-    struct source_request request = {buffer_text(&name), buffer_text(&hash), module->path, pdb,
+    struct source_request request = {buffer_text(&name), buffer_text(&hash), module->home, pdb,
                                      document};
     return source_find(finder, &request, source, NULL);
 }

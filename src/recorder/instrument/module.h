@@ -14,12 +14,14 @@ struct refusal {
 
 struct guest_module {
     char *path;
+    char *home; // PDB and source are sought from here: `path`, or where a copy of the file might be
     struct span bytes; // in the layout of a file
     void *owned_bytes;
     struct managed_image *image;
     const struct metadata *metadata;
     const char *name;
-    bool is_platform; // part of the runtime or the SDK
+    bool is_installed; // in the folders of the runtime or the SDK
+    bool is_platform;  // that, or named like one of theirs in a self-contained app
     // It was precompiled together with other modules, and may have inlined their methods. It gets a
     // plan, if only an empty one, so that its precompiled code is refused.
     bool holds_copies;
@@ -46,6 +48,10 @@ void guest_module_keep(struct guest_module *module);
 // NULL when no matching PDB is found. `symbols.attempts` then says why.
 const struct portable_pdb *guest_module_pdb(struct guest_module *module,
                                             const struct search_path *search);
+
+// After a search that failed: makes `folder` the module's home if a matching PDB is there.
+bool guest_module_try_home(struct guest_module *module, const struct search_path *search,
+                           const char *folder);
 
 // Finds the text of one of the PDB's documents.
 bool guest_module_source(const struct guest_module *module, struct source_finder *finder,

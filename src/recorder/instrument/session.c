@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "formats/readytorun.h"
+#include "os/process_files.h"
 #include "os/wait.h"
 #include "recorder/launch.h"
 #include "wire/roles.h"
@@ -65,7 +66,7 @@ static struct guest_module *offer(struct instrument_session *session, struct gue
             return *known;
         }
     AUTO_FREE char *key =
-        xasprintf("%s %s", managed_image_identity(module->image)->id, module->path);
+        xasprintf("%s %s", managed_image_identity(module->image)->id, module->home);
     if (shgeti(session->unwanted, key) < 0) {
         module->is_wanted = session->instrumenter->wants(session->instrumenter, module);
         if ((module->is_wanted || module->holds_copies) && plan_module(session, module))
@@ -98,17 +99,21 @@ static bool is_bound_to_others(const struct guest_module *module, const struct r
     return false;
 }
 
+static bool has_platform_name(const struct guest_module *module)
+{
+    return text_starts_with(module->name, "System.") ||
+           text_starts_with(module->name, "Microsoft.");
+}
+
 static void classify(struct guest_module *module, const char *runtime_folder)
 {
     size_t root = installation_length(runtime_folder);
-    bool is_installed = root && strncmp(module->path, runtime_folder, root) == 0 &&
-                        (text_starts_with(module->path + root, "shared") ||
-                         text_starts_with(module->path + root, "sdk"));
-    module->is_platform = root ? is_installed
-                               : text_starts_with(module->name, "System.") ||
-                                     text_starts_with(module->name, "Microsoft.");
+    module->is_installed = root && strncmp(module->path, runtime_folder, root) == 0 &&
+                           (text_starts_with(module->path + root, "shared") ||
+                            text_starts_with(module->path + root, "sdk"));
+    module->is_platform = root ? module->is_installed : has_platform_name(module);
     const struct r2r_image *code =
-        is_installed ? NULL : managed_image_readytorun(module->image, NULL);
+        module->is_installed ? NULL : managed_image_readytorun(module->image, NULL);
     module->holds_copies = code && ((code->flags & R2R_FLAG_COMPONENT) ||
                                     (!module->is_platform && is_bound_to_others(module, code)));
 }
@@ -119,8 +124,10 @@ void instrument_session_offer_file(struct instrument_session *session, const cha
     if (!mapped_file_init(&file, path, NULL))
         return;
     struct guest_module *module = guest_module_open(path, file.bytes);
-    if (module)
+    if (module) {
+        module->is_platform = has_platform_name(module);
         offer(session, module);
+    }
     mapped_file_deinit(&file);
 }
 
@@ -134,11 +141,24 @@ static void learn_process(struct guest_process *process, const struct guest_modu
         process->program = xstrdup(module->name);
 }
 
+// An assembly from a bundle or from bytes has no path. A bundle's PDBs are published beside it.
+static void guess_home(struct guest_module *module, const struct guest_process *process)
+{
+    AUTO_FREE char *program = process_program_path(process->channel.peer_pid);
+    if (!program)
+        return;
+    AUTO_FREE char *folder = path_folder(program);
+    free(module->home);
+    module->home = xasprintf("%s/%s.dll", folder, module->name);
+}
+
 static void answer(struct instrument_session *session, struct guest_process *process,
                    const char *path, struct span bytes)
 {
     struct guest_module *module = guest_module_open(path, bytes);
     if (module) {
+        if (path_file_name(path) == path)
+            guess_home(module, process);
         learn_process(process, module);
         classify(module, process->runtime_folder);
         module = offer(session, module);
@@ -217,6 +237,12 @@ void instrument_session_handle(struct instrument_session *session, struct guest_
         module->loads++;
     } else if (head.type == MESSAGE_REFUSED && module) {
         guest_module_refuse(module, head.token, "the runtime turned down its new body");
+    } else if (head.type == MESSAGE_GAVE_UP) {
+        session->failed = true;
+        error_format(&session->failure,
+                     "process %u ran on unmeasured after waiting %d s for clrlens, which was "
+                     "stopped or too slow",
+                     process->channel.peer_pid, PATIENCE_SECONDS);
     } else if (head.type == MESSAGE_ARENA && !process->arena.data) {
         if (!shared_memory_init(&process->arena, message->attachment) ||
             process->arena.size != ARENA_SIZE ||

@@ -1,13 +1,18 @@
 #include "recorder/instrument/statement.h"
 
+#include "base/pattern.h"
 #include "base/table.h"
-#include "base/text.h"
 #include <ctype.h>
+#include <stdio.h>
 
 void source_text_init(struct source_text *source, const char *path, const char *text)
 {
-    *source = (struct source_text){.is_fsharp = text_ends_with(path, ".fs")};
-    if (!source->is_fsharp && !text_ends_with(path, ".cs"))
+    *source = (struct source_text){0};
+    if (pattern_matches("*.fs", path))
+        source->language = LANGUAGE_FSHARP;
+    else if (pattern_matches("*.vb", path))
+        source->language = LANGUAGE_BASIC;
+    else if (!pattern_matches("*.cs", path))
         return;
     source->text = text;
     arrput(source->line_starts, 0);
@@ -38,8 +43,23 @@ static bool is_word_byte(char byte)
     return isalnum((unsigned char)byte) || byte == '_' || byte == '@' || (byte & 0x80);
 }
 
+static bool is_basic_keyword(struct span word)
+{
+    static const char *const keywords[] = {"If",     "ElseIf", "AndAlso", "OrElse", "While",
+                                           "Until",  "Do",     "Loop",    "For",    "Next",
+                                           "Select", "Case",   "When"};
+    char text[sizeof "AndAlso" + 1];
+    snprintf(text, sizeof text, "%.*s", (int)word.size, (const char *)word.data);
+    for (size_t i = 0; i < COUNT_OF(keywords); i++)
+        if (pattern_matches(keywords[i], text)) // in any letter case
+            return true;
+    return false;
+}
+
 static enum statement_kind word_kind(const struct source_text *source, struct span word)
 {
+    if (source->language == LANGUAGE_BASIC)
+        return is_basic_keyword(word) ? STATEMENT_BRANCHING : STATEMENT_PLAIN;
     static const struct {
         const char *word;
         bool is_fsharp;
@@ -54,7 +74,7 @@ static enum statement_kind word_kind(const struct source_text *source, struct sp
         {"to", true, STATEMENT_BRANCHING},    {"downto", true, STATEMENT_BRANCHING},
     };
     for (size_t i = 0; i < COUNT_OF(keywords); i++)
-        if (keywords[i].is_fsharp == source->is_fsharp &&
+        if (keywords[i].is_fsharp == (source->language == LANGUAGE_FSHARP) &&
             span_equal(word, span_of_string(keywords[i].word)))
             return keywords[i].kind;
     return STATEMENT_PLAIN;
@@ -86,7 +106,8 @@ enum statement_kind statement_kind(const struct source_text *source,
     const char *start = find_place(source, point->start_line, point->start_column);
     const char *end = find_place(source, point->end_line, point->end_column);
     enum statement_kind kind = STATEMENT_PLAIN;
-    bool interpolates = false; // once a string may hold code, quotes are no longer told apart
+    // Once a string may hold code, quotes are no longer told apart. Visual Basic's never are.
+    bool interpolates = source->language == LANGUAGE_BASIC;
     for (const char *at = start; at < end;) {
         const char *token = at++;
         if (is_word_byte(*token)) {
@@ -97,7 +118,8 @@ enum statement_kind statement_kind(const struct source_text *source,
             interpolates |= *token == '@' && at == token + 1;
         } else if (*token == '$') {
             interpolates = true;
-        } else if ((*token == '"' || (*token == '\'' && !source->is_fsharp)) && !interpolates) {
+        } else if ((*token == '"' || (*token == '\'' && source->language == LANGUAGE_CSHARP)) &&
+                   !interpolates) {
             at = skip_literal(token, end);
         } else if (*token == '/' && *at == '/' && !interpolates) {
             at += strcspn(at, "\n");

@@ -1,13 +1,19 @@
-// What the text of a C# or F# statement says about its branches.
+// What the text of a statement says about its branches.
 #pragma once
 
 #include "formats/portable_pdb.h"
+
+enum source_language {
+    LANGUAGE_CSHARP,
+    LANGUAGE_FSHARP,
+    LANGUAGE_BASIC
+};
 
 // A source file whose lines can be found. A zeroed one stands for text that is not available.
 struct source_text {
     const char *text;
     uint32_t *line_starts; // stb_ds array
-    bool is_fsharp;
+    enum source_language language;
 };
 
 // Borrows `text`. Text in another language counts as not available.

@@ -44,14 +44,17 @@ static bool wants(struct instrumenter *self, struct guest_module *module)
     return false;
 }
 
-static uint32_t add_module(struct profile *profile, const struct guest_module *module)
+static uint32_t add_module(struct profile *profile, const struct plan_builder *plan)
 {
+    const struct guest_module *module = plan->module;
     struct profile_module row = {*module->path ? path_file_name(module->path) : module->name,
                                  module->path, managed_image_version(module->image),
                                  module->bytes.size, *managed_image_identity(module->image)};
     enum image_reason reason = image_reason_for(module->image, &(struct image_circumstances){0});
     if (reason == REASON_UNKNOWN || reason == REASON_NO_COMPOSITE) // it would have been used
-        reason = REASON_INSTRUMENTED;
+        reason = plan->methods          ? REASON_INSTRUMENTED
+                 : module->holds_copies ? REASON_HOLDS_COPIES
+                                        : REASON_USED;
     row.image = image_verdict(profile, module->image, reason);
     return profile_add_module(profile, &row);
 }
@@ -60,7 +63,6 @@ static void plan_module(struct instrumenter *self, struct plan_builder *plan)
 {
     struct trace *trace = (struct trace *)self;
     struct guest_module *module = plan->module;
-    arrput(trace->modules, add_module(&trace->profile, module));
     AUTO_BUFFER struct buffer name = {0};
     for (uint32_t row = 1; row <= metadata_row_count(module->metadata, TABLE_METHOD_DEF); row++) {
         uint32_t token = token_of(TABLE_METHOD_DEF, row), id = (uint32_t)arrlenu(trace->methods);
@@ -71,6 +73,7 @@ static void plan_module(struct instrumenter *self, struct plan_builder *plan)
         else if (plan_begin_method(plan, token) && probes_trace(plan, id) && plan_end_method(plan))
             arrput(trace->methods, ((struct traced_method){module, token, plan->is_debuggable}));
     }
+    arrput(trace->modules, add_module(&trace->profile, plan));
 }
 
 static void finish(struct instrumenter *self)

@@ -102,10 +102,43 @@ static bool is_superseded(const struct cover *cover, const struct guest_module *
     return false;
 }
 
+struct file_version {
+    char *key; // the path
+    const struct covered_document *value;
+};
+
+// Two builds in one run may come from two versions of a file, whose lines cannot be mixed. The one
+// that is on disk is reported, or else the first.
+static struct file_version *choose_versions(const struct cover *cover)
+{
+    struct file_version *versions = NULL;
+    array_each (module, cover->modules) {
+        if (is_superseded(cover, module->guest))
+            continue;
+        array_each (document, module->documents) {
+            const struct covered_document *chosen =
+                document->path ? shget(versions, document->path) : NULL;
+            if (document->path && (!chosen || (chosen->has_changed && !document->has_changed)))
+                shput(versions, document->path, document);
+        }
+    }
+    return versions;
+}
+
+static bool is_of_other_version(struct file_version *versions, const struct covered_module *module,
+                                const struct covered_method *method)
+{
+    const struct covered_document *document =
+        &module->documents[module->points[method->points.first].at.document];
+    return document->has_changed &&
+           strcmp(document->checksum, shget(versions, document->path)->checksum) != 0;
+}
+
 void coverage_add_run(struct coverage *coverage, const struct cover *cover)
 {
     struct gatherer gatherer;
     merger_init(&gatherer.merger, coverage, cover->instrumenter.mode == MODE_COUNTS);
+    struct file_version *versions = choose_versions(cover);
     array_each (module, cover->modules) {
         if (is_superseded(cover, module->guest))
             continue;
@@ -115,9 +148,11 @@ void coverage_add_run(struct coverage *coverage, const struct cover *cover)
         gatherer.key_uses = NULL;
         sh_new_arena(gatherer.key_uses);
         array_each (method, module->methods)
-            add_method(&gatherer, method);
+            if (!is_of_other_version(versions, module, method))
+                add_method(&gatherer, method);
         shfree(gatherer.key_uses);
     }
+    shfree(versions);
     merger_deinit(&gatherer.merger);
 }
 

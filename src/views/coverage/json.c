@@ -1,7 +1,6 @@
 // Coverage as JSON, written and read. docs/coverage.md describes it.
 #include "formats/json.h"
-#include "base/text.h"
-#include "os/file.h"
+#include "views/coverage/file_pairing.h"
 #include "views/coverage/gather.h"
 #include "views/coverage/merger.h"
 #include "views/coverage/reports.h"
@@ -171,37 +170,43 @@ static bool read_module(struct reader *reader, const struct json_value *module)
     return true;
 }
 
-// A run on another machine may have had the same file in another folder.
-static const char *local_path(const struct coverage *coverage, size_t known_files, const char *path,
-                              const char *checksum)
+// For each file of the JSON, the model's file in which one of its methods is already, or NO_FILE.
+static uint32_t *files_by_methods(struct reader *reader, const struct json_value *modules,
+                                  size_t file_count)
 {
-    const char *twin = NULL;
-    for (size_t i = 0; *checksum && i < known_files; i++) {
-        const struct coverage_file *file = &coverage->files[i];
-        if (strcmp(file->checksum, checksum) != 0 ||
-            strcmp(path_file_name(file->path), path_file_name(path)) != 0)
-            continue;
-        if (twin)
-            return path;
-        twin = file->path;
+    uint32_t *found = NULL;
+    while (arrlenu(found) < file_count)
+        arrput(found, NO_FILE);
+    for (size_t i = 0; i < json_item_count(modules); i++) {
+        const char *name = json_member_text(json_item(modules, i), "name");
+        const struct json_value *methods = json_member(json_item(modules, i), "methods");
+        for (size_t j = 0; name && j < json_item_count(methods); j++) {
+            const struct json_value *method = json_item(methods, j);
+            const char *class_name = json_member_text(method, "class");
+            const char *key = json_member_text(method, "key");
+            int64_t file;
+            if (class_name && key &&
+                json_as_integer(json_item(json_item(json_member(method, "points"), 0), 0), &file) &&
+                (uint64_t)file < file_count && found[file] == NO_FILE)
+                found[file] = merger_file_of_method(&reader->merger, name, class_name, key);
+        }
     }
-    return twin ? twin : path;
+    return found;
 }
 
-static bool read_files(struct reader *reader, const struct json_value *files, struct error *error)
+static bool read_files(struct reader *reader, const struct json_value *files,
+                       const struct json_value *modules, struct error *error)
 {
-    const struct coverage *coverage = reader->merger.coverage;
-    size_t known_files = arrlenu(coverage->files);
-    for (size_t i = 0; i < json_item_count(files); i++) {
-        const char *path = json_member_text(json_item(files, i), "path");
-        const char *checksum = json_member_text(json_item(files, i), "checksum");
-        if (!path || !checksum)
+    size_t known_files = arrlenu(reader->merger.coverage->files);
+    AUTO_ARRAY uint32_t *by_methods = files_by_methods(reader, modules, json_item_count(files));
+    for (size_t i = 0; i < arrlenu(by_methods); i++) {
+        struct coverage_file file = {json_member_text(json_item(files, i), "path"),
+                                     json_member_text(json_item(files, i), "checksum")};
+        if (!file.path || !file.checksum)
             return error_set(error, "its file %zu is damaged", i + 1);
-        if (!file_exists(path))
-            path = local_path(coverage, known_files, path, checksum);
-        uint32_t index = merger_file(&reader->merger, path, checksum);
-        if (strcmp(coverage->files[index].checksum, checksum) != 0)
-            return error_set(error, "it was measured on another version of %s", path);
+        uint32_t index = pair_file(&reader->merger, known_files, &file, by_methods[i]);
+        if (index == NO_FILE)
+            return error_set(error, "it was measured on another version of %s", file.path);
         arrput(reader->files, index);
     }
     return true;
@@ -225,7 +230,7 @@ bool coverage_add_json(struct coverage *coverage, struct span json, struct error
 
     struct reader reader = {0};
     merger_init(&reader.merger, coverage, has_counts);
-    bool valid = read_files(&reader, files, error);
+    bool valid = read_files(&reader, files, modules, error);
     for (size_t i = 0; valid && i < json_item_count(modules); i++)
         valid = read_module(&reader, json_item(modules, i)) ||
                 error_set(error, "its module %zu is damaged", i + 1);

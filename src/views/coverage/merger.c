@@ -1,10 +1,12 @@
 #include "views/coverage/merger.h"
 
+#define KEY_FORMAT "%s\n%s\n%s\n%s"
+
 // Gives the index that is kept for a key; for a new key, that is `next`.
 static uint32_t index_of(struct merger *merger, size_t next, const char *kind, const char *first,
                          const char *second, const char *third)
 {
-    AUTO_FREE char *key = xasprintf("%s\n%s\n%s\n%s", kind, first, second, third);
+    AUTO_FREE char *key = xasprintf(KEY_FORMAT, kind, first, second, third);
     if (shgeti(merger->rows, key) < 0)
         shput(merger->rows, key, (uint32_t)next);
     return shget(merger->rows, key);
@@ -54,6 +56,26 @@ uint32_t merger_file(struct merger *merger, const char *path, const char *checks
         arrput(coverage->files,
                ((struct coverage_file){path, coverage_string(coverage, checksum), ""}));
     return index;
+}
+
+uint32_t merger_find_file(struct merger *merger, const char *path)
+{
+    AUTO_FREE char *row = xasprintf(KEY_FORMAT, "file", path, "", "");
+    return shgeti(merger->rows, row) < 0 ? NO_FILE : shget(merger->rows, row);
+}
+
+uint32_t merger_file_of_method(struct merger *merger, const char *module, const char *class_name,
+                               const char *key)
+{
+    AUTO_FREE char *row = xasprintf(KEY_FORMAT, "method", module, class_name, key);
+    if (shgeti(merger->rows, row) < 0)
+        return NO_FILE;
+    uint32_t method = shget(merger->rows, row);
+    const struct coverage_module *owner =
+        &merger->coverage->modules[index_of(merger, 0, "module", module, "", "")];
+    const struct coverage_class *type =
+        &owner->classes[index_of(merger, 0, "class", module, class_name, "")];
+    return type->methods[method].points[0].file;
 }
 
 static uint64_t add_hits(uint64_t a, uint64_t b)

@@ -4,6 +4,8 @@
 
 #include "views/coverage/coverage.h"
 
+#define NO_FILE UINT32_MAX
+
 struct merger {
     struct coverage *coverage;
     struct merger_row {
@@ -18,6 +20,12 @@ void merger_deinit(struct merger *merger);
 
 // The index of the file with this path, which is added if there is none.
 uint32_t merger_file(struct merger *merger, const char *path, const char *checksum);
+
+// The index of the file with this path, or NO_FILE.
+uint32_t merger_find_file(struct merger *merger, const char *path);
+// The file in which a method starts, or NO_FILE if the model does not have the method.
+uint32_t merger_file_of_method(struct merger *merger, const char *module, const char *class_name,
+                               const char *key);
 
 // Copies the method's strings, and takes its points and branches.
 void merger_add(struct merger *merger, const char *module, const char *module_path,
