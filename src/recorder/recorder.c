@@ -42,6 +42,9 @@ static bool choose_source(struct recorder *recorder, const struct recorder_optio
     recorder->session.perf_stack_size = opened ? recorder->perf.stack_size : 0;
     recorder->session.profile->info.source =
         profile_string(recorder->session.profile, opened ? "perf" : "timer");
+    // With nothing cached this takes long enough for the rings to overflow, so it is done now.
+    if (opened && recorder->perf.samples_kernel)
+        kernel_names_find(&recorder->session.kernel_names, 0);
     if (opened || !insists)
         return true;
     struct error cause = *error;
