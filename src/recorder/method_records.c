@@ -71,6 +71,13 @@ static bool image_has_code(const struct described_method *method)
     return image && r2r_has_code(image, 0, method->token);
 }
 
+static bool is_collectible(struct runtime_state *runtime, const struct compiled_code *code)
+{
+    struct cursor after_tag = cursor_at(code->parts[CODE_PART_DESCRIPTION], 1);
+    uint64_t module = cursor_u64(&after_tag);
+    return hmgeti(runtime->collectible_modules, module) >= 0;
+}
+
 // The profiling interface does not tell a body's tier, so it is worked out. Code can prove that it
 // is optimized, but a small optimized method looks like tier 0; then its history decides.
 static enum code_kind kind_of(struct runtime_state *runtime, const struct compiled_code *code,
@@ -83,6 +90,9 @@ static enum code_kind kind_of(struct runtime_state *runtime, const struct compil
     bool is_optimized = !code->header.has_patchpoints &&
                         (code->parts[CODE_PART_INLINEES].size ||
                          machine_code_is_optimized(body.unwind_data, body.instructions));
+    // Collectible code never has tiers, so it says nothing of whether other code has them.
+    if (is_collectible(runtime, code))
+        return is_optimized ? CODE_OPTIMIZED : CODE_TIER0;
     if (!history->has_code) {
         runtime->first_bodies_optimized += is_optimized ? 1 : -1;
         is_optimized |= runtime->first_bodies_optimized > TIERING_OFF_MARGIN;
