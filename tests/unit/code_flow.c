@@ -46,7 +46,7 @@ static void rules_after_calls_agree_with_the_compiler(void **state)
         offset += is_in_step ? instruction.size : 1;
         if (is_in_step && instruction.flow == FLOW_CALLS)
             compare_at(&tally, code_flow_rule(text.code, offset, true),
-                       native_image_unwind_rule(image, address));
+                       native_image_unwind_rule(image, address, false));
     }
     native_image_close(image);
     printf("%zu calls, %zu comparable, %zu wrong\n", tally.places, tally.comparable, tally.wrong);
