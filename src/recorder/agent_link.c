@@ -116,6 +116,12 @@ uint64_t agent_link_stalled_at(struct agent_link *link, uint64_t now)
                : UINT64_MAX;
 }
 
+void agent_link_request_mappings(struct agent_link *link)
+{
+    struct wire_header request = {sizeof request, RECORD_LIST_MAPPINGS};
+    channel_send(&link->channel, span_of(&request, sizeof request), OS_NO_FILE);
+}
+
 void agent_link_request_timer(struct agent_link *link, uint32_t thread)
 {
     struct wire_header request = {sizeof request, RECORD_TIME_THREAD,

@@ -42,4 +42,5 @@ uint64_t agent_link_complete_until(struct agent_link *link, uint64_t now);
 uint64_t agent_link_stalled_at(struct agent_link *link, uint64_t now);
 
 void agent_link_request_timer(struct agent_link *link, uint32_t thread);
+void agent_link_request_mappings(struct agent_link *link);
 bool agent_link_request_code(struct agent_link *link, struct span list);

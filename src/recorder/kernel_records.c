@@ -42,6 +42,7 @@ static void handle_mapping(struct session *session, struct process *process,
 
 void handle_kernel_record(struct session *session, uint64_t time, const struct perf_record *record)
 {
+    session->may_lack_mappings |= record->type == PERF_LOSS;
     if (record->type == PERF_LOSS && !session->is_attaching)
         session->profile->info.dropped_samples += record->lost;
     if (record->type == PERF_LOSS || record->type == PERF_OTHER)

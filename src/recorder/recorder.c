@@ -25,7 +25,7 @@ struct recorder {
     struct channel_listener listener;
     struct agent_link **agents;
     struct wait_item *waits;
-    uint64_t next_drain;
+    uint64_t next_drain, next_recovery;
     uint64_t earlier_cpu_time; // that the kernel counted while the agent caught up
 };
 
@@ -200,6 +200,17 @@ static void receive(struct recorder *recorder)
             agent_link_receive(*agent);
 }
 
+// A library whose loading went unreported would have no names for the rest of the run.
+static void recover_mappings(struct recorder *recorder, uint64_t now)
+{
+    if (!recorder->session.may_lack_mappings || now < recorder->next_recovery)
+        return;
+    array_each (agent, recorder->agents)
+        agent_link_request_mappings(*agent);
+    recorder->session.may_lack_mappings = false;
+    recorder->next_recovery = now + SECOND;
+}
+
 static void drain(struct recorder *recorder, bool is_last)
 {
     uint64_t now = clock_now(), limit = now;
@@ -214,6 +225,7 @@ static void drain(struct recorder *recorder, bool is_last)
     if (was_attaching && !recorder->session.is_attaching && recorder->perf.rings)
         recorder->earlier_cpu_time = perf_events_cpu_time(&recorder->perf);
     recorder->next_drain = now + (was_busy ? BUSY_INTERVAL : IDLE_INTERVAL);
+    recover_mappings(recorder, now);
 
     struct agent_record ignored;
     for (size_t i = arrlenu(recorder->agents); i--;) {
@@ -284,6 +296,15 @@ static bool attach(struct recorder *recorder, const struct recorder_options *opt
     return is_attached && catch_up(recorder, target, error);
 }
 
+// A process that is exiting fails an attach in many ways, each of which would mislead.
+static bool is_ending(uint32_t pid)
+{
+    wait_for_any(&(struct wait_item){OS_NO_FILE}, 1, (int)(IDLE_INTERVAL / MILLISECOND));
+    struct target target CLEANUP(target_deinit);
+    target_init(&target, pid);
+    return target.state != TARGET_READY;
+}
+
 struct recorder *recorder_attach(const struct recorder_options *options, struct profile *profile,
                                  const struct target *target, struct error *error)
 {
@@ -292,6 +313,8 @@ struct recorder *recorder_attach(const struct recorder_options *options, struct 
     recorder->session.first_pid = target->pid;
     if (attach(recorder, options, target, error))
         return recorder;
+    if (is_ending(target->pid))
+        error_format(error, "it has ended");
     error_format_prefix(error, "cannot attach to process %u", target->pid);
     recorder_free(recorder);
     return NULL;

@@ -20,6 +20,7 @@ struct session {
     uint32_t first_pid; // of the command itself
     bool native_images_off;
     bool is_attaching;      // the agent is catching up, so no sample could be named yet
+    bool may_lack_mappings; // since the kernel dropped records
     size_t perf_stack_size; // 0 when the kernel does not sample
 
     struct processes processes;

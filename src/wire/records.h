@@ -72,8 +72,9 @@ enum record_type {
     RECORD_WALL_ENDED,     // wire_wait
 
     // From the recorder, on the channel.
-    RECORD_TIME_THREAD,  // sample the header's thread
-    RECORD_DESCRIBE_CODE // with a memory file: any number of wire_earlier_code, each with a part
+    RECORD_LIST_MAPPINGS, // the kernel has lost some of its news
+    RECORD_TIME_THREAD,   // sample the header's thread
+    RECORD_DESCRIBE_CODE  // with a memory file: any number of wire_earlier_code, each with a part
 };
 
 struct wire_header {

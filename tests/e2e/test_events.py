@@ -6,8 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from harness import CLRLENS, LATEST, Folded, Recording, clrlens, wait_until
+from harness import CLRLENS, LATEST, Folded, Recording, clrlens, record, wait_until
 from harness.service import attached, measured_program, private_memory, stage
+from harness.subjects import subject
 
 OUTPUT = Path("a.clens")
 EVERY_EVENT = ["--wall", "--alloc", "--locks", "--exceptions"]
@@ -65,6 +66,12 @@ def test_every_event_together(runtime, way, clock):
     pauses = recording.report("--view", "runtime", "--top", 100000)["gc_pauses"]
     assert {(0, "small allocation"), (2, "large allocation"), (1, "induced")} <= {
         (pause["generation"], pause["reason"]) for pause in pauses}
+
+
+def test_counting_exceptions_hands_no_handler_the_wrong_object(runtime):
+    recording = record(runtime.command(subject("MovingExceptions"), 400), *EVERY_EVENT)
+    assert recording.stdout == "0 handlers saw another object\n"
+    assert recording.export_folded("--event", "exceptions").leaf("System.FormatException").total
 
 
 def test_events_reach_every_export():

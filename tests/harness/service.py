@@ -125,12 +125,8 @@ def private_memory(pid: int) -> int:
 
 
 def cpu_seconds(pid: int) -> float:
-    """Of the threads that are alive."""
-    total = 0
-    for thread in Path(f"/proc/{pid}/task").iterdir():
-        with contextlib.suppress(OSError):
-            total += int((thread / "schedstat").read_text().split()[0])
-    return total / 1e9
+    """Read from the process's own CPU clock, as clock_getcpuclockid(3) names it."""
+    return time.clock_gettime(~pid << 3 | 2)
 
 
 def agent_traces(pid: int) -> list[str]:

@@ -31,8 +31,8 @@ void catch_up_with_modules(void)
     struct com_object *modules = NULL;
     if (COM_CALL(sampler.info, EnumModules, &modules) == CLR_OK) {
         clr_id module;
-        for (uint32_t count;
-             is_listing_modules && COM_CALL(modules, NextModule, 1, &module, &count) == CLR_OK;)
+        for (uint32_t count; is_listing_modules && !sampler.is_shutting_down &&
+                             COM_CALL(modules, NextModule, 1, &module, &count) == CLR_OK;)
             report_module(module);
         COM_CALL(modules, Release);
     }

@@ -10,7 +10,7 @@
 enum {
     STACK_EVENTS = SAMPLER_ALLOC | SAMPLER_LOCKS | SAMPLER_EXCEPTIONS,
     WATCH_INTERVAL_MS = 25,
-    SHUTDOWN_PATIENCE_MS = 3000
+    SHUTDOWN_PATIENCE_MS = 100 // a call that takes longer has been parked by the shutdown
 };
 
 struct sampler sampler;
@@ -96,6 +96,10 @@ static void obey(const struct channel_message *command)
     struct wire_header header;
     struct cursor in = cursor_of(command->bytes);
     cursor_copy(&in, sizeof header, &header);
+    if (header.type == RECORD_LIST_MAPPINGS) {
+        mappings_invalidate();
+        report_mappings_if_changed();
+    }
     if (header.type == RECORD_TIME_THREAD && timers_enable())
         timers_add_thread(header.thread, true);
     if (header.type == RECORD_DESCRIBE_CODE && !sampler.is_ready && begin_using_runtime()) {
