@@ -2,6 +2,7 @@
 
 #include "formats/metadata_query.h"
 #include "recorder/instrument/listing.h"
+#include "recorder/instrument/tiering.h"
 
 enum {
     LOCAL_SIGNATURE = 0x07,
@@ -23,7 +24,8 @@ static bool is_debuggable(const struct metadata *metadata)
 void plan_builder_init(struct plan_builder *plan, struct guest_module *module,
                        enum instrument_mode mode, struct listing *listing)
 {
-    *plan = (struct plan_builder){module, mode, listing, is_debuggable(module->metadata)};
+    *plan = (struct plan_builder){module, mode, listing, is_debuggable(module->metadata),
+                                  mode == MODE_HITS && tiering_is_off(module->home)};
 }
 
 void plan_builder_deinit(struct plan_builder *plan)

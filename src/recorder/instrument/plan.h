@@ -12,6 +12,7 @@ struct plan_builder {
     enum instrument_mode mode;
     struct listing *listing; // may be NULL
     bool is_debuggable;      // the JIT will not optimize the module
+    bool is_untiered;        // in MODE_HITS: it will optimize each method at once
     uint32_t counter_count;
 
     // The method in hand.

@@ -71,7 +71,8 @@ static void emit_hit(struct plan_builder *plan, uint32_t counter)
     struct il_edit *edit = &plan->edit;
     uint32_t flags =
         metadata_get(plan->module->metadata, plan->token, COLUMN_METHOD_DEF_IMPL_FLAGS);
-    bool compiled_once = plan->is_debuggable || (flags & IMPL_AGGRESSIVE_OPTIMIZATION);
+    bool compiled_once =
+        plan->is_debuggable || plan->is_untiered || (flags & IMPL_AGGRESSIVE_OPTIMIZATION);
     if (compiled_once) {
         emit_address(edit, RELOCATE_COUNTER, counter);
         il_emit(edit, IL_LDIND_U1, 0);
