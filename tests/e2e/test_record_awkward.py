@@ -1,0 +1,63 @@
+"""Stacks and threads that a sample from the kernel cannot show by itself."""
+
+import signal
+
+import pytest
+
+from harness import CLRLENS, LATEST, Recording, record, started
+from harness.subjects import native_library, subject
+
+MAIN = "Awkward.Main(string[])"
+SPIN = "Work.Spin(double)"
+
+
+def test_handlers_in_a_method_replaced_on_the_stack(runtime, clock):
+    folded = record(runtime.command(subject("Awkward"), "handlers"), clock=clock).folded
+
+    assert folded.through(SPIN).total > 150
+    assert folded.through(SPIN).share(MAIN, "Awkward.LongLoop()", SPIN) > 0.98
+
+
+def test_frameless_callers_among_large_frames(runtime, clock):
+    folded = record(runtime.command(subject("Awkward"), "large"), clock=clock).folded
+
+    spinning = folded.through(SPIN)
+    descent = ("Awkward.Frameless(int)", "Awkward.Large(int)") * 4
+    whole = [spinning.through(MAIN, f"Awkward.{side}()", *descent, SPIN).total
+             for side in ("Left", "Right")]
+    assert spinning.total == pytest.approx(1000, rel=0.15)
+    assert min(whole) > spinning.total * 0.25
+    # Until the thread has its timer a caller may be missing, but the stack says so.
+    marked = spinning.where(lambda stack: {"[unknown]", "[truncated]"} & set(stack)).total
+    assert sum(whole) + marked >= spinning.total * 0.99
+
+
+def test_threads_that_end_within_one_period_are_in_the_total(runtime):
+    recording = record(runtime.command(subject("Awkward"), "brief"), clock="perf")
+
+    assert recording.folded.total > float(recording.stdout) * 0.7
+    assert recording.folded.through("[not sampled]").total > 100
+
+
+def test_a_method_with_an_enormous_type_argument_keeps_its_name(runtime):
+    recording = record(runtime.command(subject("Awkward"), "generic"))
+
+    spinning = recording.folded.through(SPIN)
+    assert spinning.total > 50
+    assert spinning.share(MAIN, *["Awkward.Grow<*"] * 14, SPIN) > 0.95
+    assert "Dropped" not in recording.stderr
+
+
+def test_a_library_loaded_while_the_kernel_drops_records_gets_its_names(tmp_path):
+    command = LATEST.command(subject("Awkward"), "late", native_library())
+    with started(CLRLENS, "record", "-o", "late.clens", "--clock", "perf", "--",
+                 *command) as recorder:
+        for number in (signal.SIGSTOP, signal.SIGCONT):
+            assert recorder.stdout.readline() == "paused\n"
+            recorder.send_signal(number)
+            print(file=recorder.stdin, flush=True)
+        recorder.communicate()
+
+    recording = Recording(tmp_path / "late.clens")
+    assert recording.report()["dropped_samples"] > 0
+    assert recording.folded.through("run_physics").total > 100
