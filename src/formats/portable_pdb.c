@@ -17,8 +17,6 @@ static const char embedded_source_kind[] =
     "\x1b\x57\x8a\x0e\x26\x69\x6e\x46\xb4\xad\x8a\xb0\x46\x11\xf5\xfe";
 static const char source_link_kind[] =
     "\x56\x05\x11\xcc\x91\xa0\x38\x4d\x9f\xec\x25\xab\x9a\x35\x1a\x6a";
-static const char async_steps_kind[] =
-    "\xc5\x2a\xfd\x54\x25\xe9\x1a\x40\x9c\x2a\xf9\x4f\x17\x10\x72\xf8";
 
 bool portable_pdb_init(struct portable_pdb *pdb, struct span bytes, struct error *error)
 {
@@ -192,15 +190,6 @@ bool sequence_points_next(struct sequence_points *points, struct sequence_point 
     return !cursor->failed;
 }
 
-uint32_t portable_pdb_kickoff_method(const struct portable_pdb *pdb, uint32_t move_next)
-{
-    struct metadata_rows rows =
-        metadata_find(&pdb->metadata, COLUMN_STATE_MACHINE_MOVE_NEXT, move_next);
-    return rows.first < rows.end
-               ? metadata_get(&pdb->metadata, rows.first, COLUMN_STATE_MACHINE_KICKOFF)
-               : 0;
-}
-
 uint32_t portable_pdb_move_next_method(const struct portable_pdb *pdb, uint32_t kickoff)
 {
     for (uint32_t row = metadata_row_count(&pdb->metadata, TABLE_STATE_MACHINE); row > 0; row--) {
@@ -221,11 +210,6 @@ static struct span custom_information(const struct portable_pdb *pdb, uint32_t p
             return metadata_get_blob(metadata, row, COLUMN_CUSTOM_DEBUG_VALUE);
     }
     return (struct span){0};
-}
-
-struct span portable_pdb_async_steps(const struct portable_pdb *pdb, uint32_t move_next)
-{
-    return custom_information(pdb, move_next, async_steps_kind);
 }
 
 struct span portable_pdb_source_link(const struct portable_pdb *pdb)

@@ -61,13 +61,8 @@ struct sequence_points portable_pdb_sequence_points(const struct portable_pdb *p
                                                     uint32_t method);
 bool sequence_points_next(struct sequence_points *points, struct sequence_point *point);
 
-// The async or iterator method whose body this MoveNext holds, or 0.
-uint32_t portable_pdb_kickoff_method(const struct portable_pdb *pdb, uint32_t move_next);
-// The other way round.
+// The MoveNext that holds the body of this async or iterator method, or 0.
 uint32_t portable_pdb_move_next_method(const struct portable_pdb *pdb, uint32_t kickoff);
-
-// The raw "async method stepping information" of a MoveNext; empty for any other method.
-struct span portable_pdb_async_steps(const struct portable_pdb *pdb, uint32_t move_next);
 
 // The Source Link JSON; empty when there is none.
 struct span portable_pdb_source_link(const struct portable_pdb *pdb);

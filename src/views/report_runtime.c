@@ -112,7 +112,8 @@ static void write_csv(const struct view *view, struct output *out)
     output_table(out, NULL, &table);
 }
 
-static void add_tally(struct table *table, const char *name, struct tally tally, uint64_t span)
+static void add_tally(struct table *table, const char *name, struct duration_tally tally,
+                      uint64_t span)
 {
     table_text(table, name);
     table_number(table, tally.count);

@@ -2,7 +2,7 @@
 
 #include "base/pattern.h"
 
-static void count(struct tally *tally, uint64_t duration)
+static void count(struct duration_tally *tally, uint64_t duration)
 {
     tally->count++;
     tally->time += duration;

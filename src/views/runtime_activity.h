@@ -3,7 +3,7 @@
 
 #include "views/view.h"
 
-struct tally {
+struct duration_tally {
     uint64_t count, time, longest;
 };
 
@@ -13,8 +13,8 @@ enum {
 
 struct runtime_activity {
     uint64_t span; // the length of the selected time range
-    struct tally pauses, pauses_by_generation[GENERATION_COUNT];
-    struct tally compiled, recompiled;
+    struct duration_tally pauses, pauses_by_generation[GENERATION_COUNT];
+    struct duration_tally compiled, recompiled;
     uint64_t precompiled;
     uint64_t pool_changes, most_workers, starvations;
 };

@@ -41,14 +41,14 @@ foreach (var handle in pdb.Documents)
     output.WriteLine($"source {Hex(SHA256.HashData(content))}");
 }
 
+var steps = pdb.MethodDebugInformation.ToLookup(
+    handle => pdb.GetMethodDebugInformation(handle).GetStateMachineKickoffMethod(),
+    handle => MetadataTokens.GetToken(handle.ToDefinitionHandle()));
 foreach (var handle in pdb.MethodDebugInformation)
 {
     var method = pdb.GetMethodDebugInformation(handle);
     int token = MetadataTokens.GetToken(handle.ToDefinitionHandle());
-    var kickoff = method.GetStateMachineKickoffMethod();
-    int steps = Custom(handle.ToDefinitionHandle(), "54FD2AC5-E925-401A-9C2A-F94F171072F8").Length;
-    output.WriteLine($"method {token:x8} kickoff {(kickoff.IsNil ? 0 : MetadataTokens.GetToken(kickoff)):x8}"
-        + $" back {(kickoff.IsNil ? 0 : token):x8} steps {steps}");
+    output.WriteLine($"method {token:x8} step {steps[handle.ToDefinitionHandle()].LastOrDefault():x8}");
     var points = method.GetSequencePoints().ToArray();
     var visible = points.Where(point => !point.IsHidden).ToArray();
     int Line(int offset) =>

@@ -30,8 +30,7 @@ static inline bool exercise_pdb(struct span bytes)
     for (uint32_t row = 0; row < 16; row++) {
         exercise_document(&pdb, row);
         uint32_t method = token_of(TABLE_METHOD_DEF, row);
-        portable_pdb_move_next_method(&pdb, portable_pdb_kickoff_method(&pdb, method));
-        portable_pdb_async_steps(&pdb, method);
+        portable_pdb_move_next_method(&pdb, method);
         struct sequence_points points = portable_pdb_sequence_points(&pdb, method);
         int64_t previous = -1;
         for (struct sequence_point point; sequence_points_next(&points, &point);) {

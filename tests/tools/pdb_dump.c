@@ -32,10 +32,7 @@ static void print_line(struct managed_lines *lines, uint32_t method, uint32_t il
 static void print_method(struct managed_lines *lines, uint32_t method)
 {
     const struct portable_pdb *pdb = &managed_lines_file(lines)->pdb;
-    uint32_t kickoff = portable_pdb_kickoff_method(pdb, method);
-    printf("method %08x kickoff %08x back %08x steps %zu\n", method, kickoff,
-           kickoff ? portable_pdb_move_next_method(pdb, kickoff) : 0,
-           portable_pdb_async_steps(pdb, method).size);
+    printf("method %08x step %08x\n", method, portable_pdb_move_next_method(pdb, method));
     struct sequence_points points = portable_pdb_sequence_points(pdb, method);
     for (struct sequence_point point; sequence_points_next(&points, &point);) {
         if (point.hidden)

@@ -5,7 +5,7 @@
 #include "il/disassemble.h"
 
 struct lister {
-    struct listing *listing;
+    struct il_listing *listing;
     struct guest_module *module;
     const struct plan_builder *plan;
     struct buffer line;
@@ -132,7 +132,7 @@ static void list_body(struct lister *lister, const struct il_body *body,
     }
 }
 
-void listing_add(struct listing *listing, const struct plan_builder *plan)
+void listing_add(struct il_listing *listing, const struct plan_builder *plan)
 {
     struct lister lister = {listing, plan->module, plan};
     guest_module_method_name(plan->module, plan->token, &lister.line);

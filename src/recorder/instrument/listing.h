@@ -4,7 +4,7 @@
 #include "recorder/instrument/filter.h"
 #include "recorder/instrument/plan.h"
 
-struct listing {
+struct il_listing {
     struct name_pattern *patterns;
     const struct search_path *search;
     struct source_finder *sources;
@@ -12,4 +12,4 @@ struct listing {
 };
 
 // Appends the method that the builder has just encoded, if a pattern fits it.
-void listing_add(struct listing *listing, const struct plan_builder *plan);
+void listing_add(struct il_listing *listing, const struct plan_builder *plan);

@@ -22,7 +22,7 @@ static bool is_debuggable(const struct metadata *metadata)
 }
 
 void plan_builder_init(struct plan_builder *plan, struct guest_module *module,
-                       enum instrument_mode mode, struct listing *listing)
+                       enum instrument_mode mode, struct il_listing *listing)
 {
     *plan = (struct plan_builder){module, mode, listing, is_debuggable(module->metadata),
                                   mode == MODE_HITS && tiering_is_off(module->home)};

@@ -5,14 +5,14 @@
 #include "recorder/instrument/module.h"
 #include "wire/instrument.h"
 
-struct listing;
+struct il_listing;
 
 struct plan_builder {
     struct guest_module *module;
     enum instrument_mode mode;
-    struct listing *listing; // may be NULL
-    bool is_debuggable;      // the JIT will not optimize the module
-    bool is_untiered;        // in MODE_HITS: it will optimize each method at once
+    struct il_listing *listing; // may be NULL
+    bool is_debuggable;         // the JIT will not optimize the module
+    bool is_untiered;           // in MODE_HITS: it will optimize each method at once
     uint32_t counter_count;
 
     // The method in hand.
@@ -29,7 +29,7 @@ struct plan_builder {
 };
 
 void plan_builder_init(struct plan_builder *plan, struct guest_module *module,
-                       enum instrument_mode mode, struct listing *listing);
+                       enum instrument_mode mode, struct il_listing *listing);
 void plan_builder_deinit(struct plan_builder *plan);
 
 // Methods go in the order of their tokens. Each of these three, when it fails, records the method

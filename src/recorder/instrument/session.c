@@ -16,7 +16,7 @@ void instrument_session_init(struct instrument_session *session, struct instrume
     *session = (struct instrument_session){instrumenter, .child.handle = OS_NO_FILE};
     search_path_init(&session->search, symbol_paths, symbol_path_count);
     session->sources = source_finder_new(&session->search, source_roots, source_root_count);
-    session->listing = (struct listing){.search = &session->search, .sources = session->sources};
+    session->listing = (struct il_listing){.search = &session->search, .sources = session->sources};
     sh_new_arena(session->unwanted);
 }
 

@@ -34,7 +34,7 @@ struct instrument_session {
     struct name_pattern *includes, *excludes;
     struct search_path search;
     struct source_finder *sources;
-    struct listing listing;
+    struct il_listing listing;
 
     struct child child;
     uint32_t process_count;        // that loaded the agent

@@ -45,8 +45,8 @@ static uint32_t only_twin(const struct coverage_file *files, size_t count,
                                                                                        : twin;
 }
 
-uint32_t pair_file(struct merger *merger, size_t known_files, const struct coverage_file *file,
-                   uint32_t by_methods)
+uint32_t pair_file(struct coverage_merger *merger, size_t known_files,
+                   const struct coverage_file *file, uint32_t by_methods)
 {
     struct coverage *coverage = merger->coverage;
     uint32_t index = merger_find_file(merger, file->path);

@@ -11,7 +11,7 @@ enum {
 };
 
 struct gatherer {
-    struct merger merger;
+    struct coverage_merger merger;
     const struct covered_module *module;
     uint32_t *files; // by document: its index in the model, plus 1 once it is known
     struct merger_row *key_uses;

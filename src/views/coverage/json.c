@@ -96,7 +96,7 @@ void coverage_write_json(const struct coverage *coverage, FILE *out)
 }
 
 struct reader {
-    struct merger merger;
+    struct coverage_merger merger;
     uint32_t *files; // from the JSON's indexes to the model's
 };
 

@@ -3,8 +3,8 @@
 #define KEY_FORMAT "%s\n%s\n%s\n%s"
 
 // Gives the index that is kept for a key; for a new key, that is `next`.
-static uint32_t index_of(struct merger *merger, size_t next, const char *kind, const char *first,
-                         const char *second, const char *third)
+static uint32_t index_of(struct coverage_merger *merger, size_t next, const char *kind,
+                         const char *first, const char *second, const char *third)
 {
     AUTO_FREE char *key = xasprintf(KEY_FORMAT, kind, first, second, third);
     if (shgeti(merger->rows, key) < 0)
@@ -20,9 +20,9 @@ static void drop_counts(struct coverage_method *method)
         branch->hits = branch->hits > 0;
 }
 
-void merger_init(struct merger *merger, struct coverage *coverage, bool has_counts)
+void merger_init(struct coverage_merger *merger, struct coverage *coverage, bool has_counts)
 {
-    *merger = (struct merger){coverage};
+    *merger = (struct coverage_merger){coverage};
     sh_new_arena(merger->rows);
     coverage->has_counts = has_counts && (coverage->has_counts || !coverage->modules);
     array_each (file, coverage->files)
@@ -42,12 +42,12 @@ void merger_init(struct merger *merger, struct coverage *coverage, bool has_coun
     }
 }
 
-void merger_deinit(struct merger *merger)
+void merger_deinit(struct coverage_merger *merger)
 {
     shfree(merger->rows);
 }
 
-uint32_t merger_file(struct merger *merger, const char *path, const char *checksum)
+uint32_t merger_file(struct coverage_merger *merger, const char *path, const char *checksum)
 {
     struct coverage *coverage = merger->coverage;
     path = coverage_string(coverage, path);
@@ -58,14 +58,14 @@ uint32_t merger_file(struct merger *merger, const char *path, const char *checks
     return index;
 }
 
-uint32_t merger_find_file(struct merger *merger, const char *path)
+uint32_t merger_find_file(struct coverage_merger *merger, const char *path)
 {
     AUTO_FREE char *row = xasprintf(KEY_FORMAT, "file", path, "", "");
     return shgeti(merger->rows, row) < 0 ? NO_FILE : shget(merger->rows, row);
 }
 
-uint32_t merger_file_of_method(struct merger *merger, const char *module, const char *class_name,
-                               const char *key)
+uint32_t merger_file_of_method(struct coverage_merger *merger, const char *module,
+                               const char *class_name, const char *key)
 {
     AUTO_FREE char *row = xasprintf(KEY_FORMAT, "method", module, class_name, key);
     if (shgeti(merger->rows, row) < 0)
@@ -143,7 +143,7 @@ static void merge_branches(struct coverage_method *into, const struct coverage_m
     }
 }
 
-static struct coverage_class *class_of(struct merger *merger, const char *module_name,
+static struct coverage_class *class_of(struct coverage_merger *merger, const char *module_name,
                                        const char *module_path, const char *class_name)
 {
     struct coverage *coverage = merger->coverage;
@@ -159,7 +159,7 @@ static struct coverage_class *class_of(struct merger *merger, const char *module
     return &module->classes[index];
 }
 
-void merger_add(struct merger *merger, const char *module, const char *module_path,
+void merger_add(struct coverage_merger *merger, const char *module, const char *module_path,
                 const char *class_name, struct coverage_method *method)
 {
     struct coverage *coverage = merger->coverage;

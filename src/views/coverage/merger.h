@@ -6,7 +6,7 @@
 
 #define NO_FILE UINT32_MAX
 
-struct merger {
+struct coverage_merger {
     struct coverage *coverage;
     struct merger_row {
         char *key;
@@ -15,18 +15,18 @@ struct merger {
 };
 
 // Without counts on either side, the model has none.
-void merger_init(struct merger *merger, struct coverage *coverage, bool has_counts);
-void merger_deinit(struct merger *merger);
+void merger_init(struct coverage_merger *merger, struct coverage *coverage, bool has_counts);
+void merger_deinit(struct coverage_merger *merger);
 
 // The index of the file with this path, which is added if there is none.
-uint32_t merger_file(struct merger *merger, const char *path, const char *checksum);
+uint32_t merger_file(struct coverage_merger *merger, const char *path, const char *checksum);
 
 // The index of the file with this path, or NO_FILE.
-uint32_t merger_find_file(struct merger *merger, const char *path);
+uint32_t merger_find_file(struct coverage_merger *merger, const char *path);
 // The file in which a method starts, or NO_FILE if the model does not have the method.
-uint32_t merger_file_of_method(struct merger *merger, const char *module, const char *class_name,
-                               const char *key);
+uint32_t merger_file_of_method(struct coverage_merger *merger, const char *module,
+                               const char *class_name, const char *key);
 
 // Copies the method's strings, and takes its points and branches.
-void merger_add(struct merger *merger, const char *module, const char *module_path,
+void merger_add(struct coverage_merger *merger, const char *module, const char *module_path,
                 const char *class_name, struct coverage_method *method);
