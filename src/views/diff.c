@@ -80,8 +80,10 @@ struct diff_change diff_change(const struct diff *diff, const uint64_t weights[D
                                 fabs(after - before) <= margin};
 }
 
+// Most nodes are first children, which directly follow their parent, so only the rest are hashed.
 struct merger {
     struct diff_node *nodes;
+    uint32_t earlier_count; // of the nodes that the earlier side made
     struct {
         uint64_t key; // the parent, then the function
         uint32_t value;
@@ -90,18 +92,29 @@ struct merger {
     enum diff_side side;
 };
 
+static uint32_t find_earlier(struct merger *merger, uint32_t parent, uint32_t function)
+{
+    uint32_t first = parent + 1;
+    if (first >= merger->earlier_count || merger->nodes[first].parent != parent)
+        return 0;
+    return merger->nodes[first].function == function
+               ? first
+               : hmget(merger->earlier, (uint64_t)parent << 32 | function);
+}
+
 static void merge_node(void *context, const struct tree_node *node)
 {
     struct merger *merger = context;
     uint32_t parent = node->depth ? merger->path[node->depth - 1] : 0;
-    uint64_t key = (uint64_t)parent << 32 | node->key;
-    uint32_t index = merger->side == DIFF_AFTER ? hmget(merger->earlier, key) : 0;
+    uint32_t index = merger->side == DIFF_AFTER ? find_earlier(merger, parent, node->key) : 0;
     if (!index) {
         index = (uint32_t)arrlenu(merger->nodes);
         arrput(merger->nodes, ((struct diff_node){parent, node->key}));
     }
     if (merger->side == DIFF_BEFORE)
-        hmput(merger->earlier, key, index);
+        merger->earlier_count = index + 1;
+    if (merger->side == DIFF_BEFORE && index != parent + 1)
+        hmput(merger->earlier, (uint64_t)parent << 32 | node->key, index);
     merger->nodes[index].self[merger->side] = node->self;
     merger->nodes[index].total[merger->side] = node->total;
     arrsetlen(merger->path, node->depth);

@@ -29,7 +29,9 @@ struct exporter {
     struct json_writer json;
     struct period_counter periods;
     struct subset stacks, frames, functions, modules;
-    uint32_t *frame_of_function; // by position in `functions`: one with a file, if any has
+    struct profile_stack *own_stacks; // as `stacks`, with 1 + the positions of prefix and frame
+    uint32_t *first_load, *next_load; // by thread, and by load: 1 + the index of a method load
+    uint32_t *frame_of_function;      // by position in `functions`: one with a file, if any has
     struct {
         char *key;
     } * strings;
@@ -87,9 +89,11 @@ static void subset_clear(struct subset *subset)
 
 static uint32_t string_number(struct exporter *exporter, const char *text)
 {
-    if (shgeti(exporter->strings, text) < 0)
-        shputs(exporter->strings, ((__typeof__(*exporter->strings)){(char *)text}));
-    return (uint32_t)shgeti(exporter->strings, text);
+    ptrdiff_t known = shgeti(exporter->strings, text);
+    if (known >= 0)
+        return (uint32_t)known;
+    shputs(exporter->strings, ((__typeof__(*exporter->strings)){(char *)text}));
+    return (uint32_t)shlenu(exporter->strings) - 1;
 }
 
 static void add_frame(struct exporter *exporter, uint32_t frame)
@@ -121,6 +125,9 @@ static void gather_rows(struct exporter *exporter, const struct profile_sample *
             uint32_t stack = arrpop(missing);
             subset_add(&exporter->stacks, stack);
             add_frame(exporter, stacks[stack].frame);
+            struct profile_stack own = {exporter->stacks.number_of[stacks[stack].parent],
+                                        exporter->frames.number_of[stacks[stack].frame]};
+            arrput(exporter->own_stacks, own);
         }
     }
 }
@@ -153,17 +160,14 @@ static void write_stacks(struct exporter *exporter)
 {
     const struct profile *profile = exporter->view->profile;
     struct json_writer *json = &exporter->json;
-    const uint32_t *rows = exporter->stacks.rows;
-    size_t count = arrlenu(rows);
+    const struct profile_stack *own = exporter->own_stacks;
+    size_t count = arrlenu(own);
     open_table(json, "stackTable", count);
-    COLUMN("prefix", count,
-           put_optional(json, profile->stacks[rows[i]].parent,
-                        exporter->stacks.number_of[profile->stacks[rows[i]].parent] - 1));
-    COLUMN("frame", count,
-           json_put_number(json, NULL,
-                           exporter->frames.number_of[profile->stacks[rows[i]].frame] - 1));
-    COLUMN("category", count,
-           json_put_number(json, NULL, profile->frames[profile->stacks[rows[i]].frame].kind));
+    COLUMN("prefix", count, put_optional(json, own[i].parent, own[i].parent - 1));
+    COLUMN("frame", count, json_put_number(json, NULL, own[i].frame - 1));
+    COLUMN(
+        "category", count,
+        json_put_number(json, NULL, profile->frames[exporter->frames.rows[own[i].frame - 1]].kind));
     constant_columns(json, count, "0", KEYS("subcategory"));
     json_close(json);
 }
@@ -231,14 +235,27 @@ static void write_functions(struct exporter *exporter)
     json_close(json);
 }
 
+static void link_loads(struct exporter *exporter)
+{
+    const struct profile *profile = exporter->view->profile;
+    exporter->first_load = xcalloc(arrlenu(profile->threads), sizeof(uint32_t));
+    exporter->next_load = xcalloc(arrlenu(profile->method_loads) + 1, sizeof(uint32_t));
+    for (uint32_t load = (uint32_t)arrlenu(profile->method_loads); load--;) {
+        uint32_t *first = &exporter->first_load[profile->method_loads[load].thread];
+        exporter->next_load[load] = *first;
+        *first = load + 1;
+    }
+}
+
 // With `whole_process`, also the pauses and pool changes of the thread's process.
 static struct mark *marks_of(struct exporter *exporter, uint32_t thread, bool whole_process)
 {
     const struct view *view = exporter->view;
     const struct profile_thread *threads = view->profile->threads;
     struct mark *marks = NULL;
-    array_each (marker, view->profile->markers) {
-        if (!whole_process || threads[marker->thread].process != threads[thread].process ||
+    for (size_t i = 0; whole_process && i < arrlenu(view->profile->markers); i++) {
+        const struct profile_marker *marker = &view->profile->markers[i];
+        if (threads[marker->thread].process != threads[thread].process ||
             !view_covers_marker(view, marker))
             continue;
         bool is_pause = marker->kind == MARKER_GC_PAUSE;
@@ -249,9 +266,9 @@ static struct mark *marks_of(struct exporter *exporter, uint32_t thread, bool wh
                ((struct mark){marker->time, marker->duration, is_pause ? CODE_GC : CODE_RUNTIME,
                               name, string_number(exporter, text)}));
     }
-    array_each (load, view->profile->method_loads) {
-        if (load->thread != thread || load->outcome == METHOD_PRECOMPILED ||
-            !view_covers(view, thread, load->time))
+    for (uint32_t next = exporter->first_load[thread]; next; next = exporter->next_load[next - 1]) {
+        const struct profile_method_load *load = &view->profile->method_loads[next - 1];
+        if (load->outcome == METHOD_PRECOMPILED || !view_covers(view, thread, load->time))
             continue;
         uint32_t name = string_number(exporter, "JIT");
         arrput(marks,
@@ -320,6 +337,7 @@ static void write_thread(struct exporter *exporter, const struct profile_sample 
     json_close(json);
     shfree(exporter->strings);
     array_clear(exporter->frame_of_function);
+    array_clear(exporter->own_stacks);
 }
 
 static void write_meta(struct json_writer *json, const struct profile_info *info)
@@ -387,6 +405,7 @@ bool export_firefox(const struct view *view, FILE *stream, struct error *error)
                       arrlenu(profile->functions), arrlenu(profile->modules)};
     for (size_t i = 0; i < COUNT_OF(subsets); i++)
         subsets[i]->number_of = xcalloc(sizes[i], sizeof(uint32_t));
+    link_loads(&exporter);
 
     struct json_writer *json = &exporter.json;
     json_open_object(json, NULL);
@@ -412,6 +431,9 @@ bool export_firefox(const struct view *view, FILE *stream, struct error *error)
         free(subsets[i]->number_of);
     }
     arrfree(exporter.frame_of_function);
+    arrfree(exporter.own_stacks);
+    free(exporter.first_load);
+    free(exporter.next_load);
     buffer_deinit(&exporter.text);
     return true;
 }
