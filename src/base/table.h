@@ -9,6 +9,10 @@
 #define STBDS_FREE(context, memory) free(memory)
 #include <stb/stb_ds.h>
 
+// The library's own goes through the table's pointer, which is undefined while that is NULL.
+#undef STBDS_OFFSETOF
+#define STBDS_OFFSETOF(table, field) offsetof(__typeof__(*(table)), field)
+
 // Visits a pointer to each element. The array must not grow meanwhile.
 #define array_each(item, array) \
     for (__typeof__(*(array)) *item = (array); (item) && (item) < (array) + arrlen(array); (item)++)
