@@ -4,7 +4,8 @@ PYTHON ?= /usr/bin/python3
 CMAKE_FLAGS ?=
 PREFIX ?= /usr/local
 
-.PHONY: all windows install package test test-sanitized demo bench fuzz lint clean
+.PHONY: all windows install package package-linux package-windows \
+        test test-sanitized demo bench fuzz lint clean
 
 all:
 	@scripts/setup build
@@ -14,9 +15,15 @@ all:
 install: all
 	cmake --install $(BUILD) --prefix "$(PREFIX)"
 
-package: all
+package: package-linux package-windows
+
+package-linux: all
 	@scripts/setup package
-	scripts/package $(BUILD) $(BUILD)/packages
+	scripts/package linux $(BUILD) $(BUILD)/packages
+
+package-windows:
+	scripts/windows zip $(BUILD)/windows $(BUILD)/packages
+	scripts/package windows $(BUILD)/windows $(BUILD)/packages
 
 windows:
 	@scripts/windows build $(BUILD)/windows $(filter -DCLRLENS_WERROR%,$(CMAKE_FLAGS))

@@ -159,7 +159,7 @@ def check_tool(feed, place):
 def test_packages(place):
     """One test, so that they are made once however the tests are shared out."""
     feed = place / "packages"
-    run(ROOT / "scripts/package", BUILD, feed, timeout=1200)
+    run(ROOT / "scripts/package", "linux", BUILD, feed, timeout=1200)
 
     check_deb(*feed.glob("clrlens_*.deb"), place)
     prefix = check_tarball(*feed.glob(f"clrlens-*-{RID}.tar.gz"), place)
