@@ -1,5 +1,6 @@
 """Running one workload under each profiler at 1,000 Hz, and the targets of `clrlens record`."""
 
+import math
 import re
 import tempfile
 from dataclasses import dataclass
@@ -119,7 +120,8 @@ def check(workload: Workload, results: Results, targets: Targets) -> None:
     for clock in CLOCKS:
         own, case = results[ours(clock)], f"{workload.name}, {clock}"
         # A peer that noise shows as free leaves nothing to be a share of: that is a miss.
-        share = own["added wall"].median / max(peer["added wall"].median, 1e-6)
+        added = peer["added wall"].median
+        share = own["added wall"].median / added if added > 0 else math.inf
         targets.at_most(f"{case}: added wall time against EventPipe's", share, workload.limit)
         targets.at_most(f"{case}: added memory", own["added peak"].median / MB, 16, " MB")
         targets.at_most(f"{case}: size against the nettrace",
