@@ -73,7 +73,7 @@ static struct encoding read_encoding(struct cursor *in)
     if ((encoding.opcode == 0xf6 || encoding.opcode == 0xf7) && encoding.reg < 2) // test
         form = encoding.opcode == 0xf6 ? 'b' : 'z';
     if (form == 'b' || form == 'B')
-        encoding.immediate = cursor_i8(in);
+        encoding.immediate = (int32_t)cursor_i8(in);
     else if (encoding.opcode >> 3 == 0xb8 >> 3 && (encoding.rex & REX_W))
         cursor_u64(in);
     else if (form == 'z' || form == 'Z')

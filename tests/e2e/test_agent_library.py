@@ -19,7 +19,7 @@ SAME_IN_EVERY_VERSION = {"memcpy"}
 
 
 def dynamic_symbols(file):
-    """(name, version, address) of what the file defines, and the names that it cannot do without."""
+    """(name, version, address) of what the file defines, and the names that it must have."""
     defined, needed = [], set()
     for line in run("readelf", "--dyn-syms", "--wide", file).stdout.splitlines():
         found = re.match(r"\s*\d+: (\w+) .* (GLOBAL|WEAK) .* (\w+) ([^ ]+)( \(\d+\))?$", line)
