@@ -260,5 +260,6 @@ bool machine_returns_from_signal(struct span code, uint32_t offset)
 bool machine_is_osr_body(struct span code)
 {
     struct cursor in = cursor_of(code);
+    cursor_accept(&in, BYTES("\x50")); // from .NET 11, it pushes its own false return address
     return cursor_accept(&in, BYTES("\x48\x8b\x45\x00\x50")); // copies the link that rbp points to
 }

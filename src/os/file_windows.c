@@ -32,7 +32,10 @@ bool mapped_file_init_open(struct mapped_file *file, os_file open_file, struct e
         struct shared_memory memory;
         if (!shared_memory_init(&memory, open_file))
             return error_set(error, "not a regular file");
-        file->bytes = span_of(memory.data, memory.size);
+        if (memory.size)
+            file->bytes = span_of(memory.data, memory.size);
+        else
+            shared_memory_deinit(&memory);
         return true;
     }
     if (facts.dwFileAttributes & FILE_ATTRIBUTE_DIRECTORY)
@@ -60,10 +63,12 @@ void mapped_file_deinit(struct mapped_file *file)
 {
     void *data = (void *)file->bytes.data;
     MEMORY_BASIC_INFORMATION region;
-    if (data && VirtualQuery(data, &region, sizeof region) && region.Type == MEM_PRIVATE)
-        VirtualFree(data, 0, MEM_RELEASE);
-    else if (data)
-        UnmapViewOfFile(data);
+    if (data && VirtualQuery(data, &region, sizeof region)) {
+        if (region.Type == MEM_PRIVATE)
+            VirtualFree(region.AllocationBase, 0, MEM_RELEASE);
+        else
+            UnmapViewOfFile(region.AllocationBase);
+    }
     *file = (struct mapped_file){0};
 }
 

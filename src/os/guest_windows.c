@@ -36,8 +36,13 @@ static const IMAGE_NT_HEADERS *native_headers(const void *base)
 {
     const IMAGE_NT_HEADERS *headers =
         (const void *)((const uint8_t *)base + ((const IMAGE_DOS_HEADER *)base)->e_lfanew);
-    return headers->OptionalHeader.Magic == IMAGE_NT_OPTIONAL_HDR_MAGIC &&
-                   !headers->OptionalHeader.DataDirectory[IMAGE_DIRECTORY_ENTRY_COM_DESCRIPTOR].Size
+    const IMAGE_DATA_DIRECTORY *parts = headers->OptionalHeader.DataDirectory;
+    // The runtime reports assemblies itself. It says nothing of a composite image, which has
+    // exports, or of the native half of a C++/CLI one, which imports more than mscoree.dll.
+    bool is_plain_assembly = parts[IMAGE_DIRECTORY_ENTRY_COM_DESCRIPTOR].Size &&
+                             !parts[IMAGE_DIRECTORY_ENTRY_EXPORT].Size &&
+                             parts[IMAGE_DIRECTORY_ENTRY_IAT].Size <= 2 * sizeof(void *);
+    return headers->OptionalHeader.Magic == IMAGE_NT_OPTIONAL_HDR_MAGIC && !is_plain_assembly
                ? headers
                : NULL;
 }

@@ -2,7 +2,6 @@
 
 #include "os/system_windows.h"
 
-// Windows fails a read as a whole, and a read that touches a guard page would disarm it.
 static size_t readable_size(uint64_t address, size_t size)
 {
     size_t readable = 0;
@@ -14,13 +13,18 @@ static size_t readable_size(uint64_t address, size_t size)
     return min_u64(readable, size);
 }
 
+static bool read_all(uint64_t address, size_t size, void *out)
+{
+    return ReadProcessMemory(GetCurrentProcess(), (const void *)address, out, size, NULL);
+}
+
 // No sample on Windows needs more than the agent has copied, so `thread` is always one of ours.
 size_t peek_memory(uint32_t thread, uint64_t address, size_t size, void *out)
 {
     (void)thread;
-    SIZE_T copied = 0;
+    if (read_all(address, size, out))
+        return size;
+    // Windows fails a read as a whole.
     size = readable_size(address, size);
-    return size && ReadProcessMemory(GetCurrentProcess(), (const void *)address, out, size, &copied)
-               ? copied
-               : 0;
+    return size && read_all(address, size, out) ? size : 0;
 }

@@ -138,7 +138,13 @@ bool child_start(struct child *child, char *const *argv, char *const *settings, 
     PROCESS_INFORMATION started;
     if (!CreateProcessW(application, wide_line, NULL, NULL, TRUE, 0, NULL, NULL, &start,
                         &started)) {
-        error_set_system(error, "cannot run %s", argv[0]);
+        if (GetLastError() == ERROR_BAD_EXE_FORMAT)
+            error_format(error,
+                         "cannot run %s: it is no program for this system; clrlens profiles 64-bit "
+                         "programs, and not 32-bit ones",
+                         argv[0]);
+        else
+            error_set_system(error, "cannot run %s", argv[0]);
         console_prepare();
         return false;
     }

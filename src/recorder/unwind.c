@@ -176,11 +176,6 @@ static struct links follow_links(const struct raw_sample *sample, struct span st
     return links;
 }
 
-size_t count_frame_links(const struct raw_sample *sample)
-{
-    return follow_links(sample, sample->stack).count;
-}
-
 static void drop_unknown_tail(struct site **sites)
 {
     while (arrlenu(sites) > 1 && !arrlast(sites))

@@ -24,6 +24,3 @@ struct unwinder {
 void unwinder_deinit(struct unwinder *unwinder);
 
 void unwind(struct unwinder *unwinder, struct code_map *map, const struct raw_sample *sample);
-
-// How many links the chain of frame pointers has inside the sample's bytes.
-size_t count_frame_links(const struct raw_sample *sample);

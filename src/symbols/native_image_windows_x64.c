@@ -32,11 +32,17 @@ static int compare_exports(const void *first, const void *second)
     return a->rva != b->rva ? compare_u64(a->rva, b->rva) : strcmp(b->name, a->name);
 }
 
+static bool is_readytorun(const struct pe_image *pe)
+{
+    struct pe_cli_header cli;
+    return (pe_read_cli_header(pe, &cli, NULL) && cli.native_header.rva) ||
+           pe_find_export(pe, "RTR_HEADER");
+}
+
 struct native_image *native_image_open(struct span bytes)
 {
     struct pe_image pe;
-    if (!pe_init(&pe, bytes, PE_FLAT, NULL) || pe.machine != PE_MACHINE_X64 ||
-        pe.directories[PE_CLI].size || pe_find_export(&pe, "RTR_HEADER"))
+    if (!pe_init(&pe, bytes, PE_FLAT, NULL) || pe.machine != PE_MACHINE_X64 || is_readytorun(&pe))
         return NULL;
     struct native_image *image = xcalloc(1, sizeof *image);
     *image = (struct native_image){pe, pe_bytes(&pe, pe.directories[PE_EXCEPTIONS]),

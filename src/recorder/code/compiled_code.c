@@ -52,7 +52,10 @@ static struct il_map_entry *read_il_map(const struct compiled_code *code, uint16
 {
     struct il_map_entry *entries = NULL;
     if (code->parts[CODE_PART_BOUNDS].size) {
-        il_map_decode(code->parts[CODE_PART_BOUNDS], runtime_major >= 10, &entries);
+        enum il_map_encoding encoding = runtime_major >= 11   ? IL_MAP_PACKED_ASYNC
+                                        : runtime_major == 10 ? IL_MAP_PACKED
+                                                              : IL_MAP_NIBBLES;
+        il_map_decode(code->parts[CODE_PART_BOUNDS], encoding, &entries);
         return entries;
     }
     for (struct cursor in = cursor_of(code->parts[CODE_PART_OFFSETS]); cursor_remaining(&in);) {

@@ -38,10 +38,11 @@ static struct unwind_rule rule_by_frame_pointer(const struct code_piece *body)
                : UNWIND_BY_FRAME_POINTER;
 }
 
-// An OSR body begins by pushing a word, and points its frame pointer at that.
+// An OSR body pushes a link, and points its frame pointer at that. Its second byte is just before
+// that push, whether or not it begins with a false return address.
 static struct unwind_rule osr_rule_by_frame_pointer(const struct code_piece *body)
 {
-    struct unwind_rule rule = machine_unwind_rule(body->unwind_data, body->instructions, 0, false);
+    struct unwind_rule rule = machine_unwind_rule(body->unwind_data, body->instructions, 1, false);
     if (rule.base == UNWIND_FROM_SP)
         rule.base = UNWIND_FROM_FP;
     rule.frame_size += (int32_t)sizeof(uint64_t);
