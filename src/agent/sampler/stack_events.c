@@ -7,7 +7,7 @@
 #include "os/guest_stack.h"
 
 enum {
-    MOST_IN_A_SECOND = 1000, // of one kind that is thinned
+    MOST_IN_A_SECOND = 2000, // of one kind that is thinned
     LOWEST_THRESHOLD = 1024,
     LONGEST_CHAIN = 4096
 };
