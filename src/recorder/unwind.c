@@ -99,6 +99,19 @@ static enum outcome leave_signal_handler(struct walk *walk)
     return GOING;
 }
 
+// The runtime handles a fault as if the faulting instruction had called it. Taken for a return
+// address, that would name the instruction before, which may lie outside the method.
+static void notice_fault(struct walk *walk)
+{
+    if (walk->site && walk->site->follows_call)
+        return;
+    struct site *faulted = site_at(walk->map, walk->at.pc, true);
+    if (faulted && faulted->region->kind != REGION_NATIVE) {
+        walk->site = faulted;
+        walk->interrupted = true;
+    }
+}
+
 static enum outcome step(struct walk *walk)
 {
     const struct site *site = walk->site;
@@ -117,6 +130,8 @@ static enum outcome step(struct walk *walk)
     if (walk->sp_is_guessed && base == UNWIND_FROM_SP && machine_rule_links_frame(rule))
         rule = (struct unwind_rule){UNWIND_FROM_FP, -rule.fp_slot, rule.return_slot, rule.fp_slot};
     enum outcome outcome = apply_rule(walk, rule);
+    if (outcome == GOING && site->is_runtime)
+        notice_fault(walk);
     // Hand-written code may have a wrong rule.
     if (outcome == LOST || (outcome == GOING && !walk->site))
         if (try_rule(&before, UNWIND_BY_FRAME_POINTER)) {

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from harness import record, run
-from harness.subjects import native_library, rootless, subject, unnamed
+from harness.subjects import native_library, puppet, rootless, subject, unnamed
 
 MAIN = "Callers.Main(string[])"
 REPEAT = "Work.Repeat(double, Action)"
@@ -104,3 +104,12 @@ def test_stripped_native_code_is_grouped_by_function(runtime, clock, tmp_path):
     calling = record(command, clock=clock).folded.through("Native.CallOut()")
 
     assert calling.share("run_physics", "physics::simulate(int)", f"libbare.so+0x{start}") > 0.9
+
+
+def test_fault_at_the_first_instruction_of_a_method(runtime, clock):
+    command = puppet("nulls=400", runtime=runtime)
+    catching = record(command, clock=clock, env={"DOTNET_TieredCompilation": 0}).folded.through(
+        "Puppet.CatchNulls(double)")
+
+    assert catching.share("Puppet.CatchNulls.lambda#1()", "Puppet.Read(Puppet.Node)") > 0.2
+    assert unnamed(catching).total <= catching.total * 0.02
