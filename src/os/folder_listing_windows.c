@@ -2,7 +2,6 @@
 
 #include "base/table.h"
 #include "base/text.h"
-#include "os/folder_list.h"
 #include "os/system_windows.h"
 
 struct entry {

@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "cli/image_options.h"
 #include "formats/code_symbols.h"
-#include "os/folder_list.h"
+#include "os/folder_listing.h"
 #include "symbols/symbol_files.h"
 
 struct job {
