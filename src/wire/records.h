@@ -9,7 +9,7 @@
 
 enum {
     OLDEST_RUNTIME = 8,
-    NEWEST_RUNTIME = 10, // whose private structures and image format are known
+    NEWEST_RUNTIME = 11, // whose private structures and image format are known
     WIRE_VERSION = 2,
     WIRE_RING_SIZE = 8 << 20,
     WIRE_MAX_STACK = 1 << 20, // bytes of stack in one sample
