@@ -3,6 +3,9 @@
 
 #include "os/file.h"
 
+// After a path, this asks for the file that was there, if the process still holds it.
+#define DELETED_SUFFIX " (deleted)"
+
 // Opens a file by a path that means something to that process, which may be in a container or have
 // ended. Appends to `version` some text that differs for any other file, or other contents.
 // OS_NO_FILE on failure.

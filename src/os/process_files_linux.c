@@ -1,5 +1,7 @@
 #include "os/process_files.h"
 
+#include "base/text.h"
+#include "os/folder_listing.h"
 #include <fcntl.h>
 #include <limits.h>
 #include <sys/stat.h>
@@ -12,6 +14,36 @@ static int open_regular(const char *path, struct stat *status)
                                                                : -1;
 }
 
+struct held_search {
+    const char *path;
+    char *folder;
+    struct stat *status;
+    int file;
+};
+
+static void try_link(void *context, const char *name)
+{
+    struct held_search *search = context;
+    AUTO_FREE char *link = xasprintf("%s/%s", search->folder, name);
+    char path[PATH_MAX] = "";
+    if (search->file < 0 && readlink(link, path, sizeof path - 1) > 0 &&
+        strcmp(path, search->path) == 0)
+        search->file = open_regular(link, search->status);
+}
+
+// The runtime keeps its assemblies open. Only root may open a file that is merely mapped.
+static int open_held(uint32_t pid, const char *path, struct stat *status)
+{
+    static const char *const folders[] = {"fd", "map_files"};
+    struct held_search search = {path, NULL, status, -1};
+    for (size_t i = 0; i < COUNT_OF(folders) && search.file < 0; i++) {
+        search.folder = xasprintf("/proc/%u/%s", pid, folders[i]);
+        folder_each_name(search.folder, try_link, &search);
+        free(search.folder);
+    }
+    return search.file;
+}
+
 os_file process_file_open(uint32_t pid, const char *path, struct buffer *version)
 {
     AUTO_FREE char *inside = xasprintf("/proc/%u/root%s", pid, path);
@@ -19,6 +51,8 @@ os_file process_file_open(uint32_t pid, const char *path, struct buffer *version
     int file = open_regular(inside, &status);
     if (file < 0)
         file = open_regular(path, &status);
+    if (file < 0 && text_ends_with(path, DELETED_SUFFIX))
+        file = open_held(pid, path, &status);
     if (file >= 0)
         buffer_printf(version, "%jx %jx %jx.%lx ", (uintmax_t)status.st_dev,
                       (uintmax_t)status.st_ino, (uintmax_t)status.st_mtim.tv_sec,

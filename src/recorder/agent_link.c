@@ -4,7 +4,7 @@
 #include "os/clock.h"
 
 // How long records wait for an agent's thread that the scheduler has set aside.
-#define PATIENCE_WITH_WRITER (30 * MILLISECOND)
+#define PATIENCE_WITH_WRITER (60 * MILLISECOND)
 #define PATIENCE_WITH_MAPPINGS SECOND
 
 struct queued_message {

@@ -45,6 +45,19 @@ static void place_beside_program(uint32_t pid, const char *file_name, struct buf
     buffer_string(path, file_name);
 }
 
+// A deployment may have replaced the file long before the attach.
+static struct binary *open_replaced(struct session *session, uint32_t pid,
+                                    const struct wire_module *module, const char *path,
+                                    const char *name)
+{
+    AUTO_FREE char *former = xasprintf("%s" DELETED_SUFFIX, path);
+    struct buffer version AUTO_BUFFER = {0};
+    os_file file = process_file_open(pid, former, &version);
+    struct binary *binary = binaries_open_module(&session->binaries, module, path, name, file);
+    os_file_close(file);
+    return binary;
+}
+
 void handle_module(struct session *session, struct process *process, struct agent_record *record)
 {
     struct runtime_state *runtime = process->agent->runtime;
@@ -64,6 +77,9 @@ void handle_module(struct session *session, struct process *process, struct agen
             ? NULL
             : binaries_open_module(&session->binaries, &module, buffer_text(&path),
                                    buffer_text(&name), record->attachment);
+    if (!binary && module.origin == ORIGIN_FILE && runtime->hello.is_attached)
+        binary =
+            open_replaced(session, process->pid, &module, buffer_text(&path), buffer_text(&name));
     enum image_reason reason = judge(session, runtime, &module, binary);
     code_map_load_module(process->map, module.id,
                          binaries_row(&session->binaries, binary,

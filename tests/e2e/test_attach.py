@@ -89,6 +89,19 @@ def test_single_file_app():
     assert Recording(OUTPUT).folded.through("Measured.Main()").through("Measured.Hot()").total > 25
 
 
+@pytest.mark.parametrize("replacement", [None, b"another build"])
+def test_assembly_that_left_the_disk_before_the_attach(replacement):
+    assembly = Path(measured_program().copy_to(Path("app").absolute()))
+    with stage(LATEST.command(assembly)) as target:
+        target.play("Compute")
+        assembly.unlink()
+        if replacement:
+            assembly.write_bytes(replacement)
+        with attached(target.pid, "-o", OUTPUT):
+            target.play("Compute")
+    check_computation(Recording(OUTPUT))
+
+
 def test_attach_while_code_is_being_unloaded(runtime):
     with stage(program(runtime)) as target:
         print("Churn", file=target.process.stdin, flush=True)

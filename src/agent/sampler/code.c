@@ -8,12 +8,10 @@ enum {
     MAX_INSTRUCTIONS = 512 * 1024 // copied from one method
 };
 
-// The runtime puts a method's unwind data just after its code, and unwinds with it itself.
-static void add_unwind_data(struct packet *packet, const struct code_header *header,
-                            uintptr_t start)
+static void add_unwind_data(struct packet *packet, const struct code_header *header)
 {
-    struct span heap = span_of((const void *)(uintptr_t)header->base, UINT32_MAX);
-    uint32_t body = (uint32_t)(start - header->base);
+    struct span heap = header->heap;
+    uint32_t body = header->body_start;
     for (struct cursor table = cursor_of(header->functions); cursor_remaining(&table);) {
         struct runtime_function entry = machine_read_function(&table, heap);
         struct wire_function function = {entry.start - body, entry.end - body};
@@ -63,7 +61,7 @@ void describe_code(struct packet *packet, clr_id function, struct clr_code_range
         else if (part == CODE_PART_INSTRUCTIONS)
             packet_add(packet, (const void *)range.start, min_u64(range.size, MAX_INSTRUCTIONS));
         else if (part == CODE_PART_UNWIND)
-            add_unwind_data(packet, &header, range.start);
+            add_unwind_data(packet, &header);
         else if (part == CODE_PART_BOUNDS)
             packet_add(packet, header.bounds.data, header.bounds.size);
         else if (part == CODE_PART_OFFSETS && !header.bounds.size && !is_dynamic)

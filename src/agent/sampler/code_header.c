@@ -11,6 +11,7 @@
 enum {
     FIRST_COPY = 1024, // enough for most methods
     LARGEST_COPY = 1 << 20,
+    LARGEST_UNWIND_DATA = 1 << 16,
     HAS_PATCHPOINTS = 1,
     HAS_INLINE_TREE = 2
 };
@@ -40,12 +41,43 @@ static bool copy_and_parse(struct reading *reading, uint64_t address, uint8_t **
     return false;
 }
 
+static uint32_t word_at(struct span table, size_t offset)
+{
+    struct cursor in = cursor_at(table, offset);
+    return cursor_u32(&in);
+}
+
+// On every processor an entry begins with its function's start, and ends with its data's.
+static uint32_t unwind_data_of(struct span table, size_t entry)
+{
+    return word_at(table, entry + runtime_function_size - sizeof(uint32_t));
+}
+
+// When the JIT gives up on a method and tries again, the runtime counts the functions of both
+// tries, and the spare entries hold garbage. Real ones follow each other, as does their data.
+static struct span filled_entries(struct span table)
+{
+    size_t size = 0;
+    for (uint32_t last_start = 0, last_data = 0, code_end = 0; size < table.size;
+         size += runtime_function_size) {
+        uint32_t start = word_at(table, size), data = unwind_data_of(table, size);
+        if (size == 0)
+            code_end = data;
+        else if (start <= last_start || start >= code_end || data - last_data > LARGEST_UNWIND_DATA)
+            break;
+        last_start = start;
+        last_data = data;
+    }
+    return span_of(table.data, size);
+}
+
 static bool parse_header(struct reading *reading, struct cursor *in)
 {
     reading->debug_info = cursor_u64(in);
     cursor_skip(in, 2 * sizeof(uint64_t)); // the exception clauses and the GC info
     bool believed = cursor_u64(in) == reading->function;
-    reading->header->functions = cursor_bytes(in, cursor_u32(in) * (uint64_t)runtime_function_size);
+    reading->header->functions =
+        filled_entries(cursor_bytes(in, cursor_u32(in) * (uint64_t)runtime_function_size));
     return believed;
 }
 
@@ -103,19 +135,36 @@ static bool parse_debug_info(struct reading *reading, struct cursor *in)
     return true;
 }
 
+static void copy_unwind_data(const struct reading *reading, uintptr_t start)
+{
+    struct code_header *header = reading->header;
+    struct span table = header->functions;
+    uint32_t first = unwind_data_of(table, 0);
+    uint32_t last = unwind_data_of(table, table.size - runtime_function_size);
+    size_t size = min_u64((uint64_t)(last - first) + FIRST_COPY, LARGEST_COPY);
+    header->body_start = word_at(table, 0);
+    header->unwind_copy = table.size ? malloc(size) : NULL;
+    size = header->unwind_copy ? peek_memory(reading->thread, start - header->body_start + first,
+                                             size, header->unwind_copy)
+                               : 0;
+    header->heap = span_of((const void *)((uintptr_t)header->unwind_copy - first), first + size);
+    if (!size)
+        header->functions = (struct span){0};
+}
+
 void code_header_read(struct code_header *header, uintptr_t start, clr_id function, bool is_dynamic)
 {
     *header = (struct code_header){0};
     struct reading reading = {header, function, guest_thread_id()};
-    uint64_t address = 0;
+    // Code never starts its mapping, so this one word is always there to read.
+    uint64_t address;
+    memcpy(&address, (const void *)(start - sizeof address), sizeof address);
     if (sampler.runtime_major > NEWEST_RUNTIME ||
-        !peek_memory(reading.thread, start - sizeof address, sizeof address, &address) ||
         !copy_and_parse(&reading, address, &header->header_copy, parse_header)) {
         header->functions = (struct span){0};
         return;
     }
-    struct cursor table = cursor_of(header->functions);
-    header->base = start - cursor_u32(&table);
+    copy_unwind_data(&reading, start);
     if (!is_dynamic && reading.debug_info &&
         !copy_and_parse(&reading, reading.debug_info, &header->debug_copy, parse_debug_info))
         header->inline_tree = header->bounds = (struct span){0};
@@ -124,5 +173,6 @@ void code_header_read(struct code_header *header, uintptr_t start, clr_id functi
 void code_header_deinit(struct code_header *header)
 {
     free(header->header_copy);
+    free(header->unwind_copy);
     free(header->debug_copy);
 }

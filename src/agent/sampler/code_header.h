@@ -8,12 +8,13 @@
 #include "agent/sampler/sampler.h"
 
 struct code_header {
-    uint64_t base;         // of the addresses in `functions`
     struct span functions; // exception table entries: the body's, then the funclets'
+    uint32_t body_start;
+    struct span heap; // what those entries count from; only their unwind data is really there
     bool has_patchpoints;
     struct span inline_tree, bounds;
 
-    uint8_t *header_copy, *debug_copy;
+    uint8_t *header_copy, *unwind_copy, *debug_copy;
 };
 
 // What cannot be believed is left empty.
