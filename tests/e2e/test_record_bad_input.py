@@ -7,7 +7,8 @@ from pathlib import Path
 
 import pytest
 
-from harness import CLRLENS, Folded, Recording, Runtime, clrlens, compile_csharp, record, started
+from harness import (CLRLENS, Folded, Recording, Runtime, clrlens, compile_csharp, record, run,
+                     started)
 from harness.subjects import BUSY, ask, puppet, wait_until_saved
 
 
@@ -34,6 +35,15 @@ def test_command_that_does_not_exist_leaves_an_earlier_recording_alone(tmp_path)
     assert_one_message(result.stderr, "no-such-program")
     assert list(tmp_path.iterdir()) == [earlier]
     assert earlier.read_text() == "precious"
+
+
+def test_closed_standard_streams_stay_closed_and_out_of_the_recording(tmp_path):
+    check = "test ! -e /proc/self/fd/2"
+    run("sh", "-c", f'"$0" record -o closed.clens -- {check} 2>&-', CLRLENS)
+
+    assert b"No samples" not in (saved := (tmp_path / "closed.clens").read_bytes())
+    assert b"clrlens:" not in saved
+    assert "damaged" not in clrlens("report", "closed.clens", status=None).stderr
 
 
 def test_assembly_given_as_the_command():
