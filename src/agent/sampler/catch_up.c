@@ -1,15 +1,13 @@
 // Reports what the runtime loaded and compiled before the attach.
 #include "agent/sampler/code_header.h"
 
-#include "formats/machine.h"
 #include "os/guest.h"
 #include "os/peek.h"
 #include "wire/parts.h"
 
 enum {
     UNLOAD_PATIENCE_MS = 10000, // more than the outbox has with a recorder
-    LARGEST_BODY = 512 * 1024,
-    UNWIND_DATA_EACH = 256 // more than a body or a funclet has, just after the code
+    LARGEST_BODY = 512 * 1024
 };
 
 COM_METHOD(NextModule, 7, uint32_t capacity, clr_id *modules, uint32_t *count);
@@ -40,33 +38,19 @@ void catch_up_with_modules(void)
     outbox_be_patient(false);
 }
 
-static void add_copied_unwind_data(struct packet *packet, const struct code_header *header,
-                                   uint64_t start, struct span copy)
-{
-    // The table's addresses count from the base of the code heap.
-    uint32_t body = (uint32_t)(start - header->base);
-    for (struct cursor table = cursor_of(header->functions); cursor_remaining(&table);) {
-        struct runtime_function entry = machine_read_function(
-            &table, span_of((const void *)((uintptr_t)copy.data - body), body + copy.size));
-        struct wire_function function = {entry.start - body, entry.end - body};
-        struct cursor data = cursor_at(copy, entry.unwind_data - body);
-        packet_add_value(packet, function);
-        packet_add_part(packet, machine_unwind_data(cursor_rest(&data)));
-    }
-}
-
 // This code may be freed at any moment, or be gone already. So nothing is asked of the runtime, and
 // memory is read only through copies that cannot fault.
 static void describe_mortal_code(struct packet *packet, const struct wire_earlier_code *earlier,
                                  struct span description)
 {
     struct code_header header CLEANUP(code_header_deinit);
-    code_header_read(&header, earlier->start, earlier->function, earlier->is_dynamic);
+    uint64_t address = 0;
+    peek_memory(guest_thread_id(), earlier->start - sizeof address, sizeof address, &address);
+    code_header_read(&header, address, earlier->start, earlier->function, earlier->is_dynamic);
     size_t size = min_u64(earlier->size, LARGEST_BODY);
-    size_t wanted = size + header.functions.size / runtime_function_size * UNWIND_DATA_EACH;
-    AUTO_FREE uint8_t *storage = malloc(wanted + 1);
+    AUTO_FREE uint8_t *storage = malloc(size + 1);
     struct span copy = span_of(
-        storage, storage ? peek_memory(guest_thread_id(), earlier->start, wanted, storage) : 0);
+        storage, storage ? peek_memory(guest_thread_id(), earlier->start, size, storage) : 0);
 
     struct wire_code code = {earlier->function, earlier->start, earlier->size,
                              header.has_patchpoints};
@@ -76,9 +60,9 @@ static void describe_mortal_code(struct packet *packet, const struct wire_earlie
         if (part == CODE_PART_DESCRIPTION)
             packet_add(packet, description.data, description.size);
         else if (part == CODE_PART_INSTRUCTIONS)
-            packet_add(packet, copy.data, min_u64(size, copy.size));
-        else if (part == CODE_PART_UNWIND && copy.size > earlier->size)
-            add_copied_unwind_data(packet, &header, earlier->start, copy);
+            packet_add(packet, copy.data, copy.size);
+        else if (part == CODE_PART_UNWIND)
+            code_header_add_unwind_data(&header, packet);
         else if (part == CODE_PART_BOUNDS)
             packet_add(packet, header.bounds.data, header.bounds.size);
         packet_end_part(packet, beginning);

@@ -1,25 +1,11 @@
 // Describes the code that the JIT has just made.
 #include "agent/sampler/code_header.h"
 #include "formats/inline_tree.h"
-#include "formats/machine.h"
 
 enum {
     USUAL_BODIES = 8,
     MAX_INSTRUCTIONS = 512 * 1024 // copied from one method
 };
-
-static void add_unwind_data(struct packet *packet, const struct code_header *header)
-{
-    struct span heap = header->heap;
-    uint32_t body = header->body_start;
-    for (struct cursor table = cursor_of(header->functions); cursor_remaining(&table);) {
-        struct runtime_function entry = machine_read_function(&table, heap);
-        struct wire_function function = {entry.start - body, entry.end - body};
-        struct cursor data = cursor_at(heap, entry.unwind_data);
-        packet_add_value(packet, function);
-        packet_add_part(packet, machine_unwind_data(cursor_rest(&data)));
-    }
-}
 
 static void add_offsets(struct packet *packet, uintptr_t start)
 {
@@ -48,7 +34,8 @@ void describe_code(struct packet *packet, clr_id function, struct clr_code_range
                    bool is_dynamic)
 {
     struct code_header header CLEANUP(code_header_deinit);
-    code_header_read(&header, range.start, function, is_dynamic);
+    code_header_read(&header, ((const uint64_t *)range.start)[-1], range.start, function,
+                     is_dynamic);
     struct inline_reader tree = inline_reader_of(header.inline_tree);
     bool has_inlinees = inline_next_node(&tree) && tree.nodes_left;
 
@@ -61,7 +48,7 @@ void describe_code(struct packet *packet, clr_id function, struct clr_code_range
         else if (part == CODE_PART_INSTRUCTIONS)
             packet_add(packet, (const void *)range.start, min_u64(range.size, MAX_INSTRUCTIONS));
         else if (part == CODE_PART_UNWIND)
-            add_unwind_data(packet, &header);
+            code_header_add_unwind_data(&header, packet);
         else if (part == CODE_PART_BOUNDS)
             packet_add(packet, header.bounds.data, header.bounds.size);
         else if (part == CODE_PART_OFFSETS && !header.bounds.size && !is_dynamic)

@@ -152,13 +152,11 @@ static void copy_unwind_data(const struct reading *reading, uintptr_t start)
         header->functions = (struct span){0};
 }
 
-void code_header_read(struct code_header *header, uintptr_t start, clr_id function, bool is_dynamic)
+void code_header_read(struct code_header *header, uint64_t address, uintptr_t start,
+                      clr_id function, bool is_dynamic)
 {
     *header = (struct code_header){0};
     struct reading reading = {header, function, guest_thread_id()};
-    // Code never starts its mapping, so this one word is always there to read.
-    uint64_t address;
-    memcpy(&address, (const void *)(start - sizeof address), sizeof address);
     if (sampler.runtime_major > NEWEST_RUNTIME ||
         !copy_and_parse(&reading, address, &header->header_copy, parse_header)) {
         header->functions = (struct span){0};
@@ -168,6 +166,19 @@ void code_header_read(struct code_header *header, uintptr_t start, clr_id functi
     if (!is_dynamic && reading.debug_info &&
         !copy_and_parse(&reading, reading.debug_info, &header->debug_copy, parse_debug_info))
         header->inline_tree = header->bounds = (struct span){0};
+}
+
+void code_header_add_unwind_data(const struct code_header *header, struct packet *packet)
+{
+    struct span heap = header->heap;
+    uint32_t body = header->body_start;
+    for (struct cursor table = cursor_of(header->functions); cursor_remaining(&table);) {
+        struct runtime_function entry = machine_read_function(&table, heap);
+        struct wire_function function = {entry.start - body, entry.end - body};
+        struct cursor data = cursor_at(heap, entry.unwind_data);
+        packet_add_value(packet, function);
+        packet_add_part(packet, machine_unwind_data(cursor_rest(&data)));
+    }
 }
 
 void code_header_deinit(struct code_header *header)

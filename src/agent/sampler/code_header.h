@@ -17,7 +17,10 @@ struct code_header {
     uint8_t *header_copy, *unwind_copy, *debug_copy;
 };
 
-// What cannot be believed is left empty.
-void code_header_read(struct code_header *header, uintptr_t start, clr_id function,
-                      bool is_dynamic);
+// `address` is the word before the code. What cannot be believed is left empty.
+void code_header_read(struct code_header *header, uint64_t address, uintptr_t start,
+                      clr_id function, bool is_dynamic);
 void code_header_deinit(struct code_header *header);
+
+// The contents of CODE_PART_UNWIND.
+void code_header_add_unwind_data(const struct code_header *header, struct packet *packet);
