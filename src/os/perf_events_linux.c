@@ -14,7 +14,7 @@
 
 enum {
     LARGEST_RING = 4 << 20,
-    RINGS_TOTAL = 32 << 20,
+    RINGS_TOTAL = 64 << 20,
     GRANTED_RING = 512 << 10, // what every user may lock for each processor, by default
     SMALLEST_RING = 64 << 10,
     SAMPLES_IN_A_RING = 128, // how long the recorder may be kept from running, at 1,000 Hz

@@ -239,7 +239,7 @@ static bool continue_by_chain(struct unwinder *unwinder, struct code_map *map,
 // Frames far from the top of a stack seldom change, so they are probably still there. They are
 // believed only if they agree with all that the kernel saw, and lead to the root.
 static void continue_in_live_memory(struct unwinder *unwinder, struct code_map *map,
-                                    const struct raw_sample *sample, bool chain_is_sound)
+                                    const struct raw_sample *sample)
 {
     if (!unwinder->live_stack)
         unwinder->live_stack = xcalloc(WIRE_MAX_STACK, 1);
@@ -258,8 +258,7 @@ static void continue_in_live_memory(struct unwinder *unwinder, struct code_map *
         array_clear(unwinder->spare_sites);
         outcome = walk_bytes(&walk, &unwinder->spare_sites);
     }
-    if (outcome != ROOTED ||
-        (chain_is_sound && !follow_links(sample, span_of(unwinder->live_stack, size)).match_chain))
+    if (outcome != ROOTED || !follow_links(sample, span_of(unwinder->live_stack, size)).match_chain)
         return;
     struct site **whole = unwinder->spare_sites;
     unwinder->spare_sites = unwinder->sites;
@@ -291,9 +290,9 @@ void unwind(struct unwinder *unwinder, struct code_map *map, const struct raw_sa
     if (outcome == OUT_OF_BYTES) {
         struct links links = follow_links(sample, sample->stack);
         bool chain_is_sound = links.next == walk.at.fp;
-        if (!(chain_is_sound && continue_by_chain(unwinder, map, sample, links.count)) &&
+        if (chain_is_sound && !continue_by_chain(unwinder, map, sample, links.count) &&
             sample->live_thread && sample->stack.size)
-            continue_in_live_memory(unwinder, map, sample, chain_is_sound);
+            continue_in_live_memory(unwinder, map, sample);
     }
     drop_unknown_tail(unwinder->sites);
     if (outcome == LOST && ends_in_c_library(unwinder->sites))
