@@ -16,6 +16,7 @@ from harness import RUNTIMES, Recording, Runtime
 from harness.service import STEADY_HEAP, attached, private_memory, steady_load, store
 
 READINGS = 60
+TWIN = "unprofiled twin"
 EVERY_EVENT = ["--wall", "--alloc", "--locks", "--exceptions"]
 
 
@@ -25,24 +26,27 @@ class Outcome:
     failures: int
     files: int
     dropped: int
-    memory: dict[str, tuple[float, float]]  # in the second quarter of the run, and in the last
+    memory: dict[str, list[float]]  # in each quarter of the run
 
 
 def soak(runtime: Runtime, duration: float, every: str, rate: float) -> Outcome:
     with (tempfile.TemporaryDirectory() as folder, store(runtime, env=STEADY_HEAP) as (pid, url),
-          steady_load(url, rate, duration + 60) as load):
-        readings: dict[str, list[int]] = {"service": [], "recorder": []}
+          store(runtime, env=STEADY_HEAP) as (twin, twin_url),
+          steady_load(url, rate, duration + 60) as load,
+          steady_load(twin_url, rate, duration + 60)):
+        readings: dict[str, list[int]] = {"service": [], "recorder": [], TWIN: []}
         with attached(pid, "-o", folder, "--every", every, *EVERY_EVENT) as recorder:
             for _ in range(READINGS):
                 time.sleep(duration / READINGS)
                 readings["service"].append(private_memory(pid))
                 readings["recorder"].append(private_memory(recorder.pid))
+                readings[TWIN].append(private_memory(twin))
         reports = [Recording(path).report() for path in Path(folder).iterdir()]
         quarter = READINGS // 4
         return Outcome(load.succeeded, len(load.failures), len(reports),
                        sum(each["dropped_samples"] + each["dropped_events"] for each in reports),
-                       {name: (statistics.median(values[quarter:2 * quarter]),
-                               statistics.median(values[-quarter:]))
+                       {name: [statistics.median(values[start:start + quarter])
+                               for start in range(0, READINGS, quarter)]
                         for name, values in readings.items()})
 
 
@@ -59,15 +63,17 @@ def main() -> int:
             runtimes)))
 
     print_table(f"{options.duration:g} s of continuous recording",
-                ["Runtime", "Requests", "Files", "Dropped", "Service", "Recorder"],
+                ["Runtime", "Requests", "Files", "Dropped", "Service, MB by quarter", "Recorder",
+                 TWIN.capitalize()],
                 [[runtime, outcome.requests, outcome.files, outcome.dropped,
-                  *(f"{early / MB:.1f} to {late / MB:.1f} MB"
-                    for early, late in outcome.memory.values())]
+                  *(", ".join(f"{size / MB:.1f}" for size in sizes)
+                    for sizes in outcome.memory.values())]
                  for runtime, outcome in outcomes.items()])
     targets = Targets()
     for runtime, outcome in outcomes.items():
         targets.at_most(f"Failed requests, {runtime}", outcome.failures, 0, "")
-        for name, (early, late) in outcome.memory.items():
+        for name in ["service", "recorder"]:
+            _, early, _, late = outcome.memory[name]
             targets.at_most(f"Growth of the {name}, {runtime}", late / early, 1.05)
     return targets.finish()
 
