@@ -8,10 +8,12 @@ from pathlib import Path
 
 import pytest
 
-from harness import LATEST, RUNTIMES, Folded, Recording, clrlens, compile_csharp, record, run
+from harness import (LATEST, PROGRAMS, RUNTIMES, Folded, Recording, clrlens, compile_csharp, record,
+                     run)
 from harness.dotnet import ARCH
 from harness.foreign import build_for_arm64, emulated, host_for, musl_settings
 from harness.subjects import BUSY, rootless, subject, unnamed
+from harness.sysroots import arm64_sysroot
 
 MAIN = "Callers.Main(string[])"
 REPEAT = "Work.Repeat(double, Action)"
@@ -31,10 +33,10 @@ def arm64_clrlens(*arguments):
     return run(*emulated(), build_for_arm64(), *arguments)
 
 
-def record_on_arm64(*arguments, runtime=LATEST):
+def record_on_arm64(*arguments, runtime=LATEST, program="Callers"):
     """What the arm64 clrlens records, which this machine's then reads."""
     arm64_clrlens("record", "-o", "a.clens", "--rate", 250, "--",
-                  *on_arm64(subject("Callers"), *arguments, runtime=runtime))
+                  *on_arm64(subject(program), *arguments, runtime=runtime))
     return Recording(Path("a.clens"))
 
 
@@ -96,6 +98,15 @@ class Arm64:
         assert_always_called_by(folded, MAIN, "Callers.CallLongLoop(double)", LOOP)
         assert_always_called_by(folded, LOOP, "Callers.Leaf(long)")
         assert folded.through(LOOP, LOOP).total == 0
+
+    def test_signed_return_addresses(self, tmp_path):
+        run("aarch64-linux-gnu-gcc", f"--sysroot={arm64_sysroot()}", "-O2", "-shared", "-fPIC",
+            "-mbranch-protection=standard", "-o", "libsigned.so",
+            PROGRAMS / "ports/signed_returns.c")
+        folded = record_on_arm64(tmp_path / "libsigned.so", program="Native").folded
+
+        assert_always_called_by(folded, "run_physics", "simulate")
+        assert folded.through("simulate").share("Native.Main(string[])", "Native.CallOut()") >= 0.99
 
     def test_trace_and_cover(self):
         assert_calls_are_counted(arm64_clrlens, on_arm64(subject("Puppet"), *["busy=1"] * 3))
