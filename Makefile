@@ -30,7 +30,7 @@ windows:
 
 test:
 	@scripts/setup test
-	@$(MAKE) --no-print-directory all
+	@$(MAKE) --no-print-directory all windows
 	ctest --test-dir $(BUILD) --output-on-failure --no-tests=error -j 2
 	CLRLENS_BUILD=$(BUILD) scripts/with-dotnet $(PYTHON) -m pytest -n 2 $(PYTEST_FLAGS)
 
@@ -51,7 +51,7 @@ fuzz: all
 
 lint:
 	@scripts/setup lint
-	@$(MAKE) --no-print-directory all
+	@$(MAKE) --no-print-directory all windows
 	CLRLENS_BUILD=$(BUILD) scripts/lint
 
 clean:

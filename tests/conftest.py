@@ -3,6 +3,10 @@
 import pytest
 
 from harness import CLOCKS, RUNTIMES
+from harness.dotnet import ARCH
+
+# Wine runs only programs for the processor that it runs on.
+collect_ignore_glob = [] if ARCH == "x64" else ["e2e/test_windows*.py"]
 
 
 @pytest.fixture(params=RUNTIMES.values(), ids=str, scope="session")

@@ -73,7 +73,8 @@ bool own_thread_pause(const struct own_thread *thread, struct pause *pause)
         return false;
     }
     CONTEXT context;
-    context.ContextFlags = CONTEXT_CONTROL | CONTEXT_INTEGER;
+    context.ContextFlags = CONTEXT_CONTROL;
+    context.ContextFlags |= CONTEXT_INTEGER;
     *pause = (struct pause){0};
     if (!GetThreadContext(thread->handle, &context) ||
         !peek_memory(0, (uintptr_t)&thread->block->StackBase, sizeof pause->stack_end,

@@ -20,7 +20,9 @@ static bool load(struct native_pdb *pdb, const char *path, DWORD size)
     IMAGEHLP_MODULEW64 module = {.SizeOfStruct = sizeof module};
     if (!SymLoadModuleExW(pdb, NULL, wide, NULL, LOAD_ADDRESS, size, NULL, 0))
         return false;
-    if (SymGetModuleInfoW64(pdb, LOAD_ADDRESS, &module) && module.SymType == SymPdb)
+    // Wine calls a PDB by the older name.
+    if (SymGetModuleInfoW64(pdb, LOAD_ADDRESS, &module) &&
+        (module.SymType == SymPdb || module.SymType == SymCv))
         return true;
     SymUnloadModule64(pdb, LOAD_ADDRESS);
     return false;

@@ -17,12 +17,17 @@ RID = "win-x64"
 PROGRAM = BUILD / "windows/bin/clrlens.exe"
 
 
-def compile_library(source: Path, *flags: str) -> Path:
-    """Builds one C file as a DLL. `flags` may name files that are made beside it."""
+def compile_library(source: Path) -> Path:
+    """Builds one C file as a DLL, with a PDB beside it. GCC cannot write a whole one."""
     name = f"{source.stem}.dll"
-    return cached(name, [source, flags], lambda folder: run(
-        "x86_64-w64-mingw32-gcc", "-O2", "-shared", "-o", name, source, *flags,
-        cwd=folder)) / name
+
+    def build(folder: Path) -> None:
+        libgcc = Path(run("x86_64-w64-mingw32-gcc", "-print-libgcc-file-name").stdout.strip())
+        run("clang", "--target=x86_64-w64-mingw32", "-O2", "-g", "-gcodeview", "-shared",
+            "-fuse-ld=lld", "-L", libgcc.parent, f"-Wl,--pdb={source.stem}.pdb", "-o", name, source,
+            cwd=folder)
+
+    return cached(name, [Path(__file__), source], build) / name
 
 
 def _rebase(library: Path, address: int) -> None:

@@ -1,5 +1,6 @@
 // The protobuf-c library is not packaged for Windows, though its header and compiler serve. These
-// are its two functions that the generated code needs for writing, for the types that we use.
+// are its two functions that the generated code needs for writing, for the types that we use:
+// 64-bit numbers, strings, bytes and messages, single or repeated, and single booleans.
 #include "base/buffer.h"
 #include <protobuf-c/protobuf-c.h>
 
@@ -49,7 +50,20 @@ static void put_run(struct writer *writer, const ProtobufCFieldDescriptor *field
     put_bytes(writer, bytes.data, bytes.size);
 }
 
-// A reader takes repeated numbers one by one as well as packed.
+static void put_packed(struct writer *writer, const ProtobufCFieldDescriptor *field,
+                       const uint64_t *numbers, size_t count)
+{
+    if (!count)
+        return;
+    struct writer counter = {0};
+    for (size_t i = 0; i < count; i++)
+        put_varint(&counter, numbers[i]);
+    put_varint(writer, field->id << 3 | WIRE_BYTES);
+    put_varint(writer, counter.size);
+    for (size_t i = 0; i < count; i++)
+        put_varint(writer, numbers[i]);
+}
+
 static void put_field(struct writer *writer, const ProtobufCFieldDescriptor *field,
                       const void *value)
 {
@@ -68,7 +82,7 @@ static void put_field(struct writer *writer, const ProtobufCFieldDescriptor *fie
     } else {
         uint64_t number = 0;
         memcpy(&number, value, size_of_value(field->type));
-        if (!number && field->label != PROTOBUF_C_LABEL_REPEATED)
+        if (!number)
             return;
         put_varint(writer, field->id << 3 | WIRE_VARINT);
         put_varint(writer, number);
@@ -85,8 +99,11 @@ static void put_message(struct writer *writer, const ProtobufCMessage *message)
         const uint8_t *values = base + field->offset;
         if (is_repeated)
             values = *(const uint8_t *const *)values;
-        for (size_t item = 0; item < count; item++)
-            put_field(writer, field, values + item * size_of_value(field->type));
+        if (field->flags & PROTOBUF_C_FIELD_FLAG_PACKED)
+            put_packed(writer, field, (const uint64_t *)values, count);
+        else
+            for (size_t item = 0; item < count; item++)
+                put_field(writer, field, values + item * size_of_value(field->type));
     }
 }
 
