@@ -154,7 +154,8 @@ static bool fits_file(const char *pattern, const char *path)
     AUTO_FREE char *typed = xstrdup(pattern + (text_starts_with(pattern, "./") ? 2 : 0));
     use_slashes(typed);
     AUTO_BUFFER struct buffer plain = {0};
-    buffer_string(&plain, path_is_local(typed) ? "" : "*/");
+    // A path gets a slash before its drive, so a pattern does too.
+    buffer_string(&plain, !path_is_local(typed) ? "*/" : *typed == '/' ? "" : "/");
     for (const char *at = typed; *at; at++) {
         buffer_append(&plain, at, 1);
         at += text_starts_with(at, "**/") ? 2 : 0;
