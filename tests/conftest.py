@@ -1,5 +1,8 @@
 """Fixtures for every end-to-end test."""
 
+import signal
+import threading
+
 import pytest
 
 from harness import CLOCKS, RUNTIMES
@@ -7,6 +10,15 @@ from harness.dotnet import ARCH
 
 # Wine runs only programs for the processor that it runs on.
 collect_ignore_glob = [] if ARCH == "x64" else ["e2e/test_windows*.py"]
+
+
+def pytest_configure():
+    """A background job or nohup ignores some signals, and every program would inherit that."""
+    if threading.current_thread() is threading.main_thread():
+        signal.pthread_sigmask(signal.SIG_SETMASK, [])
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        for number in (signal.SIGHUP, signal.SIGQUIT, signal.SIGTERM, signal.SIGUSR1):
+            signal.signal(number, signal.SIG_DFL)
 
 
 @pytest.fixture(params=RUNTIMES.values(), ids=str, scope="session")

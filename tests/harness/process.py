@@ -5,6 +5,7 @@ import os
 import shlex
 import signal
 import subprocess
+import threading
 import time
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
@@ -19,12 +20,18 @@ Result = subprocess.CompletedProcess[Any]
 TIMEOUT = 240.0
 
 
+def kill_group(leader: int) -> None:
+    with contextlib.suppress(ProcessLookupError):
+        os.killpg(leader, signal.SIGKILL)
+
+
 @contextlib.contextmanager
-def started(*command: Word, env: Environment = None, text: bool = True,
+def started(*command: Word, env: Environment = None, text: bool = True, lifetime: float = 1200,
             **options: Any) -> Iterator["subprocess.Popen[Any]"]:
     """Starts a command in a session of its own, with pipes, and kills what is left on leaving.
 
-    `env` adds to the environment. The other options go to Popen.
+    It is also killed after `lifetime` seconds. `env` adds to the environment. The other
+    options go to Popen.
     """
     added = {name: str(value) for name, value in (env or {}).items()}
     defaults: dict[str, Any] = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
@@ -32,17 +39,21 @@ def started(*command: Word, env: Environment = None, text: bool = True,
     defaults["start_new_session"] = True
     with subprocess.Popen([str(word) for word in command], env=os.environ | added,
                           **(defaults | options)) as process:
+        # A test that waits on a pipe for a program that hangs then fails, and the rest still run.
+        watchdog = threading.Timer(lifetime, kill_group, [process.pid])
+        watchdog.daemon = True
+        watchdog.start()
         try:
             yield process
         finally:
-            with contextlib.suppress(ProcessLookupError):
-                os.killpg(process.pid, signal.SIGKILL)
+            watchdog.cancel()
+            kill_group(process.pid)
 
 
 def run(*command: Word, status: int | None = 0, input: str | bytes | None = None,
         timeout: float = TIMEOUT, **options: Any) -> Result:
     """Runs a command to its end, and fails unless it exits with `status` (None: any)."""
-    with started(*command, **options) as process:
+    with started(*command, lifetime=timeout + 10, **options) as process:
         stdout, stderr = process.communicate(input, timeout)
     if status is not None and process.returncode != status:
         raise AssertionError(f"{shlex.join(map(str, command))[:2000]}\n"
