@@ -13,12 +13,13 @@
 #include <unistd.h>
 
 enum {
-    LARGEST_RING = 4 << 20,
+    LARGEST_RING = 8 << 20,
     RINGS_TOTAL = 64 << 20,
     GRANTED_RING = 512 << 10, // what every user may lock for each processor, by default
     SMALLEST_RING = 64 << 10,
     SAMPLES_IN_A_RING = 128, // how long the recorder may be kept from running, at 1,000 Hz
     SMALLEST_STACK = 512,
+    LARGEST_STACK = 62 << 10, // leaves room for the chain in the largest record
     MAX_RECORD = 1 << 16,
     ATTACH_ATTEMPTS = 4
 };
@@ -84,7 +85,8 @@ enum opening {
 static enum opening open_rings(struct perf_events *events, uint64_t period, size_t size, long cpus)
 {
     uint64_t samples = SAMPLES_IN_A_RING * max_u64(1000000 / period, 1);
-    events->stack_size = align_up(max_u64(size / samples, SMALLEST_STACK), sizeof(uint64_t));
+    events->stack_size =
+        align_up(min_u64(max_u64(size / samples, SMALLEST_STACK), LARGEST_STACK), sizeof(uint64_t));
     for (int cpu = 0; cpu < cpus; cpu++) {
         int handle = open_event(events, period, size, cpu, 0);
         if (handle < 0 && errno == EACCES && events->samples_kernel && !events->needs_kernel) {

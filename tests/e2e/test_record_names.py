@@ -66,7 +66,8 @@ def test_all_tiers_of_a_method_are_one_function(runtime, clock):
     names = [f["name"] for f in report["functions"] if f["name"].startswith("Callers.Tiered")]
     assert names == ["Callers.Tiered()"]
     assert min(report["kinds"]["tier 0"], report["kinds"]["optimized"]) > report["total"] * 0.02
-    assert recording.folded.through("Work.Repeat(*").share("Callers.Tiered()") > 0.9
+    # About a tenth goes to reading the clock between calls.
+    assert recording.folded.through("Work.Repeat(*").share("Callers.Tiered()") > 0.75
 
 
 def test_precompiled_framework_code(runtime, clock):
