@@ -5,7 +5,7 @@
 #include <zstd.h>
 
 enum {
-    COMPRESSION_LEVEL = 3,
+    COMPRESSION_LEVEL = 1,
     CHUNK_HEADER_SIZE = 8
 };
 

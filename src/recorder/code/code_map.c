@@ -41,14 +41,16 @@ static struct site **recent_slot(const struct code_map *map, uint64_t key)
 
 static void forget_sites(struct code_map *map, struct region *region)
 {
-    array_each (key, region->site_keys) {
-        struct site *site = hmget(map->sites, *key);
-        *recent_slot(map, *key) = NULL;
+    while (region->sites) {
+        struct site *site = region->sites;
+        region->sites = site->next;
+        if (map->sites) {
+            *recent_slot(map, site->key) = NULL;
+            (void)hmdel(map->sites, site->key);
+        }
         arrfree(site->frames);
         free(site);
-        (void)hmdel(map->sites, *key);
     }
-    arrfree(region->site_keys);
     hmfree(region->functions);
 }
 
@@ -94,7 +96,7 @@ void code_map_add(struct code_map *map, const struct region *region)
     }
     struct region *copy = xcalloc(1, sizeof *copy);
     *copy = *region;
-    copy->site_keys = NULL;
+    copy->sites = NULL;
     copy->functions = NULL;
     tsearch(copy, &map->regions, compare_regions);
     if (copy->binary)
@@ -116,10 +118,10 @@ void code_map_release(struct code_map *map)
 {
     if (--map->users)
         return;
+    hmfree(map->sites); // at once, since the user is waiting
     for (struct region *region; (region = find_overlap(map, 0, UINT64_MAX));)
         code_map_remove(map, region);
     arrfree(map->file_regions);
-    hmfree(map->sites);
     free(map->recent_sites);
     hmfree(map->modules);
     free(map);
@@ -222,6 +224,7 @@ struct site *code_map_cache_site(struct code_map *map, uint64_t pc, bool interru
     copy->key = key;
     *recent_slot(map, key) = copy;
     hmput(map->sites, key, copy);
-    arrput(site->region->site_keys, key);
+    copy->next = site->region->sites;
+    site->region->sites = copy;
     return copy;
 }

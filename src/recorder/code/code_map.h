@@ -21,7 +21,7 @@ struct region {
     uint64_t base;                  // what is added to the file's addresses
     struct span code;               // of a native region, from `start` on
     struct compiled_code *compiled; // owned; one allocation
-    uint64_t *site_keys;
+    struct site *sites;
     struct function_by_method *functions; // of a precompiled region: those named so far
 };
 
@@ -41,6 +41,7 @@ struct site {
     // Made on first use. Managed code: the method, then what was inlined into it. The runtime: its
     // frame when it is doing each kind of work.
     uint32_t *frames;
+    struct site *next;   // in its region
     uint32_t only_frame; // when there is just one; it spares a cache miss
 };
 
