@@ -122,7 +122,7 @@ def check_bare_root(prefix, place):
         shutil.copy(library, root / library[1:])
     inside("/opt/bin/clrlens", "record", "-o", "/tmp/a.clens", "--", "/dotnet/dotnet",
            "/app/Puppet.dll", "busy=200")
-    assert BUSY in inside("/opt/bin/clrlens", "report", "/tmp/a.clens").stdout
+    assert BUSY in inside("/opt/bin/clrlens", "report", "/tmp/a.clens", "--top", "0").stdout
     return inside
 
 
