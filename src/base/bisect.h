@@ -1,18 +1,19 @@
-// Binary search in sorted stb_ds arrays.
+// Binary search. It calls nothing, so the agent may use it.
 #pragma once
 
-#include "base/table.h"
+#include <stddef.h>
 
-// How many elements have a `field` of at most `value`. The array is sorted by that field.
-#define array_count_up_to(array, field, value)               \
-    ({                                                       \
-        size_t low_ = 0;                                     \
-        for (size_t high_ = arrlenu(array); low_ < high_;) { \
-            size_t middle_ = low_ + (high_ - low_) / 2;      \
-            if ((array)[middle_].field <= (value))           \
-                low_ = middle_ + 1;                          \
-            else                                             \
-                high_ = middle_;                             \
-        }                                                    \
-        low_;                                                \
+// The first `index` below `count` for which `is_before` is false, or `count` if there is none.
+// `is_before` is an expression in `index`, true of some first part of the range and of no more.
+#define bisect(index, count, is_before)               \
+    ({                                                \
+        size_t low_ = 0;                              \
+        for (size_t high_ = (count); low_ < high_;) { \
+            size_t index = low_ + (high_ - low_) / 2; \
+            if (is_before)                            \
+                low_ = index + 1;                     \
+            else                                      \
+                high_ = index;                        \
+        }                                             \
+        low_;                                         \
     })

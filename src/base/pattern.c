@@ -1,11 +1,7 @@
 #include "base/pattern.h"
 
+#include "base/ascii.h"
 #include <stddef.h>
-
-static int fold_case(char letter)
-{
-    return letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter;
-}
 
 static const char *next_character(const char *text)
 {

@@ -25,6 +25,9 @@ bool file_read(const char *path, struct buffer *contents, struct error *error);
 
 bool file_exists(const char *path);
 bool file_is_writable(const char *path, struct error *error);
+// Replaces any file at `to`, in one step.
+bool file_rename(const char *from, const char *to, struct error *error);
+void file_delete(const char *path);
 bool folder_exists(const char *path);
 // Makes the folder and any missing ones above it.
 bool folder_create(const char *path, struct error *error);
@@ -38,6 +41,8 @@ struct output_file {
 };
 
 bool output_file_init(struct output_file *file, const char *path, struct error *error);
+// The part of that which differs between systems: `file` is zeroed, and `path` is not "-".
+bool output_file_open(struct output_file *file, const char *path, struct error *error);
 // Reports any failed write to the stream since the start.
 bool output_file_commit(struct output_file *file, struct error *error);
 // Discards what was not committed.

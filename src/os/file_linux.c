@@ -136,14 +136,8 @@ static FILE *open_temporary(struct output_file *file)
     }
 }
 
-bool output_file_init(struct output_file *file, const char *path, struct error *error)
+bool output_file_open(struct output_file *file, const char *path, struct error *error)
 {
-    *file = (struct output_file){0};
-    if (strcmp(path, "-") == 0) {
-        file->stream = stdout;
-        file->path = xstrdup("standard output");
-        return true;
-    }
     struct stat earlier;
     bool exists = stat(path, &earlier) == 0;
     bool direct = exists && !S_ISREG(earlier.st_mode);
@@ -163,27 +157,12 @@ bool output_file_init(struct output_file *file, const char *path, struct error *
     return true;
 }
 
-bool output_file_commit(struct output_file *file, struct error *error)
+bool file_rename(const char *from, const char *to, struct error *error)
 {
-    bool written = fflush(file->stream) == 0 && !ferror(file->stream);
-    if (written && file->stream != stdout) {
-        written = fclose(file->stream) == 0;
-        file->stream = NULL;
-    }
-    if (!written || (file->temporary_path && rename(file->temporary_path, file->path) != 0))
-        return error_set_errno(error, "cannot write %s", file->path);
-    free(file->temporary_path);
-    file->temporary_path = NULL;
-    return true;
+    return rename(from, to) == 0 || error_set_errno(error, "cannot write %s", to);
 }
 
-void output_file_deinit(struct output_file *file)
+void file_delete(const char *path)
 {
-    if (file->stream && file->stream != stdout)
-        fclose(file->stream);
-    if (file->temporary_path)
-        unlink(file->temporary_path);
-    free(file->temporary_path);
-    free(file->path);
-    *file = (struct output_file){0};
+    unlink(path);
 }

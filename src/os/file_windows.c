@@ -150,14 +150,8 @@ static char *resolve_link(const char *path, HANDLE file)
                                                                           : xstrdup(path);
 }
 
-bool output_file_init(struct output_file *file, const char *path, struct error *error)
+bool output_file_open(struct output_file *file, const char *path, struct error *error)
 {
-    *file = (struct output_file){0};
-    if (strcmp(path, "-") == 0) {
-        file->stream = stdout;
-        file->path = xstrdup("standard output");
-        return true;
-    }
     if (folder_exists(path))
         return error_set(error, "cannot write %s: it is a folder", path);
     HANDLE earlier = open_existing(path, GENERIC_WRITE);
@@ -179,35 +173,16 @@ bool output_file_init(struct output_file *file, const char *path, struct error *
     return false;
 }
 
-bool output_file_commit(struct output_file *file, struct error *error)
+bool file_rename(const char *from, const char *to, struct error *error)
 {
-    bool written = fflush(file->stream) == 0 && !ferror(file->stream);
-    if (written && file->stream != stdout) {
-        written = fclose(file->stream) == 0;
-        file->stream = NULL;
-    }
-    if (!written)
-        return error_set_errno(error, "cannot write %s", file->path);
-    if (!file->temporary_path)
-        return true;
-    AUTO_FREE wchar_t *from = wide_path(file->temporary_path);
-    AUTO_FREE wchar_t *to = wide_path(file->path);
-    if (!MoveFileExW(from, to, MOVEFILE_REPLACE_EXISTING))
-        return error_set_system(error, "cannot write %s", file->path);
-    free(file->temporary_path);
-    file->temporary_path = NULL;
-    return true;
+    AUTO_FREE wchar_t *wide_from = wide_path(from);
+    AUTO_FREE wchar_t *wide_to = wide_path(to);
+    return MoveFileExW(wide_from, wide_to, MOVEFILE_REPLACE_EXISTING) ||
+           error_set_system(error, "cannot write %s", to);
 }
 
-void output_file_deinit(struct output_file *file)
+void file_delete(const char *path)
 {
-    if (file->stream && file->stream != stdout)
-        fclose(file->stream);
-    if (file->temporary_path) {
-        AUTO_FREE wchar_t *wide = wide_path(file->temporary_path);
-        DeleteFileW(wide);
-    }
-    free(file->temporary_path);
-    free(file->path);
-    *file = (struct output_file){0};
+    AUTO_FREE wchar_t *wide = wide_path(path);
+    DeleteFileW(wide);
 }

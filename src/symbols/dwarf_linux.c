@@ -1,6 +1,7 @@
 #include "symbols/dwarf.h"
 
 #include "base/bisect.h"
+#include "base/table.h"
 #include "base/text.h"
 #include <dwarf.h>
 #include <elfutils/libdwelf.h>
@@ -126,7 +127,7 @@ void dwarf_lines_close(struct dwarf_lines *lines)
 
 static Dwarf_Die *unit_at(struct dwarf_lines *lines, uint64_t address)
 {
-    size_t count = array_count_up_to(lines->ranges, start, address);
+    size_t count = bisect(i, arrlenu(lines->ranges), lines->ranges[i].start <= address);
     return count && address < lines->ranges[count - 1].end ? &lines->ranges[count - 1].unit : NULL;
 }
 

@@ -3,6 +3,7 @@
 // many entries, and the names.
 #include "symbols/kernel_names.h"
 
+#include "base/bisect.h"
 #include "base/cursor.h"
 #include "base/table.h"
 #include "os/folders.h"
@@ -103,16 +104,10 @@ const char *kernel_names_find(struct kernel_names *names, uint64_t address)
     if (!names->loaded)
         load(names);
     names->loaded = true;
-    size_t low = 0;
-    for (size_t high = names->entries.size / sizeof(struct entry); low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (entry_at(names, middle).address <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    if (low == 0 || address - entry_at(names, low - 1).address > LARGEST_FUNCTION)
+    size_t count = bisect(i, names->entries.size / sizeof(struct entry),
+                          entry_at(names, i).address <= address);
+    if (count == 0 || address - entry_at(names, count - 1).address > LARGEST_FUNCTION)
         return NULL;
-    struct cursor text = cursor_at(names->text, entry_at(names, low - 1).name);
+    struct cursor text = cursor_at(names->text, entry_at(names, count - 1).name);
     return cursor_string(&text);
 }

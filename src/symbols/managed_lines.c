@@ -1,6 +1,7 @@
 #include "symbols/managed_lines.h"
 
 #include "base/bisect.h"
+#include "base/table.h"
 
 struct known_document {
     uint32_t key;
@@ -89,7 +90,7 @@ static void load_points(struct managed_lines *lines, uint32_t method)
 // statement before it. Before the first statement there is only the method's set-up.
 static const struct sequence_point *point_at(const struct managed_lines *lines, uint32_t offset)
 {
-    size_t count = array_count_up_to(lines->points, il_offset, offset);
+    size_t count = bisect(i, arrlenu(lines->points), lines->points[i].il_offset <= offset);
     return &lines->points[count ? count - 1 : 0];
 }
 

@@ -1,5 +1,6 @@
 #include "symbols/native_image.h"
 
+#include "base/bisect.h"
 #include "base/table.h"
 #include "formats/machine.h"
 #include "symbols/demangle.h"
@@ -170,29 +171,16 @@ static uint64_t function_start_at(const struct native_image *image, size_t index
 
 static uint64_t described_start(const struct native_image *image, uint64_t address)
 {
-    size_t low = 0;
-    for (size_t high = image->function_table.size / 8; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (function_start_at(image, middle) <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low ? function_start_at(image, low - 1) : address;
+    size_t count =
+        bisect(i, image->function_table.size / 8, function_start_at(image, i) <= address);
+    return count ? function_start_at(image, count - 1) : address;
 }
 
 static const struct symbol *symbol_before(struct native_image *image, uint64_t address)
 {
     read_symbols(image);
-    size_t low = 0;
-    for (size_t high = arrlenu(image->symbols); low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (image->symbols[middle].start <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low ? &image->symbols[low - 1] : NULL;
+    size_t count = bisect(i, arrlenu(image->symbols), image->symbols[i].start <= address);
+    return count ? &image->symbols[count - 1] : NULL;
 }
 
 struct native_function native_image_function(struct native_image *image, uint64_t address)

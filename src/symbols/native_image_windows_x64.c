@@ -2,6 +2,7 @@
 #include "symbols/native_image.h"
 
 #include "base/bisect.h"
+#include "base/table.h"
 #include "formats/machine_x64.h"
 #include "formats/pe.h"
 #include "symbols/demangle.h"
@@ -85,22 +86,18 @@ bool native_image_is_c_library(struct native_image *image)
     return false;
 }
 
+static struct runtime_function entry_at(const struct native_image *image, size_t index)
+{
+    struct cursor table = cursor_at(image->functions, index * runtime_function_size);
+    return machine_read_function(&table, image->pe.bytes);
+}
+
 // The last entry that starts at or before the address; zeros when there is none.
 static struct runtime_function entry_before(const struct native_image *image, uint64_t address)
 {
-    struct runtime_function found = {0};
-    for (size_t low = 0, high = image->functions.size / runtime_function_size; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        struct cursor table = cursor_at(image->functions, middle * runtime_function_size);
-        struct runtime_function entry = machine_read_function(&table, image->pe.bytes);
-        if (entry.start <= address) {
-            found = entry;
-            low = middle + 1;
-        } else {
-            high = middle;
-        }
-    }
-    return found;
+    size_t count = bisect(i, image->functions.size / runtime_function_size,
+                          entry_at(image, i).start <= address);
+    return count ? entry_at(image, count - 1) : (struct runtime_function){0};
 }
 
 static bool find_fragment(const struct native_image *image, uint64_t address,
@@ -129,7 +126,7 @@ static bool find_fragment(const struct native_image *image, uint64_t address,
 
 static const struct pe_export *export_before(const struct native_image *image, uint64_t address)
 {
-    size_t count = array_count_up_to(image->exports, rva, address);
+    size_t count = bisect(i, arrlenu(image->exports), image->exports[i].rva <= address);
     return count ? &image->exports[count - 1] : NULL;
 }
 

@@ -1,7 +1,7 @@
 #include "symbols/source_link.h"
 
+#include "base/ascii.h"
 #include "formats/json.h"
-#include <ctype.h>
 
 void url_append_path(struct buffer *url, const char *path)
 {
@@ -18,8 +18,7 @@ void url_append_path(struct buffer *url, const char *path)
 // What the star that may end `pattern` stands for in `file`; NULL when they do not match.
 static const char *match_rest(const char *pattern, const char *file)
 {
-    while (*file && *pattern != '*' &&
-           tolower((unsigned char)*pattern) == tolower((unsigned char)*file)) {
+    while (*file && *pattern != '*' && fold_case(*pattern) == fold_case(*file)) {
         pattern++;
         file++;
     }

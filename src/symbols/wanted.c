@@ -1,12 +1,12 @@
 // Keys follow the "SSQP Key Conventions" of dotnet/diagnostics.
 #include "symbols/wanted.h"
 
+#include "base/ascii.h"
 #include "base/pattern.h"
 #include "base/text.h"
 #include "formats/windows_pdb_id.h"
 #include "symbols/digest.h"
 #include "symbols/dwarf.h"
-#include <ctype.h>
 
 enum {
     GUID_DIGITS = 32,
@@ -55,7 +55,7 @@ static bool want_pdb(struct wanted_file *wanted, const struct module_identity *i
     wanted->id = readable_pdb_id(identity->pdb_id);
     AUTO_FREE char *lower = xstrdup(name);
     for (char *at = lower; *at; at++)
-        *at = (char)tolower((unsigned char)*at);
+        *at = (char)fold_case(*at);
     const char *age = wanted->id + GUID_DIGITS + 1;
     wanted->key = xasprintf("%s/%.*s%s/%s", lower, GUID_DIGITS, wanted->id,
                             has_native_pdb(identity) ? age + strspn(age, "0") : "FFFFFFFF", lower);
