@@ -2,6 +2,7 @@
 
 #include "base/ascii.h"
 #include "formats/json.h"
+#include <ctype.h>
 
 void url_append_path(struct buffer *url, const char *path)
 {
