@@ -6,7 +6,7 @@
 struct kernel_names {
     bool loaded;
     struct mapped_file cache;
-    struct buffer fresh;
+    struct buffer fresh_entries, fresh_text; // when the cache did not serve
     struct span entries, text;
 };
 

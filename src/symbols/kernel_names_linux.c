@@ -5,7 +5,7 @@
 
 #include "base/bisect.h"
 #include "base/cursor.h"
-#include "base/table.h"
+#include "base/text.h"
 #include "os/folders.h"
 #include <sys/stat.h>
 
@@ -21,7 +21,8 @@ struct entry {
 void kernel_names_deinit(struct kernel_names *names)
 {
     mapped_file_deinit(&names->cache);
-    buffer_deinit(&names->fresh);
+    buffer_deinit(&names->fresh_entries);
+    buffer_deinit(&names->fresh_text);
 }
 
 static void make_key(struct buffer *key)
@@ -40,37 +41,75 @@ static int compare_entries(const void *a, const void *b)
     return compare_u64(((const struct entry *)a)->address, ((const struct entry *)b)->address);
 }
 
-// Each line is "ADDRESS TYPE NAME", and may end with a tab and a module.
-static bool build_table(struct buffer *table)
+// A line is "ADDRESS TYPE NAME", and may end with a tab and a module. False when the kernel hides
+// its addresses, which it does by printing zeros.
+static bool add_function(struct kernel_names *names, char *line)
 {
-    struct buffer listing AUTO_BUFFER = {0}, text AUTO_BUFFER = {0};
-    AUTO_ARRAY struct entry *entries = NULL;
-    file_read("/proc/kallsyms", &listing, NULL);
-    char *rest = listing.data;
-    for (char *line; (line = strsep(&rest, "\n"));) {
-        uint64_t address = strtoull(line, &line, 16);
-        if (!address || (strncmp(line, " t ", 3) != 0 && strncmp(line, " T ", 3) != 0 &&
-                         strncmp(line, " W ", 3) != 0))
-            continue;
-        arrput(entries, ((struct entry){address, text.size}));
-        buffer_append(&text, line + 3, strcspn(line + 3, "\t"));
-        buffer_u8(&text, 0);
-    }
-    array_sort(entries, compare_entries);
-    buffer_u64(table, arrlenu(entries));
-    buffer_append(table, entries, arrlenu(entries) * sizeof *entries);
-    buffer_append(table, text.data, text.size);
-    return entries;
+    uint64_t address = strtoull(line, &line, 16);
+    if (line[0] != ' ' || !line[1] || !strchr("tTW", line[1]) || line[2] != ' ')
+        return true;
+    if (!address)
+        return false;
+    const char *name = line + 3;
+    size_t length = strcspn(name, "\t\n");
+    // BPF programs come and go, with no change to the key: a name kept for one could be wrong.
+    if (text_starts_with(name + length, "\t[bpf]"))
+        length = 0;
+    struct entry entry = {address, names->fresh_text.size};
+    buffer_append(&names->fresh_entries, &entry, sizeof entry);
+    buffer_append(&names->fresh_text, name, length);
+    buffer_u8(&names->fresh_text, 0);
+    return true;
 }
 
-static bool use_table(struct kernel_names *names, struct span table, struct span key)
+static void read_listing(struct kernel_names *names)
 {
-    struct cursor in = cursor_of(table);
+    FILE *listing = fopen("/proc/kallsyms", "re");
+    if (!listing)
+        return;
+    char block[16384]; // the file's own block size is a quarter of what one read can give
+    setvbuf(listing, block, _IOFBF, sizeof block);
+    AUTO_FREE char *line = NULL;
+    for (size_t room = 0; getline(&line, &room, listing) > 0 && add_function(names, line);)
+        continue;
+    fclose(listing);
+
+    // Only modules are listed out of order.
+    struct entry *entries = (struct entry *)names->fresh_entries.data;
+    size_t count = names->fresh_entries.size / sizeof *entries, ordered = 1;
+    while (ordered < count && entries[ordered - 1].address <= entries[ordered].address)
+        ordered++;
+    if (ordered < count)
+        qsort(entries, count, sizeof *entries, compare_entries);
+    names->entries = buffer_span(&names->fresh_entries);
+    names->text = buffer_span(&names->fresh_text);
+}
+
+static bool read_cache(struct kernel_names *names, const char *path, struct span key)
+{
+    if (!mapped_file_init(&names->cache, path, NULL))
+        return false;
+    struct cursor in = cursor_of(names->cache.bytes);
     if (!cursor_accept(&in, key))
         return false;
     names->entries = cursor_bytes(&in, cursor_u64(&in) * sizeof(struct entry));
     names->text = cursor_rest(&in);
     return !in.failed;
+}
+
+static void write_cache(const struct kernel_names *names, const char *path, struct span key)
+{
+    struct output_file file CLEANUP(output_file_deinit);
+    mode_t usual = umask(077); // the kernel's addresses are a secret from other users
+    bool is_open = output_file_init(&file, path, NULL);
+    umask(usual);
+    if (!is_open)
+        return;
+    uint64_t count = names->entries.size / sizeof(struct entry);
+    const struct span parts[] = {key, span_of(&count, sizeof count), names->entries, names->text};
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        fwrite(parts[i].data, 1, parts[i].size, file.stream);
+    output_file_commit(&file, NULL);
 }
 
 static void load(struct kernel_names *names)
@@ -79,16 +118,11 @@ static void load(struct kernel_names *names)
     make_key(&key);
     AUTO_FREE char *folder = folder_for_cache("clrlens");
     AUTO_FREE char *path = folder ? xasprintf("%s/kernel-names", folder) : NULL;
-    if (path && mapped_file_init(&names->cache, path, NULL) &&
-        use_table(names, names->cache.bytes, buffer_span(&key)))
+    if (path && read_cache(names, path, buffer_span(&key)))
         return;
-    buffer_append(&names->fresh, key.data, key.size);
-    if (build_table(&names->fresh) && path && folder_create(folder, NULL)) {
-        mode_t usual = umask(077); // the kernel's addresses are a secret from other users
-        file_write(path, buffer_span(&names->fresh), NULL);
-        umask(usual);
-    }
-    use_table(names, buffer_span(&names->fresh), buffer_span(&key));
+    read_listing(names);
+    if (names->entries.size && path && folder_create(folder, NULL))
+        write_cache(names, path, buffer_span(&key));
 }
 
 static struct entry entry_at(const struct kernel_names *names, size_t index)
@@ -109,5 +143,6 @@ const char *kernel_names_find(struct kernel_names *names, uint64_t address)
     if (count == 0 || address - entry_at(names, count - 1).address > LARGEST_FUNCTION)
         return NULL;
     struct cursor text = cursor_at(names->text, entry_at(names, count - 1).name);
-    return cursor_string(&text);
+    const char *name = cursor_string(&text);
+    return *name ? name : NULL;
 }

@@ -28,7 +28,7 @@ struct native_function {
     bool is_stub;   // it only jumps to an import
 };
 
-// This needs no symbols.
+// This works in a stripped file too.
 struct native_function native_image_function(struct native_image *image, uint64_t address);
 
 // Appends the demangled name of the function that holds `address`. False when it has no symbol.

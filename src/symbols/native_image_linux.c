@@ -16,7 +16,6 @@ enum {
 struct symbol {
     uint64_t start, size;
     const char *name;
-    unsigned rank; // of several names for one function, the lowest is shown
 };
 
 struct address_range {
@@ -118,29 +117,41 @@ bool native_image_segment(const struct native_image *image, uint64_t offset, uin
     return false;
 }
 
+// Of several names for one function the last is shown: "malloc" reads better than "__libc_malloc".
 static int compare_symbols(const void *first, const void *second)
 {
     const struct symbol *a = first, *b = second;
-    if (a->start != b->start)
-        return compare_u64(a->start, b->start);
-    return a->rank != b->rank ? compare_u64(b->rank, a->rank) : strcmp(b->name, a->name);
+    int order = compare_u64(a->start, b->start);
+    if (!order)
+        order = compare_u64(strspn(b->name, "_"), strspn(a->name, "_"));
+    if (!order)
+        order = compare_u64(strlen(b->name), strlen(a->name));
+    return order ? order : strcmp(b->name, a->name);
 }
 
-static void read_symbol_table(struct native_image *image, Elf_Scn *section, size_t names)
+// Few names are ever shown, so this reads none that it need not.
+static void read_symbol_table(struct native_image *image, const GElf_Shdr *header)
 {
-    Elf_Data *data = elf_getdata(section, NULL);
-    GElf_Sym entry;
-    for (int i = 0; data && gelf_getsym(data, i, &entry); i++) {
-        int type = GELF_ST_TYPE(entry.st_info);
-        if ((type != STT_FUNC && type != STT_GNU_IFUNC) || entry.st_shndx == SHN_UNDEF)
+    static const char start_main[] = "__libc_start_main";
+    GElf_Shdr strings;
+    struct span table, names;
+    if (!span_slice(image->bytes, header->sh_offset, header->sh_size, &table) ||
+        !gelf_getshdr(elf_getscn(image->elf, header->sh_link), &strings) ||
+        strings.sh_type != SHT_STRTAB ||
+        !span_slice(image->bytes, strings.sh_offset, strings.sh_size, &names) || !names.size ||
+        names.data[names.size - 1])
+        return;
+    bool may_be_c_library = memmem(names.data, names.size, start_main, sizeof start_main);
+    Elf64_Sym entry;
+    for (struct cursor in = cursor_of(table); cursor_remaining(&in) >= sizeof entry;) {
+        cursor_copy(&in, sizeof entry, &entry);
+        int type = ELF64_ST_TYPE(entry.st_info);
+        if ((type != STT_FUNC && type != STT_GNU_IFUNC) || entry.st_shndx == SHN_UNDEF ||
+            !entry.st_name || entry.st_name >= names.size)
             continue;
-        const char *name = elf_strptr(image->elf, names, entry.st_name);
-        if (!name || !*name)
-            continue;
-        image->is_c_library |= strcmp(name, "__libc_start_main") == 0;
-        // "malloc" reads better than "__libc_malloc".
-        unsigned rank = (unsigned)(strspn(name, "_") << 16 | min_u64(strlen(name), 0xffff));
-        arrput(image->symbols, ((struct symbol){entry.st_value, entry.st_size, name, rank}));
+        const char *name = (const char *)names.data + entry.st_name;
+        image->is_c_library |= may_be_c_library && strcmp(name, start_main) == 0;
+        arrput(image->symbols, ((struct symbol){entry.st_value, entry.st_size, name}));
     }
 }
 
@@ -153,7 +164,7 @@ static void read_symbols(struct native_image *image)
     for (Elf_Scn *section = NULL; (section = elf_nextscn(image->elf, section));)
         if (gelf_getshdr(section, &header) &&
             (header.sh_type == SHT_SYMTAB || header.sh_type == SHT_DYNSYM))
-            read_symbol_table(image, section, header.sh_link);
+            read_symbol_table(image, &header);
     array_sort(image->symbols, compare_symbols);
 }
 
