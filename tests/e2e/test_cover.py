@@ -21,7 +21,7 @@ with_and_without_counts = pytest.mark.parametrize("counts", [[], ["--counts"]],
 def branches_by_method(covered):
     found = {}
     for name, method in covered.methods.items():
-        bare = re.match(r"Branches\.(\w*)", name)[1]
+        bare = re.match(r"\w+\.(\w*)", name)[1]
         taken, total = found.get(bare, (0, 0))
         found[bare] = (taken + sum(branch[-1] > 0 for branch in method["branches"]),
                        total + len(method["branches"]))
@@ -30,12 +30,13 @@ def branches_by_method(covered):
 
 @each_build
 @with_and_without_counts
-def test_only_branches_in_the_source_count(optimize, counts):
-    source = (PROGRAMS / "cover/Branches.cs").read_text()
-    expected = {name: (int(taken), int(total)) for taken, total, name in
-                re.findall(r"// branches (\d+)/(\d+)\n.*? (\w+)(?:<T>)?\(", source)}
-    covered = Covered(LATEST.command(compile_csharp("cover/Branches.cs", optimize=optimize)),
-                      *counts)
+@pytest.mark.parametrize("file", ["cover/Branches.cs", "cover/Patterns.cs"])
+def test_only_branches_in_the_source_count(file, optimize, counts):
+    marks = re.findall(r"// branches (\S+?)(?:, optimized (\S+))?\n.*? (\w+)(?:<T>)?\(",
+                       (PROGRAMS / file).read_text())
+    expected = {name: tuple(map(int, (optimize and optimized or plain).split("/")))
+                for plain, optimized, name in marks}
+    covered = Covered(LATEST.command(compile_csharp(file, optimize=optimize)), *counts)
     found = branches_by_method(covered)
     assert len(expected) > 25
     assert {name: found[name] for name in expected} == expected

@@ -119,8 +119,9 @@ void cover_plan_methods(struct cover *cover, struct covered_module *module,
     array_each (document, module->documents) {
         arrput(generated, document->is_generated);
         struct source_text text = {0};
-        if (document->text.size)
-            source_text_init(&text, document->path, document->text.data);
+        if (document->path)
+            source_text_init(&text, document->path,
+                             document->text.size ? document->text.data : NULL);
         arrput(planner.texts, text);
     }
     AUTO_FREE bool *excluded =

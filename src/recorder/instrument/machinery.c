@@ -46,15 +46,19 @@ static bool is_state_field(const char *name)
            strcmp(name, "ResumptionPoint") == 0 || strcmp(name, "pc") == 0;
 }
 
-// `base` is IL_LDLOC_0 or IL_STLOC_0. Gives -1 for any other instruction.
-static int32_t local_at(const struct source_method *method, uint32_t index, enum il_opcode base)
+int32_t variable_at(const struct source_method *method, uint32_t index, enum variable_use use)
 {
+    static const enum il_opcode forms[][5] = {
+        [LOADS_LOCAL] = {IL_LDLOC_0, IL_LDLOC_S, IL_LDLOC, IL_LDLOCA_S, IL_LDLOCA},
+        [STORES_LOCAL] = {IL_STLOC_0, IL_STLOC_S, IL_STLOC, IL_STLOC, IL_STLOC},
+        [LOADS_ARGUMENT] = {IL_LDARG_0, IL_LDARG_S, IL_LDARG, IL_LDARGA_S, IL_LDARGA}};
     enum il_opcode opcode = opcode_at(method, index);
-    if (opcode >= base && opcode < base + 4)
-        return (int32_t)(opcode - base);
-    bool has_operand = base == IL_LDLOC_0 ? opcode == IL_LDLOC_S || opcode == IL_LDLOC
-                                          : opcode == IL_STLOC_S || opcode == IL_STLOC;
-    return has_operand ? (int32_t)token_at(method, index) : -1;
+    if (opcode >= forms[use][0] && opcode < forms[use][0] + 4)
+        return (int32_t)(opcode - forms[use][0]);
+    for (size_t i = 1; i < COUNT_OF(forms[use]); i++)
+        if (opcode == forms[use][i])
+            return (int32_t)token_at(method, index);
+    return NO_VARIABLE;
 }
 
 static bool is_constant_or_arithmetic(enum il_opcode opcode)
@@ -72,8 +76,8 @@ static bool tests_state(const struct source_method *method, uint32_t index)
         const char *name = field_name(method, load, IL_LDFLD);
         return is_state_field(name) || strcmp(name, "<>w__disposeMode") == 0;
     }
-    int32_t local = local_at(method, load, IL_LDLOC_0);
-    return local >= 0 && local == local_at(method, 2, IL_STLOC_0) &&
+    int32_t local = variable_at(method, load, LOADS_LOCAL);
+    return local >= 0 && local == variable_at(method, 2, STORES_LOCAL) &&
            is_state_field(field_name(method, 1, IL_LDFLD));
 }
 
@@ -139,7 +143,7 @@ bool is_pending_exception_test(const struct source_method *method, uint32_t inde
 static bool tests_type_parameter(const struct source_method *method, uint32_t index)
 {
     return opcode_at(method, index - 1) == IL_BOX && opcode_at(method, index - 3) == IL_INITOBJ &&
-           local_at(method, index - 2, IL_LDLOC_0) >= 0;
+           variable_at(method, index - 2, LOADS_LOCAL) >= 0;
 }
 
 // An F# `task` tests its awaiter in the open, as `use` and `for` do what they are to dispose of.
@@ -152,12 +156,31 @@ static bool is_fsharp_machinery(const struct source_method *method, uint32_t ind
            strcmp(called_name(method, index + 2), "Dispose") == 0;
 }
 
+// A `foreach` over an array of several dimensions is a loop for each. The innermost stands for it.
+static bool tests_outer_dimension(const struct source_method *method, uint32_t index)
+{
+    uint32_t body = il_way_target(method->body, index, 0);
+    // In a state machine, the array and the index are fields.
+    return body < index && method->facts[body].point == NO_POINT &&
+           (strcmp(called_name(method, body + 2), "GetLowerBound") == 0 ||
+            strcmp(called_name(method, body + 4), "GetLowerBound") == 0);
+}
+
+// An operator on nullable values tests each, and makes a null if one has none.
+bool is_nullable_arithmetic(const struct source_method *method, uint32_t index, bool tests_null)
+{
+    bool has_two = opcode_at(method, index - 1) == IL_AND;
+    return (has_two || !tests_null) && opcode_at(method, index + 2) == IL_INITOBJ &&
+           strcmp(called_name(method, index - 1 - has_two), "get_HasValue") == 0;
+}
+
 bool is_machinery(const struct source_method *method, uint32_t index)
 {
     return !way_is_live(method->body, index, 1) || tests_cache(method, index) ||
            is_fsharp_machinery(method, index) || tests_filter_type(method, index) ||
-           tests_type_parameter(method, index) || is_await_test(method, index) ||
-           picks_rethrow(method, index) || is_pending_exception_test(method, index) ||
+           tests_type_parameter(method, index) || tests_outer_dimension(method, index) ||
+           is_await_test(method, index) || picks_rethrow(method, index) ||
+           is_pending_exception_test(method, index) ||
            (method->is_state_machine && tests_state(method, index));
 }
 

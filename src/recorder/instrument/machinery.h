@@ -7,6 +7,9 @@
 // the like.
 bool is_machinery(const struct source_method *method, uint32_t index);
 
+// `tests_null` says that the statement may have a null test of its own, which can look the same.
+bool is_nullable_arithmetic(const struct source_method *method, uint32_t index, bool tests_null);
+
 // Whether it is the branch that skips the suspension of an `await` that has already completed.
 bool is_await_test(const struct source_method *method, uint32_t index);
 
@@ -18,3 +21,16 @@ bool leads_to_unmatched_throw(const struct source_method *method, uint32_t index
 
 // The name of the method that a call instruction calls, or "".
 const char *called_name(const struct source_method *method, uint32_t index);
+
+enum variable_use {
+    LOADS_LOCAL, // or its address
+    STORES_LOCAL,
+    LOADS_ARGUMENT
+};
+
+enum {
+    NO_VARIABLE = -1
+};
+
+// The number of the local or argument that the instruction uses in this way, or NO_VARIABLE.
+int32_t variable_at(const struct source_method *method, uint32_t index, enum variable_use use);

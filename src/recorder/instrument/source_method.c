@@ -16,6 +16,44 @@ bool way_is_live(const struct il_body *body, uint32_t index, uint32_t way)
            branch[1].opcode != IL_NOP;
 }
 
+static bool starts_visible_point(const struct source_method *method, uint32_t index)
+{
+    return method->facts[index].starts_point && method->facts[index].point != NO_POINT;
+}
+
+uint32_t skip_jumps(const struct source_method *method, uint32_t index)
+{
+    const struct il_body *body = method->body;
+    for (int steps = 0; steps < LONGEST_WALK && il_flow(body, index) == FLOW_JUMP &&
+                        !starts_visible_point(method, index);
+         steps++)
+        index = il_way_target(body, index, 0);
+    // The compiler turns a jump to the last `ret` into a copy of it.
+    uint32_t last = il_count(body) - 1;
+    bool is_copy = body->instructions[index].opcode == IL_RET &&
+                   body->instructions[last].opcode == IL_RET &&
+                   !starts_visible_point(method, index);
+    return is_copy ? last : index;
+}
+
+uint32_t find_join(const struct source_method *method, uint32_t first)
+{
+    const struct il_body *body = method->body;
+    int32_t point = method->facts[first].governor;
+    uint32_t reach = first + 1;
+    for (uint32_t index = first; index < reach; index++) {
+        if (!method->facts[index].entries || il_flow(body, index) == FLOW_LEAVE)
+            continue;
+        for (uint32_t way = 0; way < body->instructions[index].target_count; way++) {
+            uint32_t target = il_way_target(body, index, way);
+            if (target <= index || method->facts[target].governor != point)
+                return 0;
+            reach = (uint32_t)max_u64(reach, target);
+        }
+    }
+    return is_in_statement(method, reach, point) ? reach : 0;
+}
+
 static void place_points(struct source_method *method, const struct sequence_point *points)
 {
     int32_t current = NO_POINT;
@@ -58,6 +96,14 @@ static void count_entries(struct source_method *method)
     }
 }
 
+// A spread copies its items in a hidden loop.
+static bool ends_spread(const struct source_method *method, uint32_t index, uint32_t way)
+{
+    uint32_t start = il_way_target(method->body, index, 0);
+    return way == 1 && start < index && method->facts[index].point == NO_POINT &&
+           method->facts[start].point == NO_POINT && !method->facts[start].starts_point;
+}
+
 // What follows a protected region, or starts a handler, continues no statement.
 static void spread_governors(struct source_method *method)
 {
@@ -71,7 +117,8 @@ static void spread_governors(struct source_method *method)
             struct instruction_facts *to = &method->facts[il_way_target(body, i, way)];
             if (to->governor == NO_POINT) {
                 to->governor = from->governor;
-                to->resumed = !to->starts_point && (from->resumed || is_await_test(method, i));
+                to->resumed = !to->starts_point && (from->resumed || is_await_test(method, i) ||
+                                                    ends_spread(method, i, way));
             }
         }
     }

@@ -6,7 +6,8 @@
 #include "il/body.h"
 
 enum {
-    NO_POINT = -1
+    NO_POINT = -1,
+    LONGEST_WALK = 64 // instructions between one test of a switch or pattern and the next
 };
 
 struct source_point {
@@ -19,7 +20,7 @@ struct instruction_facts {
     int32_t governor;  // that point, or in hidden code the one that control came from
     uint32_t entries;  // the ways that lead here; 0 in dead code
     bool starts_point; // visible or hidden
-    bool resumed;      // hidden, but the rest of a statement that has an `await`
+    bool resumed;      // hidden, but the rest of a statement that has an `await` or a spread
 };
 
 // A zeroed one is ready for use, and reading into it again reuses its memory.
@@ -37,6 +38,20 @@ void source_method_deinit(struct source_method *method);
 void source_method_read(struct source_method *method, const struct metadata *metadata,
                         const struct il_body *body, const struct sequence_point *points,
                         bool is_state_machine);
+
+// Whether the instruction is part of the statement at `point`, before or after an `await`.
+static inline bool is_in_statement(const struct source_method *method, uint32_t index,
+                                   int32_t point)
+{
+    const struct instruction_facts *facts = &method->facts[index];
+    return facts->point == point || (facts->resumed && facts->governor == point);
+}
+
+// Where control goes from `index`, past the jumps that nobody wrote.
+uint32_t skip_jumps(const struct source_method *method, uint32_t index);
+
+// Where the branch at `first` and those after it meet again inside their statement, or 0.
+uint32_t find_join(const struct source_method *method, uint32_t first);
 
 // False for a way that a branch on a constant never takes. Debug builds use such a branch to plant
 // sequence points for the debugger around a switch expression.

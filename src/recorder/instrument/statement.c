@@ -2,6 +2,7 @@
 
 #include "base/pattern.h"
 #include "base/table.h"
+#include "base/text.h"
 #include <ctype.h>
 #include <stdio.h>
 
@@ -12,7 +13,9 @@ void source_text_init(struct source_text *source, const char *path, const char *
         source->language = LANGUAGE_FSHARP;
     else if (pattern_matches("*.vb", path))
         source->language = LANGUAGE_BASIC;
-    else if (!pattern_matches("*.cs", path))
+    else if (pattern_matches("*.cs", path))
+        source->language = LANGUAGE_CSHARP;
+    if (!text || source->language == LANGUAGE_OTHER)
         return;
     source->text = text;
     arrput(source->line_starts, 0);
@@ -97,36 +100,91 @@ static bool is_question_operator(const char *at, const char *start)
            at[-1] == ')';
 }
 
-enum statement_kind statement_kind(const struct source_text *source,
-                                   const struct sequence_point *point)
+// `at` follows the word `is`.
+static bool is_bare_null_test(const char *at)
+{
+    at += text_starts_with(at, " not") ? strlen(" not") : 0;
+    if (!text_starts_with(at, " null"))
+        return false;
+    at += strlen(" null");
+    return !is_word_byte(at[strspn(at, " \t\n")]);
+}
+
+struct reader {
+    const struct source_text *source;
+    const char *start, *at, *end;
+    // Once a string may hold code, quotes are no longer told apart. Visual Basic's never are.
+    bool interpolates;
+    uint32_t depth;       // of brackets
+    uint32_t arrow_depth; // that of the `=>` whose code is being read, plus 1; else 0
+    struct statement statement;
+};
+
+static void read_word(struct reader *reader, const char *token)
+{
+    struct statement *statement = &reader->statement;
+    while (reader->at < reader->end && is_word_byte(*reader->at))
+        reader->at++;
+    struct span word = span_of(token, (size_t)(reader->at - token));
+    statement->kind =
+        (enum statement_kind)max_u64(statement->kind, word_kind(reader->source, word));
+    reader->interpolates |= span_equal(word, span_of_string("@"));
+    if (reader->source->language != LANGUAGE_CSHARP || reader->arrow_depth)
+        return;
+    statement->is_guard |= token == reader->start && span_equal(word, span_of_string("when"));
+    bool is_pattern = span_equal(word, span_of_string("is"));
+    statement->tests_null |= is_pattern || span_equal(word, span_of_string("null")) ||
+                             span_equal(word, span_of_string("HasValue"));
+    if (is_pattern && !is_bare_null_test(reader->at) && statement->pattern_count < MAX_IS_PATTERNS)
+        statement->operators_before[statement->pattern_count++] = statement->operators;
+}
+
+static void read_punctuation(struct reader *reader, const char *token)
+{
+    if (((*token == '&' || *token == '|') && token[1] == *token) ||
+        (*token == '?' && is_question_operator(token, reader->start))) {
+        reader->statement.kind =
+            (enum statement_kind)max_u64(reader->statement.kind, STATEMENT_BRANCHING);
+        reader->statement.operators += !reader->arrow_depth;
+        reader->statement.tests_null |= *token == '?' && token[1] && strchr(".?[", token[1]);
+        reader->at += token[1] == *token;
+    } else if (text_starts_with(token, "=>") && !reader->arrow_depth) {
+        reader->arrow_depth = reader->depth + 1;
+    } else if (strchr("([{", *token)) {
+        reader->depth++;
+    } else if (strchr(")]},", *token)) {
+        if (reader->arrow_depth > reader->depth)
+            reader->arrow_depth = 0;
+        reader->depth -= *token != ',' && reader->depth;
+    }
+}
+
+struct statement statement_read(const struct source_text *source,
+                                const struct sequence_point *point)
 {
     if (!source->text || point->start_line == 0 || point->start_line > point->end_line ||
         point->end_line > arrlenu(source->line_starts))
-        return STATEMENT_UNKNOWN;
+        return (struct statement){STATEMENT_UNKNOWN};
     const char *start = find_place(source, point->start_line, point->start_column);
-    const char *end = find_place(source, point->end_line, point->end_column);
-    enum statement_kind kind = STATEMENT_PLAIN;
-    // Once a string may hold code, quotes are no longer told apart. Visual Basic's never are.
-    bool interpolates = source->language == LANGUAGE_BASIC;
-    for (const char *at = start; at < end;) {
-        const char *token = at++;
-        if (is_word_byte(*token)) {
-            while (at < end && is_word_byte(*at))
-                at++;
-            enum statement_kind found = word_kind(source, span_of(token, (size_t)(at - token)));
-            kind = found > kind ? found : kind;
-            interpolates |= *token == '@' && at == token + 1;
-        } else if (*token == '$') {
-            interpolates = true;
-        } else if ((*token == '"' || (*token == '\'' && source->language == LANGUAGE_CSHARP)) &&
-                   !interpolates) {
-            at = skip_literal(token, end);
-        } else if (*token == '/' && *at == '/' && !interpolates) {
-            at += strcspn(at, "\n");
-        } else if (((*token == '&' || *token == '|') && *at == *token) ||
-                   (*token == '?' && is_question_operator(token, start))) {
-            kind = kind > STATEMENT_BRANCHING ? kind : STATEMENT_BRANCHING;
-        }
+    struct reader reader = {source,
+                            start,
+                            start,
+                            find_place(source, point->end_line, point->end_column),
+                            source->language == LANGUAGE_BASIC,
+                            .statement = {STATEMENT_PLAIN}};
+    while (reader.at < reader.end) {
+        const char *token = reader.at++;
+        bool is_quote = *token == '"' || (*token == '\'' && source->language == LANGUAGE_CSHARP);
+        if (is_word_byte(*token))
+            read_word(&reader, token);
+        else if (*token == '$')
+            reader.interpolates = true;
+        else if (is_quote && !reader.interpolates)
+            reader.at = skip_literal(token, reader.end);
+        else if (text_starts_with(token, "//") && !reader.interpolates)
+            reader.at += strcspn(reader.at, "\n");
+        else if (*token != ' ')
+            read_punctuation(&reader, token);
     }
-    return kind;
+    return reader.statement;
 }

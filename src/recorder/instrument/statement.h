@@ -4,6 +4,7 @@
 #include "formats/portable_pdb.h"
 
 enum source_language {
+    LANGUAGE_OTHER,
     LANGUAGE_CSHARP,
     LANGUAGE_FSHARP,
     LANGUAGE_BASIC
@@ -16,7 +17,7 @@ struct source_text {
     enum source_language language;
 };
 
-// Borrows `text`. Text in another language counts as not available.
+// Borrows `text`, which may be NULL. Text in another language counts as not available.
 void source_text_init(struct source_text *source, const char *path, const char *text);
 void source_text_deinit(struct source_text *source);
 
@@ -27,5 +28,19 @@ enum statement_kind {
     STATEMENT_SWITCH
 };
 
-enum statement_kind statement_kind(const struct source_text *source,
-                                   const struct sequence_point *point);
+enum {
+    MAX_IS_PATTERNS = 16
+};
+
+struct statement {
+    enum statement_kind kind;
+    // The rest is for C#, and leaves out what lies in a lambda or in an arm of a switch.
+    bool is_guard;      // a `when` clause
+    bool tests_null;    // it may ask whether something is null
+    uint32_t operators; // ?:, ?., ??, && and ||
+    uint32_t pattern_count;
+    uint32_t operators_before[MAX_IS_PATTERNS]; // each `is` that may make several tests
+};
+
+struct statement statement_read(const struct source_text *source,
+                                const struct sequence_point *point);

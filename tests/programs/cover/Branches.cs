@@ -92,6 +92,19 @@ static class Branches
         Use(spread.Count);
     }
 
+    // branches 6/12
+    static void LoweredBesideOperators(int[] items, int? a, int? b)
+    {
+        int? sum = sink > 0 ? a + b : -a;
+        Use(a * b ?? sink);
+        List<long> spread = [.. items, sink > 0 ? sink : -sink];
+        long? wide = sink > 0 ? a : b;
+        Use(wide.GetHashCode());
+        sum = sum.HasValue ? sum : null;
+        if (a + 1 > b)
+            Use(1);
+    }
+
     // branches 0/0
     static void Dynamic(dynamic value) => Use((int)value.Length);
 
@@ -309,6 +322,7 @@ static class Branches
         UsingAndLock();
         CachedDelegates(items);
         Lowered(items, 1, 2);
+        LoweredBesideOperators(items, 1, 2);
         Dynamic(text);
         Generic(ref text);
         SmallStringSwitch("two");
