@@ -1,8 +1,13 @@
 """What cover leaves out, and what it says when that is everything."""
 
+import json
+import re
+import shutil
+
 import pytest
 
-from harness import LATEST, clrlens, compile_csharp
+from harness import LATEST, clrlens, compile_csharp, nuget_package
+from harness.paths import CACHE
 from instrumented import Covered, customer, lines_marked, shop, starts
 
 
@@ -77,6 +82,53 @@ def test_the_pdb_of_another_build_is_passed_by(tmp_path):
     (copy.folder / "Shop.pdb").write_bytes(shop(optimize=False).pdb.read_bytes())
     covered = Covered(LATEST.command(copy, 200))  # the matching one is still where it was built
     assert covered.hits("Shop.cs", "large") == 1
+
+
+def not_in_the_report(covered):
+    return dict(re.findall(r"not in the report: (.*?): (.*)", covered.result.stderr))
+
+
+def app_with(library, folder, listed_as=None):
+    """A covered program beside `library`, a package, and perhaps a list of what is what."""
+    program = compile_csharp("cover/Customer.cs", references=[library]).copy_to(folder)
+    shutil.copy(nuget_package("Markdig", "0.41.0") / "lib/net8.0/Markdig.dll", folder)
+    if listed_as:
+        types = {"Customer": "project", "Shop": listed_as, "Markdig": "package"}
+        (folder / "Customer.deps.json").write_text(json.dumps({
+            "runtimeTarget": {"name": "any"},
+            "targets": {"any": {f"Id.{name}/1.0.0": {"runtime": {f"{name}.dll": {}}}
+                                for name in types}},
+            "libraries": {f"Id.{name}/1.0.0": {"type": kind, "serviceable": False, "sha512": ""}
+                          for name, kind in types.items()}}))
+    return program
+
+
+@pytest.mark.parametrize("fault, listed_as, words", [
+    ("none built", None, "it was built without a PDB"),
+    ("none built", "project", "it was built without a PDB"),
+    ("none built", "package", None),
+    ("deleted", "project", "Shop.pdb was not found"),
+    ("deleted", None, None),
+    ("another build's", None, "Shop.pdb cannot be used, as it is from another build"),
+    ("no source", "project", "its source is not on this machine"),
+])
+def test_the_users_assembly_that_cannot_be_covered_is_named(tmp_path, fault, listed_as, words):
+    elsewhere = shop(flags=[f"-pathmap:{CACHE / 'built'}=/_"])
+    program = app_with(shop(pdb=None) if fault == "none built" else elsewhere, tmp_path / "app",
+                       listed_as)
+    if fault == "deleted":
+        (program.folder / "Shop.pdb").unlink()
+    if fault == "another build's":
+        shutil.copy(shop(optimize=False).pdb, program.folder)
+    covered = Covered(LATEST.command(program, 200), "--quiet")
+    assert list(covered.modules) == ["Customer"]
+    named = not_in_the_report(covered)
+    assert list(named) == (["Shop"] if words else []) and (not words or words in named["Shop"])
+
+
+def test_an_assembly_that_is_excluded_is_not_missed(tmp_path):
+    command = LATEST.command(app_with(shop(pdb=None), tmp_path / "app", "project"), 200)
+    assert not not_in_the_report(Covered(command, "--exclude", "[Shop]*"))
 
 
 def test_a_command_without_dotnet_is_an_error():

@@ -21,7 +21,7 @@ def test_xunit_nunit_and_mstest_merge_into_one_report():
     covered = Covered([sdk().dotnet, "test", solution, "--no-build", "--disable-build-servers",
                        "--results-directory", Path("results").resolve()], "--counts")
     assert covered.result.stdout.count("Passed!") == 3
-    assert list(covered.modules) == ["Till"]
+    assert list(covered.modules) == ["Till"] and "not in the report" not in covered.result.stderr
     assert [marked(covered, mark) for mark in ("xunit", "nunit", "mstest", "untested")] == [1, 1, 1,
                                                                                             0]
 

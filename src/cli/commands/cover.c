@@ -141,13 +141,24 @@ static bool check_matched(const struct pattern_list *list, const char *option, c
     return all;
 }
 
-static void explain_passed_over(const struct cover *cover)
+// Lists every module that was passed over, or only the user's own.
+static void explain_passed_over(const struct cover *cover, bool all)
 {
-    size_t count = arrlenu(cover->passed_over);
-    for (size_t i = 0; i < min_u64(count, PASSED_OVER_SHOWN); i++)
-        note("  passed over %s", cover->passed_over[i]);
-    if (count > PASSED_OVER_SHOWN)
-        note("  passed over %zu more modules", count - PASSED_OVER_SHOWN);
+    struct {
+        char *key;
+        bool value;
+    } *said = NULL;
+    sh_new_arena(said);
+    array_each (module, cover->passed_over) {
+        if ((!all && !module->is_missed) || shgeti(said, module->name) >= 0)
+            continue;
+        shput(said, module->name, true);
+        if (shlen(said) <= PASSED_OVER_SHOWN)
+            note("not in the report: %s: %s", module->name, module->why);
+    }
+    if (shlen(said) > PASSED_OVER_SHOWN)
+        note("not in the report: %zu more assemblies", shlenu(said) - PASSED_OVER_SHOWN);
+    shfree(said);
 }
 
 static void note_changed_sources(const struct cover *cover)
@@ -185,8 +196,7 @@ static int measure(const struct arguments *arguments, struct instrumented_run *r
         note("nothing to cover: %s loaded no module with a portable PDB and source on this machine "
              "that was not left out",
              arguments->operands[0]);
-    if (!coverage->modules || !matched)
-        explain_passed_over(cover);
+    explain_passed_over(cover, !coverage->modules || !matched);
     return coverage->modules && matched ? 0 : EXIT_ERROR;
 }
 

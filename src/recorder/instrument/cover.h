@@ -54,16 +54,30 @@ struct pattern_list {
     bool *matched;
 };
 
+// How likely it is that a module which cannot be covered is the user's.
+enum ownership {
+    OWNERSHIP_IRRELEVANT, // it would be left out anyway
+    OWNERSHIP_UNLIKELY,
+    OWNERSHIP_LIKELY,
+    OWNERSHIP_BUILT_HERE
+};
+
+struct passed_module {
+    char *name, *path, *why;
+    enum ownership ownership;
+    bool is_missed; // it is the user's, and no copy of it is covered; known once the run has ended
+};
+
 struct cover {
     struct instrumenter instrumenter;
     struct instrument_session *session;
     bool includes_tests, includes_generated;
     struct pattern_list excluded_files, excluded_attributes;
 
-    struct covered_module *modules; // stb_ds array, by plan_id
-    char **own_folders;             // where the user's assemblies were loaded from
-    char **passed_over;             // "Name: why", for those of the user's that are not covered
-    bool counts_are_low;            // a process ran out of room for its threads' counters
+    struct covered_module *modules;    // stb_ds array, by plan_id
+    char **own_folders;                // where the user's assemblies were loaded from
+    struct passed_module *passed_over; // a row for each copy, apart from those of .NET itself
+    bool counts_are_low;               // a process ran out of room for its threads' counters
 };
 
 void cover_init(struct cover *cover, struct instrument_session *session, bool counts,
@@ -73,6 +87,10 @@ void cover_deinit(struct cover *cover);
 // Borrows `pattern`.
 void pattern_list_add(struct pattern_list *list, const char *pattern, bool may_match_nothing);
 
-// Plans every method of a module that is to be covered.
+// The steps of a run, for cover.c.
+bool cover_wants(struct instrumenter *self, struct guest_module *module);
+void cover_leave_out(struct cover *cover, const struct guest_module *module, const char *why);
+void cover_read_documents(struct cover *cover, struct covered_module *module);
 void cover_plan_methods(struct cover *cover, struct covered_module *module,
                         struct plan_builder *plan);
+void cover_finish_choosing(struct cover *cover);

@@ -1,8 +1,8 @@
 #include "recorder/instrument/plan.h"
 
 #include "formats/metadata_query.h"
+#include "recorder/instrument/app_settings.h"
 #include "recorder/instrument/listing.h"
-#include "recorder/instrument/tiering.h"
 
 enum {
     LOCAL_SIGNATURE = 0x07,
