@@ -3,7 +3,8 @@
 // One stack's share of a node.
 struct member {
     uint32_t stack;
-    uint64_t total, self, calls;
+    uint32_t origin; // the stack whose own weight and calls it carries
+    uint64_t total;
 };
 
 struct branch {
@@ -40,9 +41,7 @@ static bool matches(const struct builder *builder, uint32_t stack)
 
 static void gather(struct builder *builder, uint32_t stack, uint64_t total)
 {
-    const struct view *view = builder->view;
-    arrput(builder->ungrouped, ((struct member){stack, total, view->self[stack],
-                                                view->calls ? view->calls[stack] : 0}));
+    arrput(builder->ungrouped, ((struct member){stack, stack, total}));
 }
 
 static void gather_callees(struct builder *builder, uint32_t stack)
@@ -112,15 +111,23 @@ static void gather_children(struct builder *builder, const struct branch *branch
     }
 }
 
-static int compare_branches(const void *left, const void *right)
+// Both put last what is to be visited first.
+static int compare_keys(const void *left, const void *right)
 {
     const struct tree_node *a = left, *b = right;
-    return a->total != b->total ? compare_u64(a->total, b->total) : compare_u64(b->key, a->key);
+    return compare_u64(b->key, a->key);
+}
+
+static int compare_totals(const void *left, const void *right)
+{
+    const struct tree_node *a = left, *b = right;
+    return a->total != b->total ? compare_u64(a->total, b->total) : compare_keys(a, b);
 }
 
 // Turns the gathered members into waiting branches, whose members replace those from `first` on.
 static void group(struct builder *builder, uint32_t depth, size_t first)
 {
+    const struct view *view = builder->view;
     size_t start = arrlenu(builder->waiting);
     array_each (member, builder->ungrouped) {
         uint32_t key = key_of(builder, member->stack), frame = frame_of(builder, member->stack);
@@ -131,14 +138,15 @@ static void group(struct builder *builder, uint32_t depth, size_t first)
         struct branch *branch = &builder->waiting[builder->slot_of[key] - 1];
         branch->count++;
         branch->node.total += member->total;
-        branch->node.self += member->self;
-        branch->node.calls += member->calls;
-        if (builder->view->profile->frames[frame].kind == CODE_INLINED)
+        branch->node.self += view->self[member->origin];
+        branch->node.calls += view->calls ? view->calls[member->origin] : 0;
+        if (view->profile->frames[frame].kind == CODE_INLINED)
             branch->node.inlined += member->total;
     }
     size_t end = arrlenu(builder->waiting);
     if (end - start > 1)
-        qsort(builder->waiting + start, end - start, sizeof *builder->waiting, compare_branches);
+        qsort(builder->waiting + start, end - start, sizeof *builder->waiting,
+              builder->request->by_key ? compare_keys : compare_totals);
     for (size_t i = start; i < end; i++) {
         struct branch *branch = &builder->waiting[i];
         builder->slot_of[branch->node.key] = (uint32_t)i + 1;

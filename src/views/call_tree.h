@@ -18,10 +18,11 @@ struct tree_request {
     size_t key_count;
     bool upward;     // children are callers, and the roots are leaves
     bool from_match; // the roots are the functions that match the selection's pattern instead
+    bool by_key;     // siblings come in order of their keys, not heaviest first
     uint64_t least;  // a branch with a smaller total is left out
     void (*visit)(void *context, const struct tree_node *node);
     void *context;
 };
 
-// Visits each node before its children, and heavier children first. It uses no recursion.
+// Visits each node before its children. It uses no recursion.
 void call_tree_visit(const struct view *view, const struct tree_request *request);

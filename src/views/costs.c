@@ -34,8 +34,7 @@ static void sum_by_sets(const struct view *view, const uint32_t *key_of, struct 
     const struct profile_stack *stacks = view->profile->stacks;
     AUTO_FREE uint16_t *on_path = xcalloc(arrlenu(stacks), sizeof *on_path);
     for (uint32_t stack = 1; stack < arrlenu(stacks); stack++) {
-        if (!view->links[stack].first_child && !view->self[stack] &&
-            !(view->calls && view->calls[stack]))
+        if (!view->reached[stack])
             continue;
         uint32_t key = key_of[stacks[stack].frame];
         on_path[stack] = (uint16_t)(on_path[stacks[stack].parent] | 1U << key);

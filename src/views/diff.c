@@ -5,36 +5,46 @@
 #include "views/names.h"
 #include <math.h>
 
-struct name_index {
-    char *key;
-    uint32_t value;
-};
-
-static void match_side(struct diff *diff, enum diff_side side, struct name_index **by_name)
+// Returns, by function of the view, its index in the diff. The caller frees it.
+static uint32_t *match_functions(struct diff *diff, const struct view *view)
 {
-    const struct view *view = diff->views[side];
-    AUTO_FREE enum code_kind *kinds = function_kinds(view);
-    AUTO_ARRAY struct cost *used = costs_by_function(view);
-    AUTO_FREE uint32_t *index_of = xcalloc(arrlenu(used), sizeof *index_of);
-    array_each (cost, used) {
-        if (!cost->seen)
+    const struct profile *profile = view->profile;
+    AUTO_FREE bool *frame_is_used = reached_frames(view);
+    uint32_t *index_of = xcalloc(arrlenu(profile->functions), sizeof *index_of);
+    for (size_t frame = 0; frame < arrlenu(profile->frames); frame++)
+        index_of[view->function_of[frame]] |= frame_is_used[frame];
+    for (uint32_t function = 0; function < arrlenu(profile->functions); function++) {
+        if (!index_of[function])
             continue;
-        const char *name = function_name(view, cost->key);
-        if (shgeti(*by_name, name) < 0) {
-            shput(*by_name, name, (uint32_t)arrlenu(diff->functions));
+        const char *name = function_name(view, function);
+        uint32_t index = index_of[function] = string_number(&diff->names, name);
+        if (index == arrlenu(diff->functions))
             arrput(diff->functions, ((struct diff_function){name}));
-        }
-        index_of[cost->key] = shget(*by_name, name);
-        struct diff_function *function = &diff->functions[index_of[cost->key]];
-        function->module = function_module(view, cost->key)->name;
-        function->kind = kinds[cost->key];
+        diff->functions[index].module = function_module(view, function)->name;
     }
+    return index_of;
+}
+
+static double mean_sample_weight(const struct view *view)
+{
+    bool exact = view->profile->info.has_calls || view->selection.event == EVENT_EXCEPTIONS;
+    return exact || !view->samples ? 0 : (double)view->weight / (double)view->samples;
+}
+
+void diff_add_side(struct diff *diff, enum diff_side side, const struct view *view)
+{
+    diff->views[side] = view;
+    uint64_t earlier = diff->views[DIFF_BEFORE]->whole;
+    diff->scale =
+        diff->normalize && earlier && view->whole ? (double)earlier / (double)view->whole : 1;
+    diff->sample_weight[side] = mean_sample_weight(view) * diff->scale;
+
+    AUTO_FREE uint32_t *index_of = match_functions(diff, view);
     size_t frame_count = arrlenu(view->profile->frames);
     diff->function_of[side] = xcalloc(frame_count, sizeof(uint32_t));
     for (size_t frame = 0; frame < frame_count; frame++)
         diff->function_of[side][frame] = index_of[view->function_of[frame]];
-
-    // Summed again by name, since one stack may pass through two functions that share it.
+    // Summed by name, since one stack may pass through two functions that share it.
     AUTO_ARRAY struct cost *costs =
         costs_by_key(view, diff->function_of[side], arrlenu(diff->functions));
     array_each (cost, costs) {
@@ -43,27 +53,10 @@ static void match_side(struct diff *diff, enum diff_side side, struct name_index
     }
 }
 
-static double mean_sample_weight(const struct view *view)
-{
-    bool exact = view->calls || view->selection.event == EVENT_EXCEPTIONS;
-    return exact || !view->samples ? 0 : (double)view->weight / (double)view->samples;
-}
-
-void diff_init(struct diff *diff, const struct view *before, const struct view *after,
-               bool normalize)
-{
-    double scale = normalize && after->whole ? (double)before->whole / (double)after->whole : 1;
-    *diff = (struct diff){
-        {before, after}, scale, {mean_sample_weight(before), mean_sample_weight(after) * scale}};
-    struct name_index *by_name = NULL;
-    match_side(diff, DIFF_BEFORE, &by_name);
-    match_side(diff, DIFF_AFTER, &by_name);
-    shfree(by_name);
-}
-
 void diff_deinit(struct diff *diff)
 {
     arrfree(diff->functions);
+    string_numbers_deinit(&diff->names);
     free(diff->function_of[DIFF_BEFORE]);
     free(diff->function_of[DIFF_AFTER]);
 }
@@ -80,60 +73,57 @@ struct diff_change diff_change(const struct diff *diff, const uint64_t weights[D
                                 fabs(after - before) <= margin};
 }
 
-// Most nodes are first children, which directly follow their parent, so only the rest are hashed.
+// With siblings in order of their function, two trees merge as two sorted lists do.
 struct merger {
-    struct diff_node *nodes;
-    uint32_t earlier_count; // of the nodes that the earlier side made
-    struct {
-        uint64_t key; // the parent, then the function
-        uint32_t value;
+    struct earlier_node {
+        uint32_t depth, function;
+        uint64_t self;
     } * earlier;
-    uint32_t *path; // the node at each depth
-    enum diff_side side;
+    size_t next; // the first of `earlier` that has not been visited
+    diff_visitor *visit;
+    void *context;
 };
 
-static uint32_t find_earlier(struct merger *merger, uint32_t parent, uint32_t function)
-{
-    uint32_t first = parent + 1;
-    if (first >= merger->earlier_count || merger->nodes[first].parent != parent)
-        return 0;
-    return merger->nodes[first].function == function
-               ? first
-               : hmget(merger->earlier, (uint64_t)parent << 32 | function);
-}
-
-static void merge_node(void *context, const struct tree_node *node)
+static void keep_earlier(void *context, const struct tree_node *node)
 {
     struct merger *merger = context;
-    uint32_t parent = node->depth ? merger->path[node->depth - 1] : 0;
-    uint32_t index = merger->side == DIFF_AFTER ? find_earlier(merger, parent, node->key) : 0;
-    if (!index) {
-        index = (uint32_t)arrlenu(merger->nodes);
-        arrput(merger->nodes, ((struct diff_node){parent, node->key}));
-    }
-    if (merger->side == DIFF_BEFORE)
-        merger->earlier_count = index + 1;
-    if (merger->side == DIFF_BEFORE && index != parent + 1)
-        hmput(merger->earlier, (uint64_t)parent << 32 | node->key, index);
-    merger->nodes[index].self[merger->side] = node->self;
-    merger->nodes[index].total[merger->side] = node->total;
-    arrsetlen(merger->path, node->depth);
-    arrput(merger->path, index);
+    arrput(merger->earlier, ((struct earlier_node){node->depth, node->key, node->self}));
 }
 
-struct diff_node *diff_tree(const struct diff *diff)
+// Visits the earlier side's nodes up to this place. Returns the self weight of the one there, or 0.
+static uint64_t advance_earlier(struct merger *merger, uint32_t depth, uint32_t function)
 {
-    struct merger merger = {0};
-    arrput(merger.nodes, ((struct diff_node){.total = {diff->views[DIFF_BEFORE]->weight,
-                                                       diff->views[DIFF_AFTER]->weight}}));
-    for (; merger.side < DIFF_SIDES; merger.side++)
-        call_tree_visit(diff->views[merger.side],
-                        &(struct tree_request){diff->function_of[merger.side],
-                                               arrlenu(diff->functions), .visit = merge_node,
-                                               .context = &merger});
-    hmfree(merger.earlier);
-    arrfree(merger.path);
-    return merger.nodes;
+    while (merger->next < arrlenu(merger->earlier)) {
+        struct earlier_node node = merger->earlier[merger->next];
+        if (node.depth < depth || (node.depth == depth && node.function > function))
+            break;
+        merger->next++;
+        if (node.depth == depth && node.function == function)
+            return node.self;
+        merger->visit(merger->context, &(struct diff_node){node.depth, node.function, {node.self}});
+    }
+    return 0;
+}
+
+static void merge_later(void *context, const struct tree_node *node)
+{
+    struct merger *merger = context;
+    uint64_t earlier = advance_earlier(merger, node->depth, node->key);
+    merger->visit(merger->context,
+                  &(struct diff_node){node->depth, node->key, {earlier, node->self}});
+}
+
+void diff_visit_tree(const struct diff *diff, diff_visitor *visit, void *context)
+{
+    struct merger merger = {.visit = visit, .context = context};
+    for (enum diff_side side = 0; side < DIFF_SIDES; side++)
+        call_tree_visit(diff->views[side],
+                        &(struct tree_request){
+                            diff->function_of[side], arrlenu(diff->functions), .by_key = true,
+                            .visit = side == DIFF_BEFORE ? keep_earlier : merge_later,
+                            .context = &merger});
+    advance_earlier(&merger, 0, UINT32_MAX);
+    arrfree(merger.earlier);
 }
 
 struct ranked {

@@ -1,6 +1,7 @@
 // Two views of one event, matched by function name so that they may come from different builds.
 #pragma once
 
+#include "views/string_numbers.h"
 #include "views/view.h"
 
 enum diff_side {
@@ -12,22 +13,19 @@ enum diff_side {
 struct diff_function {
     const char *name;
     const char *module; // its name; from the later profile where both have the function
-    enum code_kind kind;
     uint64_t self[DIFF_SIDES], total[DIFF_SIDES];
 };
 
-struct diff_node {
-    uint32_t parent, function;
-    uint64_t self[DIFF_SIDES], total[DIFF_SIDES];
-};
-
+// Start with `{.normalize = ...}`, then add each side.
 struct diff {
+    bool normalize; // scales the later profile to the earlier one's weight
     const struct view *views[DIFF_SIDES];
     double scale; // what later weights are multiplied by before they are compared
     // What one sample weighs on average, with `scale` applied; 0 when weights are exact.
     double sample_weight[DIFF_SIDES];
     struct diff_function *functions;   // stb_ds array
     uint32_t *function_of[DIFF_SIDES]; // by frame
+    struct string_numbers names;       // of `functions`
 };
 
 // Changes of less than this many standard deviations count as noise.
@@ -40,17 +38,23 @@ struct diff_change {
     bool is_noise;  // the change is within the margin
 };
 
-// Borrows the views. `normalize` scales the later profile to the earlier one's weight.
-void diff_init(struct diff *diff, const struct view *before, const struct view *after,
-               bool normalize);
+// Borrows the view. Once it is added, only diff_visit_tree needs its stacks.
+void diff_add_side(struct diff *diff, enum diff_side side, const struct view *view);
 void diff_deinit(struct diff *diff);
 
-// Compares any pair of weights: a function's or a node's `self` or `total`.
+// Compares any pair of weights: such as a function's `self` or `total`.
 struct diff_change diff_change(const struct diff *diff, const uint64_t weights[DIFF_SIDES]);
 
-// The two call trees as one, in an stb_ds array that the caller frees. Node 0 is the root above
-// all stacks, and has no function; every other node comes after its parent.
-struct diff_node *diff_tree(const struct diff *diff);
+struct diff_node {
+    uint32_t depth; // 0 at a root
+    uint32_t function;
+    uint64_t self[DIFF_SIDES];
+};
+
+typedef void diff_visitor(void *context, const struct diff_node *node);
+
+// Visits the two call trees as one, each node before its children.
+void diff_visit_tree(const struct diff *diff, diff_visitor *visit, void *context);
 
 // The indices of the functions, in an stb_ds array: real changes first, the largest first.
 uint32_t *diff_ranking(const struct diff *diff);

@@ -17,10 +17,10 @@ static void write_heading(const struct diff *diff, struct output *out)
     }
     for (enum diff_side side = 0; side < DIFF_SIDES; side++) {
         const struct view *view = diff->views[side];
-        output_line(out, "%s %s (%s) in %s %s", titles[side],
-                    quantity(view->unit, view->weight).text,
-                    profile_event_name(view->selection.event),
-                    quantity(UNIT_COUNT, view->samples).text, view->calls ? "calls" : "samples");
+        output_line(
+            out, "%s %s (%s) in %s %s", titles[side], quantity(view->unit, view->weight).text,
+            profile_event_name(view->selection.event), quantity(UNIT_COUNT, view->samples).text,
+            view->profile->info.has_calls ? "calls" : "samples");
         if (!json)
             continue;
         json_open_object(&out->json, keys[side]);

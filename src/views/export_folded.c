@@ -48,9 +48,9 @@ bool export_folded(const struct view *view, FILE *stream, struct error *error)
     frame_labels_init(&labels, view);
     struct arena arena CLEANUP(arena_deinit) = {0};
     struct folder folder = {stream, .periods = period_counter_of(view)};
-    for (size_t i = 0; i < shlenu(labels.labels); i++)
-        arrput(folder.names, folded_name(&arena, labels.labels[i].key));
-    call_tree_visit(view, &(struct tree_request){labels.number_of, shlenu(labels.labels),
+    for (size_t i = 0; i < string_count(&labels.texts); i++)
+        arrput(folder.names, folded_name(&arena, string_at(&labels.texts, i)));
+    call_tree_visit(view, &(struct tree_request){labels.number_of, string_count(&labels.texts),
                                                  .visit = write_line, .context = &folder});
     arrfree(folder.names);
     arrfree(folder.line_ends);

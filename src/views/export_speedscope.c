@@ -6,10 +6,10 @@ static void write_frames(struct json_writer *json, const struct view *view,
 {
     json_open_object(json, "shared");
     json_open_array(json, "frames");
-    for (size_t i = 0; i < shlenu(labels->labels); i++) {
-        const struct profile_frame *frame = &view->profile->frames[labels->labels[i].value];
+    for (size_t i = 0; i < string_count(&labels->texts); i++) {
+        const struct profile_frame *frame = &view->profile->frames[labels->first_frames[i]];
         json_open_object(json, NULL);
-        json_put_string(json, "name", labels->labels[i].key);
+        json_put_string(json, "name", string_at(&labels->texts, i));
         json_put_string(json, "file",
                         *frame->file ? frame->file : function_module(view, frame->function)->name);
         if (view->options.lines && frame->line)
@@ -20,9 +20,59 @@ static void write_frames(struct json_writer *json, const struct view *view,
     json_close(json);
 }
 
+// The format spells out every sample's path, so each label's number is made text only once.
+struct numeral {
+    char text[sizeof "4294967295,"];
+    uint8_t size;
+};
+
+struct path_writer {
+    const struct profile_stack *stacks;
+    const uint32_t *label_of;
+    struct numeral *numerals; // by label; this and `path` are stb_ds arrays
+    uint32_t *path;
+    struct buffer text;
+};
+
+static void path_writer_init(struct path_writer *paths, const struct view *view,
+                             const struct frame_labels *labels)
+{
+    *paths = (struct path_writer){view->profile->stacks, labels->number_of};
+    for (unsigned label = 0; label < string_count(&labels->texts); label++) {
+        struct numeral numeral = {0};
+        numeral.size = (uint8_t)snprintf(numeral.text, sizeof numeral.text, "%u,", label);
+        arrput(paths->numerals, numeral);
+    }
+}
+
+static void path_writer_deinit(struct path_writer *paths)
+{
+    arrfree(paths->numerals);
+    arrfree(paths->path);
+    buffer_deinit(&paths->text);
+}
+
+static void write_path(struct json_writer *json, struct path_writer *paths, uint32_t stack)
+{
+    array_clear(paths->path);
+    for (; stack; stack = paths->stacks[stack].parent)
+        arrput(paths->path, paths->label_of[paths->stacks[stack].frame]);
+    size_t depth = arrlenu(paths->path);
+    buffer_truncate(&paths->text, 0);
+    char *next = buffer_extend(&paths->text, 1 + depth * sizeof(struct numeral));
+    *next++ = '[';
+    while (depth--) {
+        const struct numeral *numeral = &paths->numerals[paths->path[depth]];
+        memcpy(next, numeral->text, sizeof numeral->text);
+        next += numeral->size;
+    }
+    memcpy(next - 1, "]", sizeof "]"); // over the last comma
+    json_put_raw(json, NULL, paths->text.data);
+}
+
 // Returns the thread's weight.
 static uint64_t write_thread(struct json_writer *json, const struct view *view,
-                             const uint32_t *label_of, const struct profile_sample *samples,
+                             struct path_writer *paths, const struct profile_sample *samples,
                              size_t count)
 {
     const struct profile_thread *thread = &view->profile->threads[samples->thread];
@@ -36,7 +86,6 @@ static uint64_t write_thread(struct json_writer *json, const struct view *view,
     json_put_string(json, "unit", view->unit == UNIT_COUNT ? "none" : unit_name(view->unit));
 
     AUTO_ARRAY uint64_t *weights = NULL;
-    AUTO_ARRAY uint32_t *path = NULL;
     uint64_t sum = 0;
     json_open_array(json, "samples");
     for (size_t i = 0; i < count; i++) {
@@ -46,12 +95,8 @@ static uint64_t write_thread(struct json_writer *json, const struct view *view,
             continue;
         }
         arrput(weights, samples[i].weight);
-        for (uint32_t stack = samples[i].stack; stack; stack = view->profile->stacks[stack].parent)
-            arrput(path, label_of[view->profile->stacks[stack].frame]);
-        json_open_array(json, NULL);
-        while (arrlenu(path))
-            json_put_number(json, NULL, arrpop(path));
-        json_close(json);
+        __builtin_prefetch(&paths->stacks[samples[min_u64(i + 2, count - 1)].stack]);
+        write_path(json, paths, samples[i].stack);
     }
     json_close(json);
     json_open_array(json, "weights");
@@ -69,6 +114,8 @@ bool export_speedscope(const struct view *view, FILE *stream, struct error *erro
     (void)error;
     struct frame_labels labels CLEANUP(frame_labels_deinit);
     frame_labels_init(&labels, view);
+    struct path_writer paths CLEANUP(path_writer_deinit);
+    path_writer_init(&paths, view, &labels);
     struct json_writer json = {stream};
     json_open_object(&json, NULL);
     json_put_string(&json, "$schema", "https://www.speedscope.app/file-format-schema.json");
@@ -81,7 +128,7 @@ bool export_speedscope(const struct view *view, FILE *stream, struct error *erro
     json_open_array(&json, "profiles");
     for (size_t first = 0, count, number = 0; first < arrlenu(samples); first += count, number++) {
         count = thread_run_length(samples + first, samples + arrlenu(samples));
-        uint64_t weight = write_thread(&json, view, labels.number_of, samples + first, count);
+        uint64_t weight = write_thread(&json, view, &paths, samples + first, count);
         heaviest = weight > heaviest_weight ? number : heaviest;
         heaviest_weight = max_u64(weight, heaviest_weight);
     }

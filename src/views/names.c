@@ -138,27 +138,22 @@ void frame_labels_init(struct frame_labels *labels, const struct view *view)
 {
     const struct profile *profile = view->profile;
     *labels = (struct frame_labels){xcalloc(arrlenu(profile->frames), sizeof(uint32_t))};
-    AUTO_FREE bool *used = xcalloc(arrlenu(profile->frames), sizeof *used);
-    for (struct stack_walk walk = {0}; view_walk(view, &walk);)
-        used[profile->stacks[walk.stack].frame] = true;
-    sh_new_arena(labels->labels);
+    AUTO_FREE bool *used = reached_frames(view);
     struct buffer text AUTO_BUFFER = {0};
     for (uint32_t frame = 0; frame < arrlenu(profile->frames); frame++) {
         if (!used[frame])
             continue;
         buffer_truncate(&text, 0);
         append_frame_label(&text, view, frame);
-        ptrdiff_t number = shgeti(labels->labels, text.data);
-        if (number < 0) {
-            number = shlen(labels->labels);
-            shput(labels->labels, text.data, frame);
-        }
-        labels->number_of[frame] = (uint32_t)number;
+        labels->number_of[frame] = string_number(&labels->texts, text.data);
+        if (labels->number_of[frame] == arrlenu(labels->first_frames))
+            arrput(labels->first_frames, frame);
     }
 }
 
 void frame_labels_deinit(struct frame_labels *labels)
 {
     free(labels->number_of);
-    shfree(labels->labels);
+    string_numbers_deinit(&labels->texts);
+    arrfree(labels->first_frames);
 }

@@ -1,6 +1,7 @@
 // What views call functions, frames and threads.
 #pragma once
 
+#include "views/string_numbers.h"
 #include "views/view.h"
 
 // Fills in the view's `function_of` and `module_labels`; part of view_init.
@@ -36,10 +37,8 @@ void append_thread_name(struct buffer *out, const struct profile_thread *thread)
 // The distinct labels of the frames that selected samples pass through, numbered from 0.
 struct frame_labels {
     uint32_t *number_of; // by frame
-    struct frame_label {
-        char *key;      // the text
-        uint32_t value; // the first frame that has it
-    } * labels;         // stb_ds string table; count it with shlenu
+    struct string_numbers texts;
+    uint32_t *first_frames; // by label, in an stb_ds array
 };
 
 void frame_labels_init(struct frame_labels *labels, const struct view *view);

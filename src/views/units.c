@@ -42,13 +42,17 @@ void append_decimal(struct buffer *out, uint64_t value, unsigned places)
 {
     for (; places && value % 10 == 0; places--)
         value /= 10;
-    char digits[24], *end = digits + sizeof digits, *start = end;
-    for (unsigned count = 0; value || count <= places; count++, value /= 10) {
-        if (places && count == places)
-            *--start = '.';
-        *--start = (char)('0' + value % 10);
-    }
-    buffer_append(out, start, (size_t)(end - start));
+    unsigned digits = 1;
+    for (uint64_t tens = value / 10, power = 1; power <= tens; power *= 10)
+        digits++;
+    size_t size = places ? max_u64(digits, places + 1) + 1 : digits;
+    char *start = buffer_extend(out, size), *next = start + size;
+    for (unsigned i = 0; i < places; i++, value /= 10)
+        *--next = (char)('0' + value % 10);
+    if (places)
+        *--next = '.';
+    for (; next > start; value /= 10)
+        *--next = (char)('0' + value % 10);
 }
 
 void append_real(struct buffer *out, double value)

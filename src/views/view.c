@@ -59,10 +59,10 @@ static void weigh_stacks(struct view *view)
 {
     const struct profile *profile = view->profile;
     size_t count = arrlenu(profile->stacks);
-    view->self = arena_alloc(&view->arena, count * sizeof *view->self);
+    view->self = xcalloc(count, sizeof *view->self);
     if (profile->info.has_calls)
-        view->calls = arena_alloc(&view->arena, count * sizeof *view->calls);
-    AUTO_FREE bool *sampled = xcalloc(count, sizeof *sampled);
+        view->calls = xcalloc(count, sizeof *view->calls);
+    view->reached = xcalloc(count, sizeof *view->reached);
     array_each (sample, profile->samples) {
         if (sample->event == view->selection.event &&
             view_covers(view, sample->thread, sample->time))
@@ -72,15 +72,16 @@ static void weigh_stacks(struct view *view)
         view->weight += sample->weight;
         view->samples += sample->count;
         view->self[sample->stack] += sample->weight;
-        sampled[sample->stack] = true;
+        view->reached[sample->stack] = true;
         if (view->calls)
             view->calls[sample->stack] += sample->count;
     }
     // A child always comes after its parent, so one pass from the end links the whole tree.
-    view->links = arena_alloc(&view->arena, count * sizeof *view->links);
+    view->links = xcalloc(count, sizeof *view->links);
     for (uint32_t stack = (uint32_t)count - 1; stack > 0; stack--) {
-        if (!sampled[stack] && !view->links[stack].first_child)
+        if (!view->reached[stack])
             continue;
+        view->reached[profile->stacks[stack].parent] = true;
         struct stack_links *parent = &view->links[profile->stacks[stack].parent];
         view->links[stack].next_sibling = parent->first_child;
         parent->first_child = stack;
@@ -98,8 +99,29 @@ void view_init(struct view *view, const struct profile *profile, const struct se
     weigh_stacks(view);
 }
 
+bool *reached_frames(const struct view *view)
+{
+    const struct profile *profile = view->profile;
+    bool *reached = xcalloc(arrlenu(profile->frames), sizeof *reached);
+    for (size_t stack = 1; stack < arrlenu(profile->stacks); stack++)
+        reached[profile->stacks[stack].frame] |= view->reached[stack];
+    return reached;
+}
+
+void view_drop_stacks(struct view *view)
+{
+    free(view->reached);
+    free(view->self);
+    free(view->calls);
+    free(view->links);
+    view->reached = NULL;
+    view->self = view->calls = NULL;
+    view->links = NULL;
+}
+
 void view_deinit(struct view *view)
 {
+    view_drop_stacks(view);
     arena_deinit(&view->arena);
     *view = (struct view){0};
 }

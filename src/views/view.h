@@ -35,10 +35,11 @@ struct view {
     uint64_t whole;   // the same without the function pattern: what percentages are of
     uint64_t samples; // observations behind `weight`; in a traced profile, calls
 
-    // By stack. The links join only the stacks that selected samples pass through; 0 ends a list.
+    // By stack.
+    bool *reached; // some selected sample passes through it
     uint64_t *self;
-    uint64_t *calls; // NULL unless the profile has calls
-    struct stack_links *links;
+    uint64_t *calls;           // NULL unless the profile has calls
+    struct stack_links *links; // between the reached stacks; 0 ends a list
 
     // By frame. Rows of the function table with one name and module count as the first of them.
     uint32_t *function_of;
@@ -62,6 +63,12 @@ enum unit event_unit(enum profile_event event);
 // Borrows the profile and the selection's strings.
 void view_init(struct view *view, const struct profile *profile, const struct selection *selection);
 void view_deinit(struct view *view);
+
+// By frame: whether a selected sample passes through it. The caller frees it.
+bool *reached_frames(const struct view *view);
+
+// Frees what is kept by stack, for a caller that has summed all it needs.
+void view_drop_stacks(struct view *view);
 
 // False, with the reason, when no sample is selected.
 bool view_has_samples(const struct view *view, struct error *error);
@@ -102,6 +109,13 @@ static inline bool view_walk(const struct view *view, struct stack_walk *walk)
     else if (next)
         walk->stack = next;
     walk->leaving = !next;
+    // A sibling lies anywhere in the tables, and waiting for memory would be most of the walk.
+    uint32_t sibling = view->links[next].next_sibling;
+    if (sibling) {
+        __builtin_prefetch(&view->links[sibling]);
+        __builtin_prefetch(&view->self[sibling]);
+        __builtin_prefetch(&view->profile->stacks[sibling]);
+    }
     return walk->stack != 0;
 }
 

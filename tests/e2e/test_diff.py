@@ -1,7 +1,10 @@
 """Comparing recordings, and the gate."""
 
+import base64
 import json
 import random
+import re
+import zlib
 from pathlib import Path
 
 from harness import clrlens
@@ -65,6 +68,46 @@ def test_exact_counts_have_no_noise():
     before = described(sample("E", event="exceptions", weight=1, repeat=10), path="a.clens").path
     after = described(sample("E", event="exceptions", weight=1, repeat=11), path="b.clens").path
     assert changes(before, after) == {"E": (10, False)}
+
+
+def test_shares_of_nothing_hide_no_growth():
+    def throwing(thread):
+        return described(sample("E", event="exceptions", weight=1, repeat=9, tid=thread),
+                         path=f"{thread}.clens").path
+
+    clrlens("diff", throwing(1), throwing(2), "--thread", "2", "--normalize", "--fail-over", "5%",
+            status=3)
+
+
+def page_tree(path):
+    """The self weights, before and after, of each stack that a page holds."""
+    packed = re.search(r'<script id="payload"[^>]*>([^<]*)', Path(path).read_text())[1]
+    text, _, numbers = zlib.decompress(base64.b64decode(packed)).partition(b"\0")
+    document = json.loads(text)
+
+    def column(name):
+        place = document["columns"][f"stack.{name}"]
+        varints = re.findall(rb"[\x80-\xff]*[\0-\x7f]", numbers[place["offset"]:])
+        return [sum((byte & 127) << 7 * i for i, byte in enumerate(varint))
+                for varint in varints[1:place["length"]]]
+
+    stack, tree = (), {}
+    for rise, frame, *weights in zip(*map(column, ["rise", "frame", "before", "after"])):
+        stack = (*stack[:len(stack) - rise], document["functions"][frame - 1]["name"])
+        assert stack not in tree
+        tree[stack] = weights
+    return tree
+
+
+def test_the_page_merges_both_trees():
+    draws = random.Random(2)
+    sides = [described(*(sample(*draws.choices(names, k=draws.randint(1, 5))) for _ in range(300)),
+                       path=f"{names}.clens") for names in ("ABCD", "BCDE")]
+    clrlens("diff", *(side.path for side in sides), "-o", "diff.html")
+    tree = page_tree("diff.html")
+    for number, side in enumerate(sides):
+        assert {stack: weights[number] / MS for stack, weights in tree.items()
+                if weights[number]} == side.folded.stacks
 
 
 def test_what_cannot_be_compared_is_an_error_and_not_a_pass():

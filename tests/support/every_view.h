@@ -3,6 +3,7 @@
 
 #include "views/diff.h"
 #include "views/exports.h"
+#include "views/html/html.h"
 #include "views/reports.h"
 #include "views/summary.h"
 
@@ -19,10 +20,10 @@ static inline void run_every_view(const struct profile *profile, FILE *sink)
         view.options.lines = focused;
         if (!view_has_samples(&view, NULL))
             continue;
-        struct diff diff CLEANUP(diff_deinit);
-        diff_init(&diff, &view, &view, focused);
-        struct diff_node *tree = diff_tree(&diff);
-        arrfree(tree);
+        struct diff diff CLEANUP(diff_deinit) = {.normalize = focused};
+        diff_add_side(&diff, DIFF_BEFORE, &view);
+        diff_add_side(&diff, DIFF_AFTER, &view);
+        diff_write_html(&diff, sink);
         for (enum output_format format = OUTPUT_TEXT; format <= OUTPUT_CSV; format++) {
             struct output out;
             output_init(&out, sink, format);

@@ -40,36 +40,30 @@ static void add_functions(struct json_writer *json, const struct diff *diff)
     json_close(json);
 }
 
+struct tree_columns {
+    struct page_tree tree;
+    struct page_column self[DIFF_SIDES];
+};
+
 // A frame on this page is a function's index plus one.
+static void add_node(void *context, const struct diff_node *node)
+{
+    struct tree_columns *columns = context;
+    page_tree_add(&columns->tree, node->depth + 1, node->function + 1);
+    for (enum diff_side side = 0; side < DIFF_SIDES; side++)
+        column_put(&columns->self[side], node->self[side]);
+}
+
 static void add_tree(struct page *page, const struct diff *diff)
 {
-    AUTO_ARRAY struct diff_node *nodes = diff_tree(diff);
-    AUTO_FREE struct stack_links *links = xcalloc(arrlenu(nodes), sizeof *links);
-    for (uint32_t node = (uint32_t)arrlenu(nodes); node-- > 1;) {
-        links[node].next_sibling = links[nodes[node].parent].first_child;
-        links[nodes[node].parent].first_child = node;
-    }
-    struct page_tree tree;
-    page_tree_init(&tree);
-    struct page_column self[DIFF_SIDES] = {0};
-    uint32_t node = 0, depth = 0;
-    do {
-        if (node)
-            page_tree_add(&tree, depth, nodes[node].function + 1);
-        for (enum diff_side side = 0; side < DIFF_SIDES; side++)
-            column_put(&self[side], nodes[node].self[side]);
-        if (links[node].first_child) {
-            node = links[node].first_child;
-            depth++;
-            continue;
-        }
-        for (; node && !links[node].next_sibling; depth--)
-            node = nodes[node].parent;
-        node = links[node].next_sibling;
-    } while (node);
-    page_take_tree(page, "stack", &tree);
+    struct tree_columns columns = {0};
+    page_tree_init(&columns.tree);
     for (enum diff_side side = 0; side < DIFF_SIDES; side++)
-        page_take_column(page, "stack", side_names[side], &self[side]);
+        column_put(&columns.self[side], 0); // the root's
+    diff_visit_tree(diff, add_node, &columns);
+    page_take_tree(page, "stack", &columns.tree);
+    for (enum diff_side side = 0; side < DIFF_SIDES; side++)
+        page_take_column(page, "stack", side_names[side], &columns.self[side]);
 }
 
 void diff_write_html(const struct diff *diff, FILE *stream)

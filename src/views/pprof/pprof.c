@@ -17,6 +17,12 @@ struct pair_index {
     } key;
 };
 
+// All that a sample's path needs of a stack, side by side, since memory is what it waits for.
+struct step {
+    uint32_t location;
+    uint32_t caller; // the stack of the next location
+};
+
 // Protobuf messages merge when they are concatenated, so the profile is written as many that each
 // hold one row, and never exists in memory uncompressed. An ID is a position in its table plus 1.
 struct encoder {
@@ -25,12 +31,10 @@ struct encoder {
     struct buffer *out;
     struct buffer plain, text;
     z_stream gzip;
-    struct {
-        char *key;
-    } * strings;
+    struct string_numbers strings;
     struct pair_index *functions; // the strings of the name and of the file
     struct pair_index *locations; // a frame, and the location that it was inlined into or 0
-    uint32_t *location_of;        // by stack
+    struct step *steps;           // by stack
     uint32_t *function_of;        // by frame
 };
 
@@ -58,12 +62,11 @@ static void emit(struct encoder *encoder, Pprof__Profile part)
 
 static uint32_t string_index(struct encoder *encoder, const char *text)
 {
-    ptrdiff_t index = shgeti(encoder->strings, text);
-    if (index >= 0)
-        return (uint32_t)index;
-    shputs(encoder->strings, ((__typeof__(*encoder->strings)){(char *)text}));
-    emit(encoder, (Pprof__Profile){.n_string_table = 1, .string_table = (char **)&text});
-    return (uint32_t)shlenu(encoder->strings) - 1;
+    size_t known = string_count(&encoder->strings);
+    uint32_t index = string_number(&encoder->strings, text);
+    if (index == known)
+        emit(encoder, (Pprof__Profile){.n_string_table = 1, .string_table = (char **)&text});
+    return index;
 }
 
 // Returns the pair's ID, and whether it is new.
@@ -121,22 +124,32 @@ static void emit_location(struct encoder *encoder, uint32_t id)
     emit(encoder, (Pprof__Profile){.n_location = 1, .location = &(Pprof__Location *){&location}});
 }
 
-static bool is_inlined(const struct profile *profile, uint32_t stack)
+static uint32_t location_id(struct encoder *encoder, uint32_t frame, uint32_t host)
 {
-    return profile->frames[profile->stacks[stack].frame].kind == CODE_INLINED;
+    uint32_t id;
+    if (add_pair(&encoder->locations, (struct pair){frame, host}, &id))
+        emit_location(encoder, id);
+    return id;
 }
 
 static void emit_locations(struct encoder *encoder)
 {
     const struct profile *profile = encoder->view->profile;
-    for (struct stack_walk walk = {0}; view_walk(encoder->view, &walk);) {
-        if (walk.leaving)
+    // By frame: its location, unless it is inlined and so has one for each host.
+    AUTO_FREE uint32_t *known = xcalloc(arrlenu(profile->frames), sizeof *known);
+    for (size_t i = 1; i < arrlenu(profile->stacks); i++) {
+        struct profile_stack stack = profile->stacks[i];
+        if (!encoder->view->reached[i])
             continue;
-        struct profile_stack stack = profile->stacks[walk.stack];
-        uint32_t host = is_inlined(profile, walk.stack) ? encoder->location_of[stack.parent] : 0;
-        uint32_t *id = &encoder->location_of[walk.stack];
-        if (add_pair(&encoder->locations, (struct pair){stack.frame, host}, id))
-            emit_location(encoder, *id);
+        if (!known[stack.frame] && profile->frames[stack.frame].kind == CODE_INLINED) {
+            struct step host = encoder->steps[stack.parent];
+            encoder->steps[i] =
+                (struct step){location_id(encoder, stack.frame, host.location), host.caller};
+            continue;
+        }
+        if (!known[stack.frame])
+            known[stack.frame] = location_id(encoder, stack.frame, 0);
+        encoder->steps[i] = (struct step){known[stack.frame], stack.parent};
     }
 }
 
@@ -209,32 +222,43 @@ static void label_thread(struct encoder *encoder, uint32_t index, Pprof__Label l
     }
 }
 
-static int compare_stacks(const void *left, const void *right)
+// Adds up the samples of each stack in the first of them, and returns how many are left.
+// `place_of` is by stack, and all zeros before and after.
+static size_t merge_by_stack(struct profile_sample *samples, size_t count, uint32_t *place_of,
+                             uint64_t *counts)
 {
-    const struct profile_sample *a = left, *b = right;
-    return compare_u64(a->stack, b->stack);
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        struct profile_sample sample = samples[i];
+        uint32_t *place = &place_of[sample.stack];
+        if (*place) {
+            samples[*place - 1].weight += sample.weight;
+        } else {
+            samples[kept] = sample;
+            *place = (uint32_t)++kept;
+        }
+        counts[*place - 1] += sample.count;
+    }
+    for (size_t i = 0; i < kept; i++)
+        place_of[samples[i].stack] = 0;
+    return kept;
 }
 
-static void emit_thread(struct encoder *encoder, struct profile_sample *samples, size_t count)
+static void emit_thread(struct encoder *encoder, struct profile_sample *samples, size_t count,
+                        uint32_t *place_of)
 {
-    const struct profile *profile = encoder->view->profile;
     Pprof__Label labels[LABEL_COUNT];
     if (samples->thread)
         label_thread(encoder, samples->thread, labels);
-    qsort(samples, count, sizeof *samples, compare_stacks);
+    AUTO_FREE uint64_t *counts = xcalloc(count, sizeof *counts);
+    count = merge_by_stack(samples, count, place_of, counts);
     AUTO_ARRAY uint64_t *locations = NULL;
-    for (size_t i = 0; i < count;) {
-        uint32_t leaf = samples[i].stack;
-        uint64_t values[2] = {0};
-        for (; i < count && samples[i].stack == leaf; i++) {
-            values[0] += samples[i].count;
-            values[1] += samples[i].weight;
-        }
+    for (size_t i = 0; i < count; i++) {
+        __builtin_prefetch(&encoder->steps[samples[min_u64(i + 2, count - 1)].stack]);
+        uint64_t values[2] = {counts[i], samples[i].weight};
         array_clear(locations);
-        for (uint32_t stack = leaf, below = 0; stack;
-             below = stack, stack = profile->stacks[stack].parent)
-            if (!below || !is_inlined(profile, below))
-                arrput(locations, encoder->location_of[stack]);
+        for (uint32_t stack = samples[i].stack; stack; stack = encoder->steps[stack].caller)
+            arrput(locations, encoder->steps[stack].location);
         Pprof__Sample sample = PPROF__SAMPLE__INIT;
         sample.n_location_id = arrlenu(locations);
         sample.location_id = locations;
@@ -260,31 +284,31 @@ static void release(void *context, void *memory)
 
 void pprof_encode(const struct view *view, const struct pprof_types *types, struct buffer *out)
 {
-    AUTO_FREE uint32_t *location_of = xcalloc(arrlenu(view->profile->stacks), sizeof(uint32_t));
+    AUTO_FREE struct step *steps = xcalloc(arrlenu(view->profile->stacks), sizeof *steps);
+    AUTO_FREE uint32_t *place_of = xcalloc(arrlenu(view->profile->stacks), sizeof *place_of);
     AUTO_FREE uint32_t *function_of = xcalloc(arrlenu(view->profile->frames), sizeof(uint32_t));
     struct encoder encoder = {view,
                               types,
                               out,
                               .gzip = {.zalloc = allocate, .zfree = release},
-                              .location_of = location_of,
+                              .steps = steps,
                               .function_of = function_of};
     // It can fail only for want of memory, which `allocate` does not return from.
     deflateInit2(&encoder.gzip, Z_BEST_SPEED, Z_DEFLATED, GZIP_WINDOW_BITS, GZIP_MEMORY_LEVEL,
                  Z_DEFAULT_STRATEGY);
-    sh_new_arena(encoder.strings);
     emit_header(&encoder);
     emit_mappings(&encoder);
     emit_locations(&encoder);
     AUTO_ARRAY struct profile_sample *samples = samples_by_thread(view);
     for (size_t first = 0, count; first < arrlenu(samples); first += count) {
         count = thread_run_length(samples + first, samples + arrlenu(samples));
-        emit_thread(&encoder, samples + first, count);
+        emit_thread(&encoder, samples + first, count, place_of);
     }
     compress_plain(&encoder, Z_FINISH);
     deflateEnd(&encoder.gzip);
     buffer_deinit(&encoder.plain);
     buffer_deinit(&encoder.text);
-    shfree(encoder.strings);
+    string_numbers_deinit(&encoder.strings);
     hmfree(encoder.functions);
     hmfree(encoder.locations);
 }
