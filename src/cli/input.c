@@ -1,19 +1,59 @@
 #include "cli/input.h"
 
+#include "os/pipe_path.h"
 #include "os/same_file.h"
+#include "os/terminal_size.h"
 #include "profile/async.h"
 #include "profile/nettrace.h"
 #include "profile/recording.h"
 
+static bool is_standard_input(const char *path)
+{
+    return strcmp(path, "-") == 0;
+}
+
+bool input_is_stream(const char *path)
+{
+    return is_standard_input(path) || path_is_pipe(path);
+}
+
+static bool is_known_format(struct span bytes)
+{
+    return recording_detect(bytes) || nettrace_detect(bytes);
+}
+
+// Stops after the first block of anything but a recording, which might never end.
+static bool read_stream(const char *path, struct buffer *contents, struct error *error)
+{
+    if (is_standard_input(path) && terminal_width(stdin))
+        return error_set(error, "cannot read a recording from the terminal; pipe one in");
+    FILE *stream = is_standard_input(path) ? stdin : fopen(path, "rb");
+    if (!stream)
+        return error_set_errno(error, "cannot read %s", path);
+    char block[32768];
+    do
+        buffer_append(contents, block, fread(block, 1, sizeof block, stream));
+    while (!feof(stream) && !ferror(stream) && is_known_format(buffer_span(contents)));
+    bool whole = !ferror(stream) || error_set_errno(error, "cannot read %s", path);
+    if (stream != stdin)
+        fclose(stream);
+    return whole;
+}
+
 static bool load(const char *path, bool needs_samples, struct profile *profile, struct error *error)
 {
-    struct mapped_file file CLEANUP(mapped_file_deinit);
-    if (!mapped_file_init(&file, path, error))
+    struct mapped_file file CLEANUP(mapped_file_deinit) = {0};
+    struct buffer piped AUTO_BUFFER = {0};
+    if (input_is_stream(path) ? !read_stream(path, &piped, error)
+                              : !mapped_file_init(&file, path, error))
         return false;
-    if (file.bytes.size && !recording_detect(file.bytes) && !nettrace_detect(file.bytes))
+    struct span bytes = piped.size ? buffer_span(&piped) : file.bytes;
+    if (is_standard_input(path))
+        path = "standard input";
+    if (bytes.size && !is_known_format(bytes))
         return error_set(error, "%s is neither a .clens recording nor a .nettrace file", path);
-    if (nettrace_detect(file.bytes) ? !nettrace_read(file.bytes, true, profile, error)
-                                    : !recording_read(file.bytes, profile, error))
+    if (nettrace_detect(bytes) ? !nettrace_read(bytes, true, profile, error)
+                               : !recording_read(bytes, profile, error))
         return error_prefix(error, "cannot read %s", path);
     if (needs_samples && !profile->info.complete && !arrlenu(profile->samples))
         return error_set(error, "%s holds no samples: %s", path,
@@ -81,8 +121,10 @@ bool output_beside_input(struct output_file *file, const struct arguments *argum
                          const char *path, struct error *error)
 {
     *file = (struct output_file){0};
-    for (size_t i = 0; i < arguments->operand_count; i++)
-        if (same_file(path, arguments->operands[i]))
+    for (size_t i = 0; i < arguments->operand_count; i++) {
+        const char *operand = arguments->operands[i];
+        if (same_file(path, is_standard_input(operand) ? "/dev/stdin" : operand))
             return error_set(error, "cannot write %s: it is the recording being read", path);
+    }
     return output_file_init(file, path, error);
 }

@@ -5,6 +5,9 @@
 #include "os/file.h"
 #include "views/view.h"
 
+// Whether the path is "-", for standard input, or leads to a pipe.
+bool input_is_stream(const char *path);
+
 // Reads a .clens or .nettrace file into a profile fresh from profile_init, and says on standard
 // error if it was cut short or damaged.
 bool profile_load(const char *path, struct profile *profile, struct error *error);

@@ -12,7 +12,7 @@ from pathlib import Path
 import jsonschema
 import pytest
 
-from harness import LATEST, Folded, clrlens, compile_csharp, record, run, wait_until
+from harness import CLRLENS, LATEST, Folded, clrlens, compile_csharp, record, run, wait_until
 from harness.described import MS, described, row, sample
 from harness.peers import npm_package
 
@@ -188,6 +188,28 @@ def test_firefox_of_a_real_program(real, firefox):
     assert "JIT" in json.dumps(ask("thread", "markers"))
 
 
+def test_firefox_has_modules_files_and_pauses(firefox):
+    ask = firefox(export(described(
+        row("module", name="Unused.dll"), row("module", name="Shop.dll"),
+        row("function", name="Price()", file="/src/Cart.cs", line=12),
+        sample("Main()", "Price()", repeat=3),
+        row("gc", time=MS, duration=MS, generation=1, reason="induced")), "firefox"))
+    price = next(function for function in ask("thread", "functions")["functions"]
+                 if function["name"] == "Price()")
+    assert price["library"] == "Shop.dll"
+    lines = json.dumps(ask("function", "annotate", price["functionHandle"]))
+    assert "/src/Cart.cs" in lines and '"lineNumber": 12' in lines
+    assert "generation 1, induced" in json.dumps(ask("thread", "markers"))
+
+
+def test_firefox_threads_share_their_tables():
+    def size(threads):
+        recording = described(row("random", samples=5000, functions=500, threads=threads))
+        return export(recording, "firefox").stat().st_size
+
+    assert size(50) < 1.2 * size(1)
+
+
 def test_a_failed_export_leaves_the_earlier_file_whole():
     def limit_file_size():
         signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
@@ -208,13 +230,38 @@ def test_the_recording_is_never_the_output(shop):
     os.symlink(shop.path, "link")
     for command in (["export", shop.path, "--format", "folded"], ["diff", shop.path, shop.path]):
         assert "being read" in clrlens(*command, "-o", "link", status=1).stderr
+    with shop.path.open() as redirected:
+        assert "being read" in clrlens("export", "-", "--format", "folded", "-o", "link",
+                                       stdin=redirected, status=1).stderr
     assert shop.path.read_bytes() == before
+
+
+@pytest.mark.parametrize("command", ["report {}", "export {} --format folded", "diff {} $1"])
+def test_a_recording_may_come_through_a_pipe(command):
+    recording = described(row("random", samples=5000))  # more than a pipe holds
+
+    def output(before, path):
+        line = f'{before} "$0" {command.format(path)}'
+        return run("bash", "-c", line, CLRLENS, recording.path).stdout
+
+    expected = output("", "$1")
+    assert "Method" in expected
+    for before, path in [("", "<(cat $1)"), ("cat $1 |", "/dev/stdin"), ("cat $1 |", "-"),
+                         ("mkfifo fifo; cat $1 > fifo &", "fifo")]:
+        assert output(before, path) == expected
+
+
+def test_a_pipe_of_anything_else_is_refused_at_once():
+    for writer, words in [("yes", "standard input is neither"), ("true", "is empty")]:
+        assert words in run("bash", "-c", f'{writer} | "$0" report -', CLRLENS, status=1).stderr
 
 
 def test_output_names(shop):
     for expected in ("described.pb.gz", "described-2.pb.gz"):
         assert expected in clrlens("export", shop.path, "--format", "pprof").stderr
         assert Path(expected).exists()
+    with shop.path.open() as redirected:
+        assert "recording.html" in clrlens("export", "-", stdin=redirected).stderr
     clrlens("export", shop.path, "-o", "a.speedscope.json")
     assert "speedscope" in json.loads(Path("a.speedscope.json").read_text())["$schema"]
     assert "give --format" in clrlens("export", shop.path, "-o", "a.json", status=2).stderr

@@ -33,7 +33,8 @@ static const struct format *chosen_format(const struct arguments *arguments)
 // The recording's name with the format's suffix, in the current folder.
 static char *unused_name(const char *recording, const struct format *format)
 {
-    const char *name = path_file_name(recording), *dot = strrchr(name, '.');
+    const char *name = input_is_stream(recording) ? "recording" : path_file_name(recording);
+    const char *dot = strrchr(name, '.');
     int length = (int)(dot && dot != name ? (size_t)(dot - name) : strlen(name));
     char *path = xasprintf("%.*s%s", length, name, format->suffix);
     for (unsigned number = 2; file_exists(path); number++) {
