@@ -1,50 +1,53 @@
 #include "profile/profile.h"
 
 #include "base/text.h"
+#include "base/word_table.h"
 
 // Keys are hashed as bytes.
 _Static_assert(sizeof(struct profile_function) == 16, "a function has no padding");
 _Static_assert(sizeof(struct profile_frame) == 40, "a frame has no padding");
 
-#define ROW_INDEX(type)     \
-    struct {                \
-        struct {            \
-            type key;       \
-            uint32_t value; \
-        } * map;            \
-        uint32_t seen;      \
-    }
+struct row_index {
+    struct word_table by_hash;
+    uint32_t seen;
+};
 
 // A reader appends rows directly and most commands never look one up, so each index takes in the
 // rows that it has not seen only when it is asked.
 struct profile_index {
-    struct {
-        char *key;
-    } * strings;
+    struct word_table strings;
     struct buffer scratch;
-    ROW_INDEX(struct profile_function) functions;
-    ROW_INDEX(struct profile_frame) frames;
+    struct row_index functions, frames;
     // Most stacks have one callee, so only the later ones go in the table.
     struct first_callee {
         uint32_t frame, stack;
     } * first_callees;
-    struct {
-        struct profile_stack key;
-        uint32_t value;
-    } * later_callees;
+    struct word_table later_callees;
 };
 
-// Sets `result` to the index of `row` in `rows`, appending it if it is new.
-#define FIND_OR_APPEND(index, rows, row, result)                      \
-    do {                                                              \
-        while (++(index).seen < arrlenu(rows))                        \
-            hmput((index).map, (rows)[(index).seen], (index).seen);   \
-        ptrdiff_t slot = hmgeti((index).map, row);                    \
-        (result) = slot < 0 ? (index).seen : (index).map[slot].value; \
-        if (slot < 0)                                                 \
-            arrput(rows, row);                                        \
-        (index).seen--;                                               \
-    } while (0)
+// The number of the row that equals `row`. If there is none, it is noted as row `number`.
+static uint32_t find_or_note(struct word_table *by_hash, const uint8_t *rows, struct span row,
+                             uint32_t number)
+{
+    uint64_t key = word_hash(row);
+    for (uint64_t found; (found = word_table_get(by_hash, key)); key++)
+        if (memcmp(rows + found * row.size, row.data, row.size) == 0)
+            return (uint32_t)found;
+    word_table_put(by_hash, key, number);
+    return number;
+}
+
+// Gives `count` for a new row, which the caller then appends.
+static uint32_t row_number(struct row_index *index, const void *rows, size_t count, struct span row)
+{
+    while (index->seen + 1 < count) {
+        struct span unseen = span_of((const uint8_t *)rows + ++index->seen * row.size, row.size);
+        find_or_note(&index->by_hash, rows, unseen, index->seen);
+    }
+    uint32_t number = find_or_note(&index->by_hash, rows, row, (uint32_t)count);
+    index->seen += number == count;
+    return number;
+}
 
 static const char no_text[] = "";
 
@@ -67,12 +70,12 @@ void profile_init(struct profile *profile)
 void profile_deinit(struct profile *profile)
 {
     if (profile->index) {
-        shfree(profile->index->strings);
+        word_table_deinit(&profile->index->strings);
         buffer_deinit(&profile->index->scratch);
-        hmfree(profile->index->functions.map);
-        hmfree(profile->index->frames.map);
+        word_table_deinit(&profile->index->functions.by_hash);
+        word_table_deinit(&profile->index->frames.by_hash);
         arrfree(profile->index->first_callees);
-        hmfree(profile->index->later_callees);
+        word_table_deinit(&profile->index->later_callees);
         free(profile->index);
     }
     arrfree(profile->modules);
@@ -95,11 +98,12 @@ const char *profile_string(struct profile *profile, const char *text)
     struct profile_index *index = profile->index;
     buffer_truncate(&index->scratch, 0);
     text_append_utf8(&index->scratch, span_of_string(text));
-    ptrdiff_t slot = shgeti(index->strings, index->scratch.data);
-    if (slot >= 0)
-        return index->strings[slot].key;
+    uint64_t key = word_hash(buffer_span(&index->scratch));
+    for (const char *found; (found = (const char *)word_table_get(&index->strings, key)); key++)
+        if (strcmp(found, index->scratch.data) == 0)
+            return found;
     char *copy = arena_copy(&profile->arena, buffer_span(&index->scratch));
-    shputs(index->strings, ((__typeof__(*index->strings)){copy}));
+    word_table_put(&index->strings, key, (uintptr_t)copy);
     return copy;
 }
 
@@ -157,9 +161,11 @@ uint32_t profile_function(struct profile *profile, const struct profile_function
 {
     struct profile_function row = *function;
     row.name = profile_string(profile, row.name);
-    uint32_t result;
-    FIND_OR_APPEND(profile->index->functions, profile->functions, row, result);
-    return result;
+    uint32_t number = row_number(&profile->index->functions, profile->functions,
+                                 arrlenu(profile->functions), span_of(&row, sizeof row));
+    if (number == arrlenu(profile->functions))
+        arrput(profile->functions, row);
+    return number;
 }
 
 uint32_t profile_frame(struct profile *profile, const struct profile_frame *frame)
@@ -167,9 +173,16 @@ uint32_t profile_frame(struct profile *profile, const struct profile_frame *fram
     struct profile_frame row = *frame;
     row.file = profile_string(profile, row.file);
     row.file_hash = profile_string(profile, row.file_hash);
-    uint32_t result;
-    FIND_OR_APPEND(profile->index->frames, profile->frames, row, result);
-    return result;
+    uint32_t number = row_number(&profile->index->frames, profile->frames, arrlenu(profile->frames),
+                                 span_of(&row, sizeof row));
+    if (number == arrlenu(profile->frames))
+        arrput(profile->frames, row);
+    return number;
+}
+
+static uint64_t callee_key(struct profile_stack stack)
+{
+    return (uint64_t)stack.parent << 32 | stack.frame;
 }
 
 static void index_stacks(struct profile_index *index, const struct profile_stack *stacks)
@@ -179,7 +192,7 @@ static void index_stacks(struct profile_index *index, const struct profile_stack
         arrput(index->first_callees, (struct first_callee){0});
         struct first_callee *first = &index->first_callees[stacks[stack].parent];
         if (first->stack)
-            hmput(index->later_callees, stacks[stack], stack);
+            word_table_put(&index->later_callees, callee_key(stacks[stack]), stack);
         else
             *first = (struct first_callee){stacks[stack].frame, stack};
     }
@@ -191,8 +204,9 @@ uint32_t profile_stack(struct profile *profile, uint32_t parent, uint32_t frame)
     index_stacks(index, profile->stacks);
     struct profile_stack row = {parent, frame};
     struct first_callee first = index->first_callees[parent];
-    uint32_t found =
-        !first.stack || first.frame == frame ? first.stack : hmget(index->later_callees, row);
+    uint32_t found = !first.stack || first.frame == frame
+                         ? first.stack
+                         : (uint32_t)word_table_get(&index->later_callees, callee_key(row));
     if (found)
         return found;
     arrput(profile->stacks, row);
@@ -203,7 +217,7 @@ void profile_cut_stacks(struct profile *profile, size_t count)
 {
     arrsetlen(profile->stacks, count);
     array_clear(profile->index->first_callees);
-    hmfree(profile->index->later_callees);
+    word_table_deinit(&profile->index->later_callees);
 }
 
 uint32_t profile_label_frame(struct profile *profile, enum code_kind kind, const char *name)

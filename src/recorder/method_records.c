@@ -8,30 +8,46 @@ enum {
     TIERING_OFF_MARGIN = 3
 };
 
-struct function_history {
-    uint64_t key;
-    uint32_t function;   // in the profile; another one here means that the ID was reused
-    uint32_t tier0_size; // of its first body, while that is its latest and not optimized
-    bool was_searched, has_code;
+// One word, which is not 0 once anything is known.
+union function_history {
+    uint64_t word;
+    struct {
+        uint32_t function;        // in the profile; another one here means that the ID was reused
+        uint32_t tier0_size : 30; // of its first body, while that is its latest and not optimized
+        uint32_t was_searched : 1, has_code : 1;
+    };
 };
 
 void forget_methods(struct runtime_state *runtime)
 {
-    hmfree(runtime->functions);
+    word_table_deinit(&runtime->functions);
 }
 
 void renumber_methods(struct runtime_state *runtime, uint32_t (*renumber)(void *, uint32_t),
                       void *context)
 {
-    for (size_t i = 0; i < hmlenu(runtime->functions); i++)
-        runtime->functions[i].function = renumber(context, runtime->functions[i].function);
+    word_table_each (entry, &runtime->functions) {
+        union function_history history = {entry->value};
+        history.function = renumber(context, history.function);
+        entry->value = history.word;
+    }
 }
 
-static struct function_history *history_of(struct runtime_state *runtime, uint64_t id)
+static union function_history history_of(const struct runtime_state *runtime, uint64_t id)
 {
-    if (hmgeti(runtime->functions, id) < 0)
-        hmputs(runtime->functions, (struct function_history){id});
-    return hmgetp(runtime->functions, id);
+    return (union function_history){word_table_get(&runtime->functions, id)};
+}
+
+static void set_history(struct runtime_state *runtime, uint64_t id, union function_history history)
+{
+    word_table_put(&runtime->functions, id, history.word);
+}
+
+static void note_search(struct runtime_state *runtime, uint64_t id)
+{
+    union function_history history = history_of(runtime, id);
+    history.was_searched = true;
+    set_history(runtime, id, history);
 }
 
 static void add_method_load(struct session *session, struct process *process,
@@ -51,12 +67,13 @@ static void add_method_load(struct session *session, struct process *process,
 static void handle_precompiled(struct session *session, struct process *process,
                                struct agent_record *record, uint64_t id)
 {
-    struct function_history *history = history_of(process->agent->runtime, id);
-    if (history->has_code)
+    struct runtime_state *runtime = process->agent->runtime;
+    if (history_of(runtime, id).has_code)
         return;
     struct described_method method =
         describe_method(&session->describer, process->map, cursor_rest(&record->body));
-    *history = (struct function_history){id, method.function, .has_code = true};
+    set_history(runtime, id,
+                (union function_history){.function = method.function, .has_code = true});
     add_method_load(session, process, &record->header, record->header.time, &method,
                     METHOD_PRECOMPILED);
 }
@@ -81,7 +98,7 @@ static bool is_collectible(struct runtime_state *runtime, const struct compiled_
 // The profiling interface does not tell a body's tier, so it is worked out. Code can prove that it
 // is optimized, but a small optimized method looks like tier 0; then its history decides.
 static enum code_kind kind_of(struct runtime_state *runtime, const struct compiled_code *code,
-                              const struct function_history *history)
+                              union function_history history)
 {
     if (code->method.is_dynamic)
         return CODE_DYNAMIC;
@@ -93,12 +110,12 @@ static enum code_kind kind_of(struct runtime_state *runtime, const struct compil
     // Collectible code never has tiers, so it says nothing of whether other code has them.
     if (is_collectible(runtime, code))
         return is_optimized ? CODE_OPTIMIZED : CODE_TIER0;
-    if (!history->has_code) {
+    if (!history.has_code) {
         runtime->first_bodies_optimized += is_optimized ? 1 : -1;
         is_optimized |= runtime->first_bodies_optimized > TIERING_OFF_MARGIN;
     } else {
         // Tier 0 comes again only to add instrumentation, which never makes it smaller.
-        is_optimized |= !history->tier0_size || code->header.size < history->tier0_size;
+        is_optimized |= !history.tier0_size || code->header.size < history.tier0_size;
     }
     return is_optimized && !code->header.has_patchpoints ? CODE_OPTIMIZED : CODE_TIER0;
 }
@@ -109,23 +126,25 @@ static void judge_compilation(struct session *session, struct process *process,
     struct runtime_state *runtime = process->agent->runtime;
     uint64_t id = code->header.function;
     // A dynamic method is compiled once, and there may be no end of them.
-    struct function_history none = {0};
-    struct function_history *history = code->method.row ? history_of(runtime, id) : &none;
-    if (history->has_code && history->function != code->method.function)
-        *history = (struct function_history){id};
+    union function_history none = {0};
+    union function_history history = code->method.row ? history_of(runtime, id) : none;
+    if (history.has_code && history.function != code->method.function)
+        history = none;
 
     if (runtime->hello.is_attached && image_has_code(&code->method))
-        history->has_code = true; // its precompiled code has run unannounced
-    enum method_outcome outcome = history->has_code ? METHOD_RECOMPILED : METHOD_COMPILED;
-    if (!history->has_code && (history->was_searched || image_has_code(&code->method)))
+        history.has_code = true; // its precompiled code has run unannounced
+    enum method_outcome outcome = history.has_code ? METHOD_RECOMPILED : METHOD_COMPILED;
+    if (!history.has_code && (history.was_searched || image_has_code(&code->method)))
         outcome = METHOD_REJECTED;
     code->kind = kind_of(runtime, code, history);
-    if (!history->has_code && code->kind == CODE_TIER0)
-        history->tier0_size = code->header.size;
+    if (!history.has_code && code->kind == CODE_TIER0)
+        history.tier0_size = code->header.size;
     else if (!machine_is_osr_body(code->parts[CODE_PART_INSTRUCTIONS]))
-        history->tier0_size = 0;
-    history->function = code->method.function;
-    history->has_code = true;
+        history.tier0_size = 0;
+    history.function = code->method.function;
+    history.has_code = true;
+    if (code->method.row)
+        set_history(runtime, id, history);
 
     const struct thread *thread = process_thread(process, header->thread);
     const struct jit_job *job = arrlenu(thread->jit_jobs) ? &arrlast(thread->jit_jobs) : NULL;
@@ -185,9 +204,11 @@ void handle_earlier_code(struct session *session, struct process *process, struc
     }
     code->kind = code->method.is_dynamic ? CODE_DYNAMIC : kind;
     if (code->method.row)
-        *history_of(process->agent->runtime, code->header.function) =
-            (struct function_history){code->header.function, code->method.function,
-                                      kind == CODE_TIER0 ? code->header.size : 0, .has_code = true};
+        set_history(
+            process->agent->runtime, code->header.function,
+            (union function_history){.function = code->method.function,
+                                     .tier0_size = kind == CODE_TIER0 ? code->header.size : 0,
+                                     .has_code = true});
     place_code(process, code);
 }
 
@@ -209,7 +230,7 @@ void handle_method(struct session *session, struct process *process, struct agen
     cursor_copy(&record->body, sizeof subject, &subject);
     struct thread *thread = process_thread(process, record->header.thread);
     if (record->header.type == RECORD_SEARCH_STARTED)
-        history_of(process->agent->runtime, subject.id)->was_searched = true;
+        note_search(process->agent->runtime, subject.id);
     else if (record->header.type == RECORD_SEARCH_FINISHED)
         handle_precompiled(session, process, record, subject.id);
     else if (record->header.type == RECORD_JIT_STARTED)

@@ -18,7 +18,7 @@ struct runtime_state {
     bool core_is_refused;
     struct images_in_use *images_in_use;
 
-    struct function_history *functions;
+    struct word_table functions;    // the history of each
     int64_t first_bodies_optimized; // less those that are not: it climbs when tiering is off
     struct managed_thread *threads;
     struct dynamic_code *dynamic_code;

@@ -8,6 +8,7 @@ enum {
     MAX_FRAMES = WIRE_MAX_STACK / 16,
     CACHE_LINE = 64,
     PREFETCHED = 12 * 1024,
+    PREFETCHED_SITES = 256,
     FIRST_LIVE_READ = 64 * 1024
 };
 
@@ -277,12 +278,26 @@ static void drop_start_up_frames(struct site **sites)
         stbds_header(sites)->length = count;
 }
 
+// Each step needs the one before, so without this the cache misses would come one by one. The frame
+// pointers tell most of the addresses that the walk will meet.
+static void prefetch(const struct code_map *map, const struct raw_sample *sample)
+{
+    for (size_t offset = 0; offset < min_u64(sample->stack.size, PREFETCHED); offset += CACHE_LINE)
+        __builtin_prefetch(sample->stack.data + offset);
+    uint64_t addresses[PREFETCHED_SITES], start = sample->registers.sp;
+    size_t count = 0;
+    for (uint64_t link = sample->registers.fp, next;
+         count < COUNT_OF(addresses) && read_word(sample->stack, start, link, &next) &&
+         next > link && read_word(sample->stack, start, link + sizeof next, &addresses[count]);
+         link = next)
+        addresses[count++] &= code_address_mask;
+    code_map_prefetch_sites(map, addresses, count);
+}
+
 void unwind(struct unwinder *unwinder, struct code_map *map, const struct raw_sample *sample)
 {
     struct walk walk = {map, sample->stack, sample->registers.sp, sample->registers};
-    // Each step needs the one before, so without this the cache misses would come one by one.
-    for (size_t offset = 0; offset < min_u64(sample->stack.size, PREFETCHED); offset += CACHE_LINE)
-        __builtin_prefetch(sample->stack.data + offset);
+    prefetch(map, sample);
     array_clear(unwinder->sites);
     enum outcome outcome = walk_bytes(&walk, &unwinder->sites);
     unwinder->outgrew_sample = outcome == OUT_OF_BYTES;

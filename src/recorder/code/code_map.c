@@ -2,15 +2,6 @@
 
 #include <search.h>
 
-enum {
-    RECENT_SITE_BITS = 14
-};
-
-struct site_by_key {
-    uint64_t key;
-    struct site *value;
-};
-
 struct row_by_id {
     uint64_t key;
     struct module_row *value;
@@ -25,7 +16,10 @@ static int compare_regions(const void *first, const void *second)
 
 static struct region *find_overlap(const struct code_map *map, uint64_t start, uint64_t end)
 {
-    struct region **found = tfind(&(struct region){start, end}, &map->regions, compare_regions);
+    struct region key = {start, end};
+    struct region **found = tfind(&key, &map->file_tree, compare_regions);
+    if (!found)
+        found = tfind(&key, &map->compiled_tree, compare_regions);
     return found ? *found : NULL;
 }
 
@@ -34,9 +28,9 @@ struct region *code_map_find(const struct code_map *map, uint64_t address)
     return find_overlap(map, address, address + 1);
 }
 
-static struct site **recent_slot(const struct code_map *map, uint64_t key)
+static void **tree_of(struct code_map *map, const struct region *region)
 {
-    return &map->recent_sites[key * UINT64_C(0x9e3779b97f4a7c15) >> (64 - RECENT_SITE_BITS)];
+    return region->binary ? &map->file_tree : &map->compiled_tree;
 }
 
 static void forget_sites(struct code_map *map, struct region *region)
@@ -44,19 +38,16 @@ static void forget_sites(struct code_map *map, struct region *region)
     while (region->sites) {
         struct site *site = region->sites;
         region->sites = site->next;
-        if (map->sites) {
-            *recent_slot(map, site->key) = NULL;
-            (void)hmdel(map->sites, site->key);
-        }
+        word_table_remove(&map->sites, site->key);
         arrfree(site->frames);
         free(site);
     }
-    hmfree(region->functions);
+    word_table_deinit(&region->functions);
 }
 
 void code_map_remove(struct code_map *map, struct region *region)
 {
-    tdelete(region, &map->regions, compare_regions);
+    tdelete(region, tree_of(map, region), compare_regions);
     forget_sites(map, region);
     for (size_t i = 0; region->binary && i < arrlenu(map->file_regions); i++)
         if (map->file_regions[i] == region)
@@ -97,8 +88,8 @@ void code_map_add(struct code_map *map, const struct region *region)
     struct region *copy = xcalloc(1, sizeof *copy);
     *copy = *region;
     copy->sites = NULL;
-    copy->functions = NULL;
-    tsearch(copy, &map->regions, compare_regions);
+    copy->functions = (struct word_table){0};
+    tsearch(copy, tree_of(map, copy), compare_regions);
     if (copy->binary)
         arrput(map->file_regions, copy);
 }
@@ -118,11 +109,10 @@ void code_map_release(struct code_map *map)
 {
     if (--map->users)
         return;
-    hmfree(map->sites); // at once, since the user is waiting
+    word_table_deinit(&map->sites); // at once, since the user is waiting
     for (struct region *region; (region = find_overlap(map, 0, UINT64_MAX));)
         code_map_remove(map, region);
     arrfree(map->file_regions);
-    free(map->recent_sites);
     hmfree(map->modules);
     free(map);
 }
@@ -203,16 +193,21 @@ static uint64_t site_key(uint64_t pc, bool interrupted)
 
 struct site *code_map_cached_site(struct code_map *map, uint64_t pc, bool interrupted)
 {
-    uint64_t key = site_key(pc, interrupted);
-    if (!map->recent_sites)
-        map->recent_sites = xcalloc(1U << RECENT_SITE_BITS, sizeof(struct site *));
-    struct site **recent = recent_slot(map, key);
-    if (*recent && (*recent)->key == key)
-        return *recent;
-    struct site *site = hmget(map->sites, key);
-    if (site)
-        *recent = site;
-    return site;
+    return (struct site *)word_table_get(&map->sites, site_key(pc, interrupted));
+}
+
+void code_map_prefetch_sites(const struct code_map *map, const uint64_t *addresses, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        word_table_prefetch(&map->sites, site_key(addresses[i], false));
+    for (size_t i = 0; i < count; i++) {
+        const struct site *site =
+            (const void *)word_table_get(&map->sites, site_key(addresses[i], false));
+        if (site) {
+            __builtin_prefetch(site);
+            __builtin_prefetch(&site->only_frame);
+        }
+    }
 }
 
 struct site *code_map_cache_site(struct code_map *map, uint64_t pc, bool interrupted,
@@ -222,8 +217,7 @@ struct site *code_map_cache_site(struct code_map *map, uint64_t pc, bool interru
     struct site *copy = xcalloc(1, sizeof *copy);
     *copy = *site;
     copy->key = key;
-    *recent_slot(map, key) = copy;
-    hmput(map->sites, key, copy);
+    word_table_put(&map->sites, key, (uintptr_t)copy);
     copy->next = site->region->sites;
     site->region->sites = copy;
     return copy;

@@ -2,16 +2,13 @@
 // always describes the moment of the sample in hand, however often addresses are reused.
 #pragma once
 
+#include "base/word_table.h"
 #include "recorder/code/binaries.h"
 
 enum region_kind {
     REGION_NATIVE,
     REGION_PRECOMPILED,
     REGION_COMPILED
-};
-
-struct function_by_method {
-    uint32_t key, value;
 };
 
 struct region {
@@ -22,7 +19,7 @@ struct region {
     struct span code;               // of a native region, from `start` on
     struct compiled_code *compiled; // owned; one allocation
     struct site *sites;
-    struct function_by_method *functions; // of a precompiled region: those named so far
+    struct word_table functions; // of a precompiled region: those named so far
 };
 
 // What is known of one address that a stack has passed through.
@@ -47,10 +44,10 @@ struct site {
 
 struct code_map {
     unsigned users; // a forked child uses its parent's until it changes anything
-    void *regions;  // a search tree
+    // Search trees. Most addresses are in files, of which there are few.
+    void *file_tree, *compiled_tree;
     struct region **file_regions;
-    struct site_by_key *sites;
-    struct site **recent_sites; // in front of that table: the program keeps evicting it from cache
+    struct word_table sites;
     struct row_by_id *modules;
     uint64_t runtime_address;
     uint16_t runtime_major;
@@ -83,5 +80,7 @@ struct module_row *code_map_module(struct code_map *map, uint64_t id);
 
 // An interrupted thread's pc, and a return address that is the same number, are different sites.
 struct site *code_map_cached_site(struct code_map *map, uint64_t pc, bool interrupted);
+// Brings the sites of these return addresses into the cache together, rather than one by one.
+void code_map_prefetch_sites(const struct code_map *map, const uint64_t *addresses, size_t count);
 NEVER_NULL struct site *code_map_cache_site(struct code_map *map, uint64_t pc, bool interrupted,
                                             const struct site *site);

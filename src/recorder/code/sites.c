@@ -147,16 +147,16 @@ static uint32_t precompiled_frame(const struct site *site, struct describer *des
     if (code.kind != PRECOMPILED_METHOD)
         return profile_label_frame(describer->profile, CODE_LABEL, "[stub]");
     struct binary *definer = code.definer ? binaries_find_image(binary->owner, code.definer) : NULL;
-    struct described_method method = {hmget(site->region->functions, code.method_index),
-                                      binary_precompiled_row(definer ? definer : binary),
-                                      definer ? code.token : 0};
+    struct described_method method = {
+        (uint32_t)word_table_get(&site->region->functions, code.method_index),
+        binary_precompiled_row(definer ? definer : binary), definer ? code.token : 0};
     if (!method.function) {
         buffer_truncate(&describer->name, 0);
         managed_image_code_name(binary->managed, &code, &describer->name);
         struct profile_function named = {buffer_text(&describer->name), method.row->module,
                                          method.token};
         method.function = profile_function(describer->profile, &named);
-        hmput(site->region->functions, code.method_index, method.function);
+        word_table_put(&site->region->functions, code.method_index, method.function);
     }
     return managed_frame(describer->profile, &method, CODE_PRECOMPILED,
                          managed_image_il_offset(binary->managed, &code, rva));
