@@ -26,7 +26,8 @@ struct http_client;
 struct http_client *http_client_new(struct error *error);
 void http_client_free(struct http_client *client);
 
-// Follows redirects, but never from HTTPS to HTTP. `error` is set for all but HTTP_RECEIVED.
+// The address is an http or https one. Follows redirects, but never from HTTPS to HTTP.
+// `error` is set for all but HTTP_RECEIVED.
 enum http_result http_get(struct http_client *client, const struct http_request *request,
                           struct buffer *body, struct error *error);
 

@@ -66,6 +66,16 @@ static int tell_progress(void *context, curl_off_t total, curl_off_t received, c
     return 0;
 }
 
+// The variables that .NET and OpenSSL read. The curl program reads them, but libcurl does not.
+static void choose_authorities(struct http_client *client)
+{
+    const char *file = getenv("SSL_CERT_FILE"), *folder = getenv("SSL_CERT_DIR");
+    if (file && *file)
+        client->easy_setopt(client->handle, CURLOPT_CAINFO, file);
+    if (folder && *folder)
+        client->easy_setopt(client->handle, CURLOPT_CAPATH, folder);
+}
+
 struct http_client *http_client_new(struct error *error)
 {
     struct http_client *client = xcalloc(1, sizeof *client);
@@ -73,6 +83,7 @@ struct http_client *http_client_new(struct error *error)
         free(client);
         return NULL;
     }
+    choose_authorities(client);
     CURL *handle = client->handle;
     client->easy_setopt(handle, CURLOPT_USERAGENT, "clrlens/" CLRLENS_VERSION);
     client->easy_setopt(handle, CURLOPT_ERRORBUFFER, client->detail);
@@ -116,10 +127,6 @@ enum http_result http_get(struct http_client *client, const struct http_request 
                           struct buffer *body, struct error *error)
 {
     bool secure = pattern_matches("https://*", request->url);
-    if (!secure && !pattern_matches("http://*", request->url)) {
-        error_format(error, "only http and https addresses are downloaded");
-        return HTTP_FAILED;
-    }
     struct transfer transfer = {request, body};
     struct curl_slist header = {(char *)request->header};
     CURL *handle = client->handle;

@@ -1,6 +1,5 @@
 #include "os/http.h"
 
-#include "base/pattern.h"
 #include "os/system_windows.h"
 #include <wchar.h>
 #include <wincrypt.h>
@@ -157,10 +156,6 @@ static bool download(HINTERNET source, const struct http_request *request, struc
 enum http_result http_get(struct http_client *client, const struct http_request *request,
                           struct buffer *body, struct error *error)
 {
-    if (!pattern_matches("https://*", request->url) && !pattern_matches("http://*", request->url)) {
-        error_format(error, "only http and https addresses are downloaded");
-        return HTTP_FAILED;
-    }
     struct exchange exchange CLEANUP(exchange_deinit) = {0};
     if (!exchange_init(&exchange, client, L"GET", request->url) ||
         (request->header && !add_header(&exchange, request->header)) ||

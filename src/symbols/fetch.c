@@ -1,5 +1,6 @@
 #include "symbols/fetch.h"
 
+#include "base/pattern.h"
 #include "base/table.h"
 #include "base/text.h"
 #include "os/file.h"
@@ -75,6 +76,8 @@ static enum fetch_outcome fail(struct fetcher *fetcher, const char *url, const c
 static enum fetch_outcome download(struct fetcher *fetcher, struct http_request request,
                                    struct buffer *body)
 {
+    if (!pattern_matches("https://*", request.url) && !pattern_matches("http://*", request.url))
+        return fail(fetcher, request.url, "only http and https addresses are downloaded");
     struct span authority = url_authority(request.url);
     AUTO_FREE char *host = xasprintf("%.*s", (int)authority.size, (const char *)authority.data);
     if (shgeti(fetcher->silent, host) >= 0)

@@ -1,4 +1,4 @@
-// Downloads symbol files and source into the cache. This is the only code that uses the network.
+// Downloads symbol files and source into the cache.
 // A file enters the cache in one rename, after it has been checked, so readers and other fetches
 // need no lock.
 #pragma once

@@ -10,6 +10,7 @@ from urllib.parse import unquote
 
 from harness import LATEST, PROGRAMS, clrlens, compile_csharp, record, run
 from harness.paths import CACHE
+from harness.tls import secure
 
 SOURCE = (PROGRAMS / "Lines.cs").read_text(encoding="utf-8")
 NATIVE_SOURCE = """\
@@ -110,11 +111,13 @@ def status_of(recording, module, *options, **how):
 class Server(ThreadingHTTPServer):
     """Serves `files` on loopback. A value is bytes, or a function that is given the handler."""
 
-    def __init__(self):
+    def __init__(self, certificate=None):
         super().__init__(("127.0.0.1", 0), Handler)
+        if certificate:
+            secure(self, certificate)
         self.files = {}
         self.requests = []
-        self.url = f"http://127.0.0.1:{self.server_port}"
+        self.url = f"{'https' if certificate else 'http'}://127.0.0.1:{self.server_port}"
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -139,8 +142,8 @@ class Handler(BaseHTTPRequestHandler):
 
 
 @contextmanager
-def serving():
-    with Server() as server:
+def serving(certificate=None):
+    with Server(certificate) as server:
         threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
         yield server
         server.shutdown()

@@ -11,16 +11,17 @@ from pathlib import Path
 
 import pytest
 
-from harness import LATEST, clrlens, record
+from harness import LATEST, clrlens, record, run
+from harness.tls import self_signed
 from symbol_support import (SOURCE, build_elsewhere, build_id, build_native, hottest, line_of,
                             listing, pdb_id, pdb_key, record_native, record_without_pdb, serving,
                             split_debug_file, status_of)
 
 
-def fetch(recording, server, *options, path="srv*{0}", **how):
+def fetch(recording, server, *options, path="srv*{0}", env=None, **how):
     """Names a server, which keeps the public ones out. So does the proxy, should that fail."""
     assert "{0}" in path
-    env = {"no_proxy": "127.0.0.1", "https_proxy": server.url, "_NT_SYMBOL_PATH": ""}
+    env = {"no_proxy": "127.0.0.1", "https_proxy": server.url, "_NT_SYMBOL_PATH": "", **(env or {})}
     return clrlens("symbols", "fetch", recording.path, "--symbol-path", path.format(server.url),
                    *options, env=env, **how)
 
@@ -67,6 +68,38 @@ def test_old_recording_gains_lines(recording, pdb, server, cache):
     server.requests.clear()
     fetch(recording, server)
     assert pdb_key(pdb) not in dict(server.requests)
+
+
+@pytest.mark.parametrize("variable", ["SSL_CERT_FILE", "SSL_CERT_DIR"])
+def test_https_with_a_trusted_certificate(recording, pdb, cache, tmp_path, variable):
+    certificate = self_signed(tmp_path / "trusted")
+    run("openssl", "rehash", certificate.parent)
+    trusted = certificate if variable == "SSL_CERT_FILE" else certificate.parent
+    with serving(certificate) as server:
+        server.files[pdb_key(pdb)] = pdb.read_bytes()
+        assert "1 fetched" in fetch(recording, server, env={variable: trusted}).stderr
+    assert (cache / "clrlens/symbols" / pdb_key(pdb)).read_bytes() == pdb.read_bytes()
+    assert hottest(recording)["line"] == line_of("heavy")
+
+
+@pytest.mark.parametrize("fault", ["unknown authority", "other name"])
+def test_https_with_a_wrong_certificate_asks_nothing(recording, cache, tmp_path, fault):
+    trusted = self_signed(tmp_path / "trusted", "DNS:other.invalid")
+    with serving(trusted if fault == "other name" else self_signed(tmp_path / "own")) as server:
+        result = fetch(recording, server, env={"SSL_CERT_FILE": trusted}, status=1)
+    assert "certificate" in result.stderr
+    assert not server.requests and not files_in(cache)
+
+
+def test_https_is_not_left_for_http(recording, pdb, server, cache, tmp_path):
+    certificate = self_signed(tmp_path / "trusted")
+    server.files["plain"] = pdb.read_bytes()
+    with serving(certificate) as first:
+        first.files[pdb_key(pdb)] = lambda handler: handler.answer(
+            302, b"", {"Location": f"{server.url}/plain"})
+        fetch(recording, first, env={"SSL_CERT_FILE": certificate}, status=1)
+    assert pdb_key(pdb) in dict(first.requests)
+    assert not server.requests and not files_in(cache)
 
 
 def test_the_runtime_and_its_core_library_are_asked_for(recording, server):
