@@ -232,6 +232,14 @@ def test_ps_and_attach(program):
         assert server.returncode == 0
 
 
+@pytest.mark.parametrize("name, word", [
+    (r".\plain.clens", r".\plain.clens"), ("a & b.clens", '"a & b.clens"'),
+    ("it's $5.clens", "'it''s $5.clens'")])
+def test_the_next_command_is_quoted_for_windows(name, word):
+    result = clrlens("record", "-o", name, "--", *puppet("busy=100", runtime=NET))
+    assert f"Next: clrlens report {word}" in result.stderr
+
+
 def test_push():
     server = Pyroscope().start()
     try:
