@@ -21,5 +21,3 @@ bool checkup_library(const char *path, struct error *error);
 
 // The folder of the `dotnet` that a shell would run, or NULL. The caller frees it.
 char *checkup_dotnet_folder(void);
-// The names in a folder, sorted as versions, in an stb_ds array. The caller frees it and them.
-char **checkup_list_folder(const char *folder);

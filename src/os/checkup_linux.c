@@ -1,13 +1,11 @@
 #include "os/checkup.h"
 
-#include "base/table.h"
 #include "base/text.h"
 #include "os/clock.h"
 #include "os/cpu_timer.h"
 #include "os/guest.h"
 #include "os/peek.h"
 #include "os/perf_events.h"
-#include <dirent.h>
 #include <dlfcn.h>
 #include <unistd.h>
 
@@ -53,7 +51,7 @@ static void check_perf_events(checkup_reporter *report, void *context)
         report(context, HEALTH_GOOD, "kernel frames", "they have names", NULL);
     else
         report(context, HEALTH_LIMITED, "kernel frames", "they show as one frame, [kernel]",
-               "run 'sudo sysctl kernel.kptr_restrict=0'");
+               "run 'sudo sysctl kernel.kptr_restrict=0 kernel.perf_event_paranoid=1'");
 }
 
 static void ignore_interruption(const struct interruption *interruption)
@@ -104,17 +102,4 @@ char *checkup_dotnet_folder(void)
             return path_folder(program);
     }
     return NULL;
-}
-
-char **checkup_list_folder(const char *folder)
-{
-    char **names = NULL;
-    AUTO_FREE struct dirent **entries = NULL;
-    int count = scandir(folder, &entries, NULL, versionsort);
-    for (int i = 0; i < count; i++) {
-        if (entries[i]->d_name[0] != '.')
-            arrput(names, xstrdup(entries[i]->d_name));
-        free(entries[i]);
-    }
-    return names;
 }

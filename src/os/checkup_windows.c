@@ -1,10 +1,8 @@
 #include "os/checkup.h"
 
-#include "base/table.h"
 #include "base/text.h"
 #include "os/clock.h"
 #include "os/cpu_timer.h"
-#include "os/folder_listing.h"
 #include "os/process_windows.h"
 #include "os/system_windows.h"
 
@@ -52,24 +50,4 @@ char *checkup_dotnet_folder(void)
 {
     AUTO_FREE char *program = program_find("dotnet");
     return program ? path_folder(program) : NULL;
-}
-
-static void add_name(void *names, const char *name)
-{
-    arrput(*(char ***)names, xstrdup(name));
-}
-
-static int compare_versions(const void *left, const void *right)
-{
-    return CompareStringA(LOCALE_INVARIANT, SORT_DIGITSASNUMBERS, *(char *const *)left, -1,
-                          *(char *const *)right, -1) -
-           CSTR_EQUAL;
-}
-
-char **checkup_list_folder(const char *folder)
-{
-    char **names = NULL;
-    folder_each_name(folder, add_name, (void *)&names);
-    array_sort(names, compare_versions);
-    return names;
 }

@@ -122,9 +122,11 @@ bool folder_create(const char *path, struct error *error)
 
 static FILE *open_temporary(struct output_file *file)
 {
-    AUTO_FREE char *folder = path_folder(file->path);
+    const char *slash = strrchr(file->path, '/'); // here a backslash is part of a name
+    int folder = slash ? (int)(slash - file->path) + 1 : 0;
     for (unsigned attempt = 0;; attempt++) {
-        char *path = xasprintf("%s/.clrlens-%d-%u.tmp", folder, (int)getpid(), attempt);
+        char *path =
+            xasprintf("%.*s.clrlens-%d-%u.tmp", folder, file->path, (int)getpid(), attempt);
         FILE *stream = fopen(path, "wbxe");
         if (stream) {
             file->temporary_path = path;

@@ -28,7 +28,5 @@ void child_wait(struct child *child);
 // After a Ctrl-C that killed the program, this kills us the same way, so that a script stops too.
 void child_deinit(struct child *child);
 
-// The path of the running clrlens. The caller frees it.
-char *own_program_path(void);
-// The path of a file that is installed with clrlens, such as the agent. The caller frees it.
+// Where the agent should be, going by the path of the running clrlens. The caller frees it.
 char *agent_library_path(void);

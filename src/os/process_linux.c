@@ -151,7 +151,7 @@ void child_deinit(struct child *child)
     pthread_sigmask(SIG_UNBLOCK, &interrupt, NULL);
 }
 
-char *own_program_path(void)
+static char *own_program_path(void)
 {
     char *path = realpath("/proc/self/exe", NULL);
     return path ? path : xstrdup("clrlens");

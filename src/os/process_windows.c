@@ -177,7 +177,7 @@ void child_deinit(struct child *child)
     child->handle = OS_NO_FILE;
 }
 
-char *own_program_path(void)
+static char *own_program_path(void)
 {
     AUTO_FREE wchar_t *path = xcalloc(LONGEST_PATH, sizeof *path);
     return narrow_of(GetModuleFileNameW(NULL, path, LONGEST_PATH) ? path : L"clrlens.exe");

@@ -26,6 +26,10 @@ struct target {
 void target_init(struct target *target, uint32_t pid);
 void target_deinit(struct target *target);
 
+// This system's part of the advice for two states: how else to run clrlens, and what else the
+// runtime needs to open its diagnostics server (which is empty, or starts with a comma).
+extern const char target_advice_for_rights[], target_advice_for_diagnostics[];
+
 // Every process, as an stb_ds array that the caller frees.
 uint32_t *target_list_pids(void);
 

@@ -154,16 +154,8 @@ void target_init(struct target *target, uint32_t pid)
     target->state = find_endpoint(target);
 }
 
-void target_deinit(struct target *target)
-{
-    array_each (word, target->command)
-        free(*word);
-    arrfree(target->command);
-    free(target->user);
-    free(target->runtime);
-    free(target->endpoint);
-    os_file_close(target->folder);
-}
+const char target_advice_for_rights[] = "as root (with CAP_SYS_PTRACE in a container)";
+const char target_advice_for_diagnostics[] = ", and with a TMPDIR that it can write to";
 
 uint32_t *target_list_pids(void)
 {

@@ -111,15 +111,8 @@ void target_init(struct target *target, uint32_t pid)
     target->state = !process ? TARGET_FOREIGN : has_endpoint ? TARGET_READY : TARGET_NO_DIAGNOSTICS;
 }
 
-void target_deinit(struct target *target)
-{
-    array_each (word, target->command)
-        free(*word);
-    arrfree(target->command);
-    free(target->user);
-    free(target->runtime);
-    free(target->endpoint);
-}
+const char target_advice_for_rights[] = "as an administrator";
+const char target_advice_for_diagnostics[] = "";
 
 uint32_t *target_list_pids(void)
 {

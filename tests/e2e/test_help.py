@@ -42,6 +42,15 @@ def test_examples_use_options_that_exist():
                 assert not word.startswith("-") or word == "-" or word in options, line
 
 
+def test_doctor_lists_runtimes_in_order(tmp_path):
+    versions = ["6.0.36", "8.0.9", "8.0.31", "10.0.0-rc.2", "10.0.12"]
+    for version in versions:
+        (tmp_path / "shared/Microsoft.NETCore.App" / version).mkdir(parents=True)
+    (tmp_path / "dotnet").touch(0o755)
+    found = clrlens("doctor", env={"PATH": tmp_path}).stdout
+    assert re.findall(r"\.NET (\S+):", found) == versions
+
+
 def test_mistakes():
     assert "did you mean 'report'" in clrlens("reprot", status=2).stderr
     assert "did you mean 'symbols fetch'" in clrlens("symbols", "fech", status=2).stderr

@@ -1,6 +1,7 @@
 #include "base/table.h"
 #include "cli/command.h"
 #include "os/checkup.h"
+#include "os/folder_listing.h"
 #include "recorder/launch.h"
 #include "views/output.h"
 #include "wire/records.h"
@@ -29,14 +30,33 @@ static void check_agent(struct examination *examination)
         report(examination, HEALTH_GOOD, "agent", path, NULL);
     else
         report(examination, HEALTH_BROKEN, "agent", error.message,
-               "install clrlens again, and keep its bin and lib folders side by side");
+               "install clrlens again, and keep its files and folders together");
+}
+
+static void add_version(void *versions, const char *name)
+{
+    if (*name >= '0' && *name <= '9')
+        arrput(*(char ***)versions, xstrdup(name));
+}
+
+static int compare_versions(const void *left, const void *right)
+{
+    char *a = *(char *const *)left, *b = *(char *const *)right;
+    for (;; a++, b++) {
+        int order = compare_u64(strtoul(a, &a, 10), strtoul(b, &b, 10));
+        if (order || *a != '.' || *b != '.')
+            return order ? order : strcmp(a, b);
+    }
 }
 
 static void check_runtimes(struct examination *examination)
 {
     AUTO_FREE char *root = checkup_dotnet_folder();
     AUTO_FREE char *folder = root ? xasprintf("%s/shared/Microsoft.NETCore.App", root) : NULL;
-    AUTO_ARRAY char **versions = folder ? checkup_list_folder(folder) : NULL;
+    AUTO_ARRAY char **versions = NULL;
+    if (folder)
+        folder_each_name(folder, add_version, (void *)&versions);
+    array_sort(versions, compare_versions);
     if (!versions)
         report(examination, HEALTH_LIMITED, ".NET", "no runtime was found through PATH",
                "install .NET 8 or later; a self-contained program needs none");
