@@ -69,7 +69,8 @@ static bool judge_frames(struct folder *folder)
         struct frame_part *part = &folder->frames[i];
         *part = (struct frame_part){ROLE_PRIMITIVE, .is_inlined = frame.kind == CODE_INLINED,
                                     .shown = i};
-        part->is_managed = frame.kind >= CODE_PRECOMPILED && frame.kind <= CODE_DYNAMIC;
+        part->is_managed = (frame.kind >= CODE_PRECOMPILED && frame.kind <= CODE_DYNAMIC) ||
+                           frame.kind == CODE_TRACED;
         if (!part->is_managed)
             continue;
         struct judged *function = &functions[frame.function];

@@ -116,8 +116,8 @@ const char *profile_event_name(enum profile_event event)
 const char *code_kind_name(enum code_kind kind)
 {
     static const char *const names[CODE_KIND_COUNT] = {
-        "other",   "unknown", "precompiled", "tier 0",  "optimized", "inlined",
-        "dynamic", "GC",      "JIT",         "runtime", "native",    "kernel"};
+        "other", "unknown", "precompiled", "tier 0", "optimized", "inlined", "dynamic",
+        "GC",    "JIT",     "runtime",     "native", "kernel",    "traced"};
     return names[kind];
 }
 

@@ -31,6 +31,7 @@ enum code_kind {
     CODE_RUNTIME,
     CODE_NATIVE,
     CODE_KERNEL,
+    CODE_TRACED, // a traced method, over all the tiers that it ran in
     CODE_KIND_COUNT
 };
 

@@ -16,6 +16,7 @@ def test_the_tree_is_exact_through_recursion_and_exceptions(runtime, optimize):
     assert traced.result.stdout == "6765\n"
     assert traced.calls["Scenes.Fibonacci(int)"] == 21_891
     assert traced.calls["Scenes.Awaiting()"] == 1
+    assert traced.functions["Scenes.Calls()"]["kind"] == ("traced" if optimize else "tier 0")
     raw = {row["name"]: row["calls"]
            for row in traced.report("functions", "--raw-frames")["functions"]}
     assert raw["Scenes.Awaiting()"] == 1 and raw["Scenes.Awaiting() [async step]"] == 3

@@ -48,7 +48,7 @@ static uint32_t frame_of(struct trace *trace, uint32_t id)
         struct profile_function function = {buffer_text(&name),
                                             trace->modules[method->module->plan_id], method->token};
         struct profile_frame frame = {profile_function(&trace->profile, &function),
-                                      method->is_debuggable ? CODE_TIER0 : CODE_OPTIMIZED,
+                                      method->is_debuggable ? CODE_TIER0 : CODE_TRACED,
                                       NO_IL_OFFSET};
         method->frame = profile_frame(&trace->profile, &frame);
     }

@@ -140,7 +140,8 @@ static void write_meta(struct json_writer *json, const struct profile_info *info
         [CODE_LABEL] = "grey",        [CODE_UNKNOWN] = "grey",    [CODE_PRECOMPILED] = "blue",
         [CODE_TIER0] = "magenta",     [CODE_OPTIMIZED] = "green", [CODE_INLINED] = "lightgreen",
         [CODE_DYNAMIC] = "lightblue", [CODE_GC] = "orange",       [CODE_JIT] = "purple",
-        [CODE_RUNTIME] = "yellow",    [CODE_NATIVE] = "brown",    [CODE_KERNEL] = "red"};
+        [CODE_RUNTIME] = "yellow",    [CODE_NATIVE] = "brown",    [CODE_KERNEL] = "red",
+        [CODE_TRACED] = "green"};
     json_open_object(json, "meta");
     json_put_number(json, "version", GECKO_VERSION);
     json_put_number(json, "preprocessedProfileVersion", PROCESSED_VERSION);
