@@ -34,8 +34,7 @@ void describe_code(struct packet *packet, clr_id function, struct clr_code_range
                    bool is_dynamic)
 {
     struct code_header header CLEANUP(code_header_deinit);
-    code_header_read(&header, ((const uint64_t *)range.start)[-1], range.start, function,
-                     is_dynamic);
+    code_header_read(&header, &(struct code_body){function, range.start, ((const uint64_t *)range.start)[-1], is_dynamic});
     struct inline_reader tree = inline_reader_of(header.inline_tree);
     bool has_inlinees = inline_next_node(&tree) && tree.nodes_left;
 

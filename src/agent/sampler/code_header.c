@@ -9,9 +9,11 @@
 #include "os/peek.h"
 
 enum {
+    SMALLEST_PAGE = 4096,
     FIRST_COPY = 1024, // enough for most methods
     LARGEST_COPY = 1 << 20,
     LARGEST_UNWIND_DATA = 1 << 16,
+    NEWEST_TESTED_RUNTIME = 10,
     HAS_PATCHPOINTS = 1,
     HAS_INLINE_TREE = 2
 };
@@ -21,18 +23,25 @@ enum {
 struct reading {
     struct code_header *header;
     clr_id function;
-    uint32_t thread;
     uint64_t debug_info;
 };
 
-// The size of a structure is known only once it is parsed, so this copies more until that works.
-static bool copy_and_parse(struct reading *reading, uint64_t address, uint8_t **copy,
-                           bool (*parse)(struct reading *, struct cursor *))
+typedef bool parser(struct reading *, struct cursor *);
+
+// The size of a structure is known only once it is parsed, so this takes in more until that works.
+// A copy costs a system call. If the first byte is sure to be there, so is the rest of its page.
+static bool fetch_and_parse(struct reading *reading, uint64_t address, bool is_there,
+                            uint8_t **copy, parser *parse)
 {
+    if (is_there) {
+        struct cursor in = cursor_of(span_of((const void *)address, SMALLEST_PAGE - address % SMALLEST_PAGE));
+        if (parse(reading, &in) && !in.failed)
+            return true;
+    }
     for (size_t size = FIRST_COPY; size <= LARGEST_COPY; size *= 4) {
         free(*copy);
         *copy = malloc(size);
-        size_t copied = *copy ? peek_memory(reading->thread, address, size, *copy) : 0;
+        size_t copied = *copy ? peek_memory(guest_thread_id(), address, size, *copy) : 0;
         struct cursor in = cursor_of(span_of(*copy, copied));
         bool believed = parse(reading, &in);
         if (!in.failed || !believed || copied < size)
@@ -135,36 +144,52 @@ static bool parse_debug_info(struct reading *reading, struct cursor *in)
     return true;
 }
 
-static void copy_unwind_data(const struct reading *reading, uintptr_t start)
+static bool parse_unwind_data(struct reading *reading, struct cursor *in)
 {
-    struct code_header *header = reading->header;
-    struct span table = header->functions;
+    struct span table = reading->header->functions;
     uint32_t first = unwind_data_of(table, 0);
-    uint32_t last = unwind_data_of(table, table.size - runtime_function_size);
-    size_t size = min_u64((uint64_t)(last - first) + FIRST_COPY, LARGEST_COPY);
-    header->body_start = word_at(table, 0);
-    header->unwind_copy = table.size ? malloc(size) : NULL;
-    size = header->unwind_copy ? peek_memory(reading->thread, start - header->body_start + first,
-                                             size, header->unwind_copy)
-                               : 0;
-    header->heap = span_of((const void *)((uintptr_t)header->unwind_copy - first), first + size);
-    if (!size)
-        header->functions = (struct span){0};
+    reading->header->heap =
+        span_of((const void *)((uintptr_t)in->bytes.data - first), first + in->bytes.size);
+    cursor_skip(in, unwind_data_of(table, table.size - runtime_function_size) - first);
+    // Data that is cut short comes back empty.
+    if (!machine_unwind_data(cursor_rest(in)).size)
+        cursor_fail(in);
+    return true;
 }
 
-void code_header_read(struct code_header *header, uint64_t address, uintptr_t start,
-                      clr_id function, bool is_dynamic)
+// Whether a header that names its function can be trusted to point at memory that exists.
+static bool is_firm(const struct code_body *body)
+{
+    return !body->may_be_freed && sampler.runtime_major <= NEWEST_TESTED_RUNTIME;
+}
+
+// Headers are allocated one after another, so most lie in the page where the last one was found.
+static bool read_header(struct reading *reading, const struct code_body *body)
+{
+    static _Atomic uint64_t last_page = UINT64_MAX;
+    uint64_t page = body->header_address / SMALLEST_PAGE;
+    if (!fetch_and_parse(reading, body->header_address, is_firm(body) && page == last_page,
+                         &reading->header->header_copy, parse_header))
+        return false;
+    last_page = page;
+    return true;
+}
+
+void code_header_read(struct code_header *header, const struct code_body *body)
 {
     *header = (struct code_header){0};
-    struct reading reading = {header, function, guest_thread_id()};
-    if (sampler.runtime_major > NEWEST_RUNTIME ||
-        !copy_and_parse(&reading, address, &header->header_copy, parse_header)) {
+    struct reading reading = {header, body->function};
+    if (sampler.runtime_major > NEWEST_RUNTIME || !read_header(&reading, body)) {
         header->functions = (struct span){0};
         return;
     }
-    copy_unwind_data(&reading, start);
-    if (!is_dynamic && reading.debug_info &&
-        !copy_and_parse(&reading, reading.debug_info, &header->debug_copy, parse_debug_info))
+    header->body_start = word_at(header->functions, 0);
+    if (header->functions.size &&
+        !fetch_and_parse(&reading, body->start - header->body_start + unwind_data_of(header->functions, 0),
+                         is_firm(body), &header->unwind_copy, parse_unwind_data))
+        header->functions = (struct span){0};
+    if (!body->is_dynamic && reading.debug_info &&
+        !fetch_and_parse(&reading, reading.debug_info, is_firm(body), &header->debug_copy, parse_debug_info))
         header->inline_tree = header->bounds = (struct span){0};
 }
 

@@ -1,8 +1,8 @@
 // The runtime keeps a header before each method that it compiles, which leads to its unwind data,
 // its native-to-IL map and its inline tree. The profiling interface gives only the map, at the
 // price of kilobytes a method, and the tree would take an event session that slows every start.
-// The layout is private, so it is read only on known runtimes, only through copies that cannot
-// fault, and believed only where it names the function that it should.
+// The layout is private, so it is read only on known runtimes, only in ways that cannot fault, and
+// believed only where it names the function that it should.
 #pragma once
 
 #include "agent/sampler/sampler.h"
@@ -17,9 +17,16 @@ struct code_header {
     uint8_t *header_copy, *unwind_copy, *debug_copy;
 };
 
-// `address` is the word before the code. What cannot be believed is left empty.
-void code_header_read(struct code_header *header, uint64_t address, uintptr_t start,
-                      clr_id function, bool is_dynamic);
+struct code_body {
+    clr_id function;
+    uintptr_t start;
+    uint64_t header_address; // the word before the code
+    bool is_dynamic;
+    bool may_be_freed; // at any moment
+};
+
+// What cannot be believed is left empty.
+void code_header_read(struct code_header *header, const struct code_body *body);
 void code_header_deinit(struct code_header *header);
 
 // The contents of CODE_PART_UNWIND.
