@@ -64,7 +64,7 @@ void recording_file_deinit(struct recording_file *file)
     if (file->writer)
         recording_writer_close(file->writer, NULL);
     if (file->is_new)
-        remove(file->path);
+        file_delete(file->path);
     free(file->path);
 }
 

@@ -55,7 +55,7 @@ void recording_series_save(struct recording_series *series, struct profile *prof
     recording_file_save(&series->file, profile);
     while (arrlenu(series->finished) &&
            series->finished_size + size_of(&series->file) > series->cap) {
-        remove(series->finished[0].path);
+        file_delete(series->finished[0].path);
         series->finished_size -= series->finished[0].size;
         series->removed_count++;
         free(series->finished[0].path);

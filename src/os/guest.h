@@ -15,6 +15,8 @@ static inline void restore_errno(const int *kept)
 
 // Safe in a signal handler.
 uint32_t guest_thread_id(void);
+// The same without a system call each time, and not for a signal handler.
+uint32_t guest_remembered_thread_id(void);
 
 // Starts a detached thread that takes none of the program's signals.
 bool guest_start_thread(void *(*run)(void *));

@@ -16,6 +16,26 @@ uint32_t guest_thread_id(void)
     return (uint32_t)syscall(SYS_gettid);
 }
 
+static pthread_key_t thread_id_key;
+static bool has_thread_id_key;
+
+// Not thread-local storage, which glibc and musl give to a loaded library in different ways.
+__attribute__((constructor)) static void create_thread_id_key(void)
+{
+    has_thread_id_key = pthread_key_create(&thread_id_key, NULL) == 0;
+}
+
+uint32_t guest_remembered_thread_id(void)
+{
+    uintptr_t id = has_thread_id_key ? (uintptr_t)pthread_getspecific(thread_id_key) : 0;
+    if (id)
+        return (uint32_t)id;
+    id = guest_thread_id();
+    if (has_thread_id_key)
+        pthread_setspecific(thread_id_key, (void *)id);
+    return (uint32_t)id;
+}
+
 static bool create_thread(pthread_t *thread, void *(*run)(void *), const sigset_t *blocked)
 {
     sigset_t previous;

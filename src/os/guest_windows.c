@@ -71,6 +71,11 @@ BOOL WINAPI DllMain(HINSTANCE library, DWORD reason, void *reserved)
     return subscribe && subscribe(0, (void *)note_library, NULL, &subscription) == 0;
 }
 
+uint32_t guest_remembered_thread_id(void)
+{
+    return guest_thread_id();
+}
+
 uint32_t guest_thread_id(void)
 {
     return GetCurrentThreadId();

@@ -7,6 +7,10 @@
 #define PATIENCE_WITH_WRITER (60 * MILLISECOND)
 #define PATIENCE_WITH_MAPPINGS SECOND
 
+enum {
+    MANY_MESSAGES = 32 // each may hold an open file
+};
+
 struct queued_message {
     uint64_t time;
     uint8_t *bytes;
@@ -47,12 +51,13 @@ static struct agent_record parse(struct span bytes, os_file attachment)
     return record;
 }
 
-static void enqueue(struct agent_link *link, const struct channel_message *message)
+// Returns whether the recorder should come at once.
+static bool enqueue(struct agent_link *link, const struct channel_message *message)
 {
     struct wire_header header = parse(message->bytes, OS_NO_FILE).header;
     if (header.type == RECORD_WAKE) {
         os_file_close(message->attachment);
-        return;
+        return true;
     }
     if (header.type == RECORD_HELLO && !link->ring.control)
         ring_init(&link->ring, message->attachment);
@@ -64,22 +69,26 @@ static void enqueue(struct agent_link *link, const struct channel_message *messa
     for (; place > 0 && link->queue[place - 1].time > queued.time; place--)
         link->queue[place] = link->queue[place - 1];
     link->queue[place] = queued;
+    return arrlenu(link->queue) >= MANY_MESSAGES;
 }
 
-void agent_link_receive(struct agent_link *link)
+bool agent_link_receive(struct agent_link *link)
 {
     static uint8_t storage[CHANNEL_MAX_MESSAGE];
     struct channel_message message;
     enum channel_result result;
+    bool is_urgent = false;
     while ((result = channel_receive(&link->channel, 0, storage, sizeof storage, &message)) ==
            CHANNEL_MESSAGE)
-        enqueue(link, &message);
+        is_urgent |= enqueue(link, &message);
     link->closed = result == CHANNEL_CLOSED;
+    return is_urgent || link->closed;
 }
 
 bool agent_link_peek(struct agent_link *link, struct agent_record *record)
 {
-    bool in_ring = ring_peek(&link->ring, link->closed, &link->ring_record) == RING_READY;
+    link->ring_state = ring_peek(&link->ring, link->closed, &link->ring_record);
+    bool in_ring = link->ring_state == RING_READY;
     if (in_ring)
         *record = parse(link->ring_record, OS_NO_FILE);
     const struct queued_message *message = arrlenu(link->queue) ? link->queue : NULL;
@@ -108,12 +117,10 @@ uint64_t agent_link_complete_until(struct agent_link *link, uint64_t now)
     return mappings ? min_u64(now, max_u64(mappings, now - PATIENCE_WITH_MAPPINGS)) : now;
 }
 
-uint64_t agent_link_stalled_at(struct agent_link *link, uint64_t now)
+uint64_t agent_link_stalled_at(const struct agent_link *link, uint64_t now)
 {
-    struct span ignored;
-    return ring_peek(&link->ring, link->closed, &ignored) == RING_BUSY
-               ? max_u64(link->last_ring_time, now - PATIENCE_WITH_WRITER)
-               : UINT64_MAX;
+    return link->ring_state == RING_BUSY ? max_u64(link->last_ring_time, now - PATIENCE_WITH_WRITER)
+                                         : UINT64_MAX;
 }
 
 void agent_link_request_mappings(struct agent_link *link)

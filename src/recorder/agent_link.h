@@ -21,6 +21,7 @@ struct agent_link {
     struct runtime_state *runtime;            // NULL until its hello
 
     struct queued_message *queue; // stb_ds array, in the order of time
+    enum ring_state ring_state;   // at the last peek
     struct span ring_record;      // that was peeked; empty when the record is a message
     uint64_t last_ring_time;
 };
@@ -29,8 +30,8 @@ struct agent_link {
 NEVER_NULL struct agent_link *agent_link_new(const struct channel *channel);
 void agent_link_free(struct agent_link *link);
 
-// Takes in what is waiting on the channel.
-void agent_link_receive(struct agent_link *link);
+// Takes in what is waiting on the channel. Returns whether its records should be handled at once.
+bool agent_link_receive(struct agent_link *link);
 
 // Shows the earliest record, which stays until agent_link_consume.
 bool agent_link_peek(struct agent_link *link, struct agent_record *record);
@@ -39,7 +40,7 @@ void agent_link_consume(struct agent_link *link);
 // Each gives the time past which no record of any source should be handled yet: because news of a
 // library may still come, or because a record is half written and hides those behind it.
 uint64_t agent_link_complete_until(struct agent_link *link, uint64_t now);
-uint64_t agent_link_stalled_at(struct agent_link *link, uint64_t now);
+uint64_t agent_link_stalled_at(const struct agent_link *link, uint64_t now);
 
 void agent_link_request_timer(struct agent_link *link, uint32_t thread);
 void agent_link_request_mappings(struct agent_link *link);

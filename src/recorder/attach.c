@@ -29,16 +29,13 @@ bool attach_is_possible(const struct target *target, struct error *error)
                          "runtime; see 'clrlens ps'",
                          target->pid);
     case TARGET_FOREIGN:
-        return error_set(error,
-                         "process %u belongs to user %s; run clrlens as that user, or as root "
-                         "(with CAP_SYS_PTRACE in a container)",
-                         target->pid, target->user);
+        return error_set(error, "process %u belongs to user %s; run clrlens as that user, or %s",
+                         target->pid, target->user, target_advice_for_rights);
     case TARGET_NO_DIAGNOSTICS:
         return error_set(error,
                          "process %u has diagnostics off; restart it without "
-                         "DOTNET_EnableDiagnostics=0 or DOTNET_EnableDiagnostics_IPC=0, and with "
-                         "a TMPDIR that it can write to",
-                         target->pid);
+                         "DOTNET_EnableDiagnostics=0 or DOTNET_EnableDiagnostics_IPC=0%s",
+                         target->pid, target_advice_for_diagnostics);
     default:
         return true;
     }

@@ -11,11 +11,14 @@
 #include "wire/roles.h"
 #include <inttypes.h>
 
-// Soon enough that a deep stack is still there to be read; seldom enough to cost next to nothing.
-#define BUSY_INTERVAL (20 * MILLISECOND)
-#define IDLE_INTERVAL (100 * MILLISECOND)
+// Each drain starts with cold caches, so few large ones cost less than many small ones. But a young
+// process may be about to end, and a deep stack must be read while it is still there.
+#define SHORTEST_INTERVAL (5 * MILLISECOND)
+#define DEEP_STACK_INTERVAL (20 * MILLISECOND)
+#define LONGEST_INTERVAL (100 * MILLISECOND)
 
 enum {
+    DRAINS_PER_AGE = 8,
     NOTABLE_SHORTFALL = 50 // samples; every thread leaves part of one
 };
 
@@ -26,6 +29,8 @@ struct recorder {
     struct agent_link **agents;
     struct wait_item *waits;
     uint64_t next_drain, next_recovery;
+    uint64_t last_arrival;     // of an agent
+    bool met_deep_stack;       // in this drain
     uint64_t earlier_cpu_time; // that the kernel counted while the agent caught up
 };
 
@@ -172,6 +177,8 @@ static bool handle_next(struct recorder *recorder, uint64_t limit, uint64_t now)
         struct perf_record kernel_record;
         perf_ring_read(&recorder->perf, first_ring, &kernel_record);
         handle_kernel_record(&recorder->session, earliest, &kernel_record);
+        recorder->met_deep_stack |=
+            kernel_record.type == PERF_SAMPLE && recorder->session.unwinder.outgrew_sample;
     } else {
         handle_agent_record(&recorder->session, first_agent, &first_record);
         agent_link_consume(first_agent);
@@ -191,13 +198,30 @@ static void count_drops(struct profile_info *info, struct agent_link *agent)
     agent->dropped_events = events;
 }
 
-static void receive(struct recorder *recorder)
+static void accept_agents(struct recorder *recorder, uint64_t now)
 {
-    for (struct channel channel; channel_accept(&recorder->listener, &channel);)
+    // Asking is much cheaper than an attempt that fails.
+    if (!wait_for_any(&(struct wait_item){recorder->listener.handle}, 1, 0))
+        return;
+    for (struct channel channel; channel_accept(&recorder->listener, &channel);) {
         arrput(recorder->agents, agent_link_new(&channel));
+        recorder->last_arrival = now;
+    }
+}
+
+// Returns whether any agent should be attended to at once.
+static bool receive(struct recorder *recorder)
+{
+    bool is_urgent = false;
     array_each (agent, recorder->agents)
-        if (!(*agent)->closed)
-            agent_link_receive(*agent);
+        is_urgent |= !(*agent)->closed && agent_link_receive(*agent);
+    return is_urgent;
+}
+
+static uint64_t drain_interval(const struct recorder *recorder, uint64_t now)
+{
+    return min_u64(max_u64((now - recorder->last_arrival) / DRAINS_PER_AGE, SHORTEST_INTERVAL),
+                   recorder->met_deep_stack ? DEEP_STACK_INTERVAL : LONGEST_INTERVAL);
 }
 
 // A library whose loading went unreported would have no names for the rest of the run.
@@ -214,17 +238,19 @@ static void recover_mappings(struct recorder *recorder, uint64_t now)
 static void drain(struct recorder *recorder, bool is_last)
 {
     uint64_t now = clock_now(), limit = now;
+    accept_agents(recorder, now);
     receive(recorder); // so that a new agent has its say in the limit
     // The limit is fixed first, so that the messages received next hold all that came before it.
     array_each (agent, recorder->agents)
         limit = is_last ? now : min_u64(limit, agent_link_complete_until(*agent, now));
     receive(recorder);
-    bool was_busy = false, was_attaching = recorder->session.is_attaching;
+    bool was_attaching = recorder->session.is_attaching;
+    recorder->met_deep_stack = false;
     while (handle_next(recorder, limit, is_last ? UINT64_MAX : now))
-        was_busy = true;
+        continue;
     if (was_attaching && !recorder->session.is_attaching && recorder->perf.rings)
         recorder->earlier_cpu_time = perf_events_cpu_time(&recorder->perf);
-    recorder->next_drain = now + (was_busy ? BUSY_INTERVAL : IDLE_INTERVAL);
+    recorder->next_drain = now + drain_interval(recorder, now);
     recover_mappings(recorder, now);
 
     struct agent_record ignored;
@@ -299,7 +325,7 @@ static bool attach(struct recorder *recorder, const struct recorder_options *opt
 // A process that is exiting fails an attach in many ways, each of which would mislead.
 static bool is_ending(uint32_t pid)
 {
-    wait_for_any(&(struct wait_item){OS_NO_FILE}, 1, (int)(IDLE_INTERVAL / MILLISECOND));
+    wait_for_any(&(struct wait_item){OS_NO_FILE}, 1, (int)(LONGEST_INTERVAL / MILLISECOND));
     struct target target CLEANUP(target_deinit);
     target_init(&target, pid);
     return target.state != TARGET_READY;
@@ -327,13 +353,19 @@ bool recorder_work(struct recorder *recorder, os_file other, uint64_t deadline)
     arrput(recorder->waits, (struct wait_item){recorder->listener.handle});
     array_each (ring, recorder->perf.rings)
         arrput(recorder->waits, (struct wait_item){ring->handle});
+    size_t first_agent = arrlenu(recorder->waits);
     array_each (agent, recorder->agents)
         if (!(*agent)->closed)
             arrput(recorder->waits, (struct wait_item){(*agent)->channel.handle});
     uint64_t now = clock_now(), until = max_u64(now, min_u64(deadline, recorder->next_drain));
     wait_for_any(recorder->waits, arrlenu(recorder->waits),
                  (int)((until - now + MILLISECOND - 1) / MILLISECOND));
-    drain(recorder, false);
+    // A module's file must be taken off the channel, but may then wait for the next drain.
+    bool is_due = receive(recorder) || clock_now() >= until || recorder->session.is_attaching;
+    for (size_t i = 0; i < first_agent; i++)
+        is_due |= recorder->waits[i].ready;
+    if (is_due)
+        drain(recorder, false);
     return recorder->waits[0].ready;
 }
 

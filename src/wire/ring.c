@@ -6,14 +6,31 @@ enum {
     RECORD_ALIGNMENT = 8 // padding needs only a size and a type
 };
 
-static struct wire_header *record_at(const struct ring *ring, uint64_t position)
+static const struct {
+    uint64_t offset, size; // the size is a power of two
+} lanes[LANE_COUNT] = {{RING_DATA_OFFSET, RING_SHORT_LANE_SIZE},
+                       {RING_DATA_OFFSET + RING_SHORT_LANE_SIZE, WIRE_RING_SIZE}};
+
+static uint64_t place_in(enum ring_lane lane, uint64_t position)
 {
-    return (void *)(ring->memory.data + RING_DATA_OFFSET + position % WIRE_RING_SIZE);
+    return position & (lanes[lane].size - 1);
 }
 
-static uint64_t room_before_end(uint64_t position)
+static struct wire_header *record_at(const struct ring *ring, enum ring_lane lane,
+                                     uint64_t position)
 {
-    return WIRE_RING_SIZE - position % WIRE_RING_SIZE;
+    return (void *)(ring->memory.data + lanes[lane].offset + place_in(lane, position));
+}
+
+static uint64_t room_before_end(enum ring_lane lane, uint64_t position)
+{
+    return lanes[lane].size - place_in(lane, position);
+}
+
+static uint64_t lane_used(const struct ring *ring, enum ring_lane lane)
+{
+    uint64_t consumed = atomic_load(&ring->control->consumed[lane]);
+    return atomic_load(&ring->control->reserved[lane]) - consumed;
 }
 
 bool ring_init(struct ring *ring, os_file file)
@@ -33,28 +50,40 @@ void ring_deinit(struct ring *ring)
     *ring = (struct ring){0};
 }
 
-struct wire_header *ring_reserve(const struct ring *ring, size_t size, bool is_sample)
+static struct wire_header *reserve_in(const struct ring *ring, enum ring_lane lane, size_t size,
+                                      uint64_t limit)
 {
     struct ring_control *control = ring->control;
-    uint64_t limit = is_sample ? WIRE_RING_SIZE / 4 * 3 : WIRE_RING_SIZE;
     uint64_t space = align_up(size, RECORD_ALIGNMENT);
     uint64_t position, padding;
     do {
-        uint64_t consumed = atomic_load(&control->consumed);
-        position = atomic_load(&control->reserved);
-        padding = space > room_before_end(position) ? room_before_end(position) : 0;
-        if (position + padding + space - consumed > limit) {
-            atomic_fetch_add(is_sample ? &control->dropped_samples : &control->dropped_events, 1);
+        uint64_t consumed = atomic_load(&control->consumed[lane]);
+        position = atomic_load(&control->reserved[lane]);
+        padding = space > room_before_end(lane, position) ? room_before_end(lane, position) : 0;
+        if (position + padding + space - consumed > limit)
             return NULL;
-        }
-    } while (
-        !atomic_compare_exchange_weak(&control->reserved, &position, position + padding + space));
+    } while (!atomic_compare_exchange_weak(&control->reserved[lane], &position,
+                                           position + padding + space));
     if (padding) {
-        record_at(ring, position)->size = (uint32_t)padding;
-        ring_commit(record_at(ring, position), RECORD_PADDING);
+        record_at(ring, lane, position)->size = (uint32_t)padding;
+        ring_commit(record_at(ring, lane, position), RECORD_PADDING);
     }
-    struct wire_header *record = record_at(ring, position + padding);
+    struct wire_header *record = record_at(ring, lane, position + padding);
     record->size = (uint32_t)size;
+    return record;
+}
+
+struct wire_header *ring_reserve(const struct ring *ring, size_t size, bool is_sample)
+{
+    struct wire_header *record = lane_used(ring, LANE_LONG)
+                                     ? NULL
+                                     : reserve_in(ring, LANE_SHORT, size, RING_SHORT_LANE_SIZE);
+    if (!record)
+        record =
+            reserve_in(ring, LANE_LONG, size, is_sample ? WIRE_RING_SIZE / 4 * 3 : WIRE_RING_SIZE);
+    if (!record)
+        atomic_fetch_add(
+            is_sample ? &ring->control->dropped_samples : &ring->control->dropped_events, 1);
     return record;
 }
 
@@ -89,8 +118,7 @@ void ring_tally(const struct ring *ring, enum stack_event kind, struct span desc
 
 uint64_t ring_used(const struct ring *ring)
 {
-    uint64_t consumed = atomic_load(&ring->control->consumed);
-    return atomic_load(&ring->control->reserved) - consumed;
+    return lane_used(ring, LANE_SHORT) + lane_used(ring, LANE_LONG);
 }
 
 bool ring_is_filling(const struct ring *ring)
@@ -100,35 +128,51 @@ bool ring_is_filling(const struct ring *ring)
 
 bool ring_should_wake_reader(const struct ring *ring)
 {
-    return ring_is_filling(ring) && !atomic_exchange(&ring->control->reader_woken, true);
+    return ring_used(ring) > RING_SHORT_LANE_SIZE / 2 &&
+           !atomic_exchange(&ring->control->reader_woken, true);
 }
 
-enum ring_state ring_peek(struct ring *ring, bool writers_dead, struct span *record)
+static enum ring_state peek_in(struct ring *ring, enum ring_lane lane, bool writers_dead,
+                               struct span *record)
 {
-    while (ring->control) {
-        uint64_t waiting = atomic_load(&ring->control->reserved) - ring->read_position;
-        if (waiting == 0 || waiting > WIRE_RING_SIZE)
-            break;
-        const struct wire_header *header = record_at(ring, ring->read_position);
+    for (;;) {
+        uint64_t position = ring->read_position[lane];
+        uint64_t waiting = atomic_load(&ring->control->reserved[lane]) - position;
+        if (waiting == 0 || waiting > lanes[lane].size)
+            return RING_EMPTY;
+        const struct wire_header *header = record_at(ring, lane, position);
         uint32_t type = __atomic_load_n(&header->type, __ATOMIC_ACQUIRE);
         if (type == RECORD_UNFINISHED && !writers_dead)
             return RING_BUSY;
         *record = span_of(header, header->size);
-        if (record->size == 0 ||
-            record->size > min_u64(waiting, room_before_end(ring->read_position)))
-            break;
+        if (record->size == 0 || record->size > min_u64(waiting, room_before_end(lane, position)))
+            return RING_EMPTY;
         if (type > RECORD_PADDING && record->size >= sizeof *header)
             return RING_READY;
         ring_consume(ring, *record);
     }
-    return RING_EMPTY;
+}
+
+enum ring_state ring_peek(struct ring *ring, bool writers_dead, struct span *record)
+{
+    if (!ring->control)
+        return RING_EMPTY;
+    // In this order, whatever came before an overflow is seen along with it.
+    bool has_overflowed =
+        atomic_load(&ring->control->reserved[LANE_LONG]) != ring->read_position[LANE_LONG];
+    enum ring_state state = peek_in(ring, LANE_SHORT, writers_dead, record);
+    return state == RING_EMPTY && has_overflowed ? peek_in(ring, LANE_LONG, writers_dead, record)
+                                                 : state;
 }
 
 void ring_consume(struct ring *ring, struct span record)
 {
-    uint64_t space = align_up(record.size, RECORD_ALIGNMENT);
-    memset(record_at(ring, ring->read_position), 0, space);
-    ring->read_position += space;
-    atomic_store_explicit(&ring->control->consumed, ring->read_position, memory_order_release);
+    enum ring_lane lane =
+        record.data < ring->memory.data + lanes[LANE_LONG].offset ? LANE_SHORT : LANE_LONG;
+    uint64_t space = align_up(record.size, RECORD_ALIGNMENT),
+             *position = &ring->read_position[lane];
+    memset(record_at(ring, lane, *position), 0, space);
+    *position += space;
+    atomic_store_explicit(&ring->control->consumed[lane], *position, memory_order_release);
     atomic_store_explicit(&ring->control->reader_woken, false, memory_order_relaxed);
 }

@@ -1,5 +1,9 @@
 // The queue of records from an agent's threads to the recorder, in shared memory. A writer never
 // waits or locks, so it may be a signal handler: when there is no room, it drops and counts.
+//
+// Each page costs both sides a fault and the program its memory, so records go round a short lane
+// while the reader keeps up. Once they overflow into the long one, they stay there until it is
+// empty, which keeps them in order.
 #pragma once
 
 #include "base/span.h"
@@ -10,7 +14,14 @@
 enum {
     RING_TALLIES = 255,
     RING_DATA_OFFSET = 1 << 16,
-    RING_FILE_SIZE = RING_DATA_OFFSET + WIRE_RING_SIZE
+    RING_SHORT_LANE_SIZE = WIRE_RING_SIZE / 4,
+    RING_FILE_SIZE = RING_DATA_OFFSET + RING_SHORT_LANE_SIZE + WIRE_RING_SIZE
+};
+
+enum ring_lane {
+    LANE_SHORT,
+    LANE_LONG,
+    LANE_COUNT
 };
 
 // The total of the events of one kind and type that found no room. The reader takes it away.
@@ -22,8 +33,8 @@ struct ring_tally {
 };
 
 struct ring_control {
-    _Alignas(64) _Atomic uint64_t reserved; // both count bytes since the start
-    _Alignas(64) _Atomic uint64_t consumed;
+    _Alignas(64) _Atomic uint64_t reserved[LANE_COUNT]; // both count bytes since the start
+    _Alignas(64) _Atomic uint64_t consumed[LANE_COUNT];
     _Atomic uint64_t dropped_samples, dropped_events;
     // The recorder has been sent all that was mapped before this time; 0 if it is not being told.
     _Atomic uint64_t mappings_known_until;
@@ -37,7 +48,8 @@ _Static_assert(sizeof(struct ring_control) <= RING_DATA_OFFSET, "the data follow
 struct ring {
     struct shared_memory memory;
     struct ring_control *control;
-    uint64_t read_position; // the reader's own copy, which the program cannot scribble on
+    uint64_t
+        read_position[LANE_COUNT]; // the reader's own copy, which the program cannot scribble on
 };
 
 // Maps a memory file of RING_FILE_SIZE bytes. The caller still owns `file`.

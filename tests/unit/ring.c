@@ -70,7 +70,32 @@ static void records_of_many_writers_arrive_whole_and_in_order(void **state)
     for (size_t i = 0; i < WRITERS; i++)
         pthread_join(threads[i], NULL);
     assert_int_equal(ring_peek(ring, false, &record), RING_EMPTY);
-    assert_true(ring->read_position > 2 * (uint64_t)WIRE_RING_SIZE);
+    assert_true(ring->read_position[LANE_SHORT] + ring->read_position[LANE_LONG] >
+                2 * (uint64_t)RING_FILE_SIZE);
+}
+
+static void order_holds_across_an_overflow_and_back(void **state)
+{
+    struct ring *ring = *state;
+    struct prng prng = prng_seeded(2);
+    uint64_t written = 0, read = 0;
+    for (int round = 0; round < 100; round++) {
+        for (size_t count = prng_below(&prng, 800); count; count--) {
+            struct wire_header *record = ring_reserve(ring, 4000, false);
+            if (!record)
+                break;
+            record->time = written++;
+            ring_commit(record, RECORD_CODE);
+        }
+        struct span record;
+        for (size_t count = prng_below(&prng, 1200);
+             count && ring_peek(ring, false, &record) == RING_READY; count--) {
+            assert_int_equal(((const struct wire_header *)record.data)->time, read++);
+            ring_consume(ring, record);
+        }
+    }
+    assert_true(ring->read_position[LANE_SHORT] > 2 * (uint64_t)RING_SHORT_LANE_SIZE);
+    assert_true(ring->read_position[LANE_LONG] > WIRE_RING_SIZE);
 }
 
 static void samples_are_dropped_and_counted_before_events(void **state)
@@ -102,8 +127,10 @@ static void a_scribbled_ring_gives_nothing_outside_itself(void **state)
     struct prng prng = prng_seeded(1);
     size_t records = 0;
     for (int round = 0; round < 2000; round++) {
-        ring->read_position = WIRE_RING_SIZE - 256;
-        ring->control->consumed = ring->control->reserved = ring->read_position;
+        ring->control->consumed[LANE_LONG] = ring->read_position[LANE_LONG] = WIRE_RING_SIZE - 256;
+        ring->control->reserved[LANE_LONG] = WIRE_RING_SIZE - 256 + 48; // as after an overflow
+        memcpy(ring->memory.data + RING_FILE_SIZE - 256, &(struct wire_header){48, RECORD_CODE},
+               sizeof(struct wire_header));
         for (int i = 0; i < 8; i++)
             ring_commit(ring_reserve(ring, 48, false), RECORD_CODE);
         mutate_bytes(&prng, ring->memory.data + RING_FILE_SIZE - 256, 256);
@@ -120,6 +147,7 @@ static void a_scribbled_ring_gives_nothing_outside_itself(void **state)
 int main(void)
 {
     const struct CMUnitTest tests[] = {RING_TEST(records_of_many_writers_arrive_whole_and_in_order),
+                                       RING_TEST(order_holds_across_an_overflow_and_back),
                                        RING_TEST(samples_are_dropped_and_counted_before_events),
                                        RING_TEST(a_killed_writer_hides_nothing_after_its_record),
                                        RING_TEST(a_scribbled_ring_gives_nothing_outside_itself)};

@@ -34,14 +34,15 @@ static bool fetch_and_parse(struct reading *reading, uint64_t address, bool is_t
                             uint8_t **copy, parser *parse)
 {
     if (is_there) {
-        struct cursor in = cursor_of(span_of((const void *)address, SMALLEST_PAGE - address % SMALLEST_PAGE));
+        struct cursor in =
+            cursor_of(span_of((const void *)address, SMALLEST_PAGE - address % SMALLEST_PAGE));
         if (parse(reading, &in) && !in.failed)
             return true;
     }
     for (size_t size = FIRST_COPY; size <= LARGEST_COPY; size *= 4) {
         free(*copy);
         *copy = malloc(size);
-        size_t copied = *copy ? peek_memory(guest_thread_id(), address, size, *copy) : 0;
+        size_t copied = *copy ? peek_memory(guest_remembered_thread_id(), address, size, *copy) : 0;
         struct cursor in = cursor_of(span_of(*copy, copied));
         bool believed = parse(reading, &in);
         if (!in.failed || !believed || copied < size)
@@ -185,11 +186,13 @@ void code_header_read(struct code_header *header, const struct code_body *body)
     }
     header->body_start = word_at(header->functions, 0);
     if (header->functions.size &&
-        !fetch_and_parse(&reading, body->start - header->body_start + unwind_data_of(header->functions, 0),
+        !fetch_and_parse(&reading,
+                         body->start - header->body_start + unwind_data_of(header->functions, 0),
                          is_firm(body), &header->unwind_copy, parse_unwind_data))
         header->functions = (struct span){0};
     if (!body->is_dynamic && reading.debug_info &&
-        !fetch_and_parse(&reading, reading.debug_info, is_firm(body), &header->debug_copy, parse_debug_info))
+        !fetch_and_parse(&reading, reading.debug_info, is_firm(body), &header->debug_copy,
+                         parse_debug_info))
         header->inline_tree = header->bounds = (struct span){0};
 }
 

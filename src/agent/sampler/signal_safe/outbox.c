@@ -51,7 +51,7 @@ static bool linger(void)
 
 struct wire_header outbox_header(enum record_type type, size_t size)
 {
-    return (struct wire_header){(uint32_t)size, type, clock_now(), guest_thread_id()};
+    return (struct wire_header){(uint32_t)size, type, clock_now(), guest_remembered_thread_id()};
 }
 
 bool outbox_send(struct span record, os_file attachment)

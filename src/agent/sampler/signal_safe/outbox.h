@@ -1,5 +1,5 @@
-// The sampler's way out to the recorder. All of it but closing is safe in a signal handler, and
-// does nothing while it is closed.
+// The sampler's way out to the recorder. It does nothing while it is closed. All but
+// outbox_close, outbox_header and outbox_post_subject is safe in a signal handler.
 #pragma once
 
 #include "os/channel.h"
