@@ -1,0 +1,177 @@
+"""What bench_commands.py times: each kind of input, and the commands and peers that take it.
+
+A function makes the input of one size in a folder of its own. Its jobs run in order, so each may
+read what an earlier one wrote.
+"""
+
+import contextlib
+import shutil
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+
+import bench_cover
+from framework import Figures, timed
+from harness import (CLOCKS, CLRLENS, LATEST, Assembly, cached, compile_csharp, compiler_workload,
+                     crossgen, run, started, tool)
+from harness.described import MS, described, row
+from harness.image_maps import recompile_command
+from harness.peers import collect_nettrace, dotnet_trace
+from harness.process import Word
+from harness.real_programs import markdig
+from harness.subjects import ask, puppet
+from profilers import Profiler, profilers, remove_perf_maps
+
+Case = Callable[[], Figures]
+OURS = "clrlens"
+Jobs = dict[str, dict[str, Case]]  # by command, then by tool: ours, and after it any peers
+
+METHODS_A_CLASS = 20
+SAMPLES_A_MODULE = 1000
+# A million folded stacks are gigabytes of text, and the disk is not what is measured.
+DISCARD = ["-o", "/dev/null"]
+
+
+def job(folder: Path, *words: Word, peers: dict[str, Case] | None = None) -> dict[str, Case]:
+    return {OURS: partial(timed, CLRLENS, *words, cwd=folder), **(peers or {})}
+
+
+def under(profiler: Profiler, command: list[Word], folder: Path) -> Figures:
+    if (folder / "perf.data").exists() and profiler.output == "perf.data":
+        remove_perf_maps(folder)
+    return timed(*profiler.prefix, *command, env=profiler.env, cwd=folder)
+
+
+def recording(documents: int, folder: Path, cleanup: contextlib.ExitStack) -> Jobs:
+    command = markdig(documents)
+    _, others = profilers()
+    peers: dict[str, Case] = {name: partial(under, profiler, command, folder)
+                              for name, profiler in others.items()}
+    cleanup.callback(remove_perf_maps, folder)
+    events = ["--wall", "--alloc", "--locks", "--exceptions"]
+    return {
+        **{f"record --clock {clock}": job(folder, "record", "--clock", clock, "-o", clock, "--",
+                                          *command, peers=peers if clock == "perf" else None)
+           for clock in CLOCKS},
+        "record, all events": job(folder, "record", *events, "-o", "events", "--", *command),
+        "report": job(folder, "report", "perf", peers={
+            "perf report": partial(timed, *others["perf"].report or [], cwd=folder)})}
+
+
+def nettrace(files: int, folder: Path, _: contextlib.ExitStack) -> Jobs:
+    trace = folder / "input.nettrace"
+    collect_nettrace(trace, compiler_workload(folder, files))
+
+    def theirs(*words: Word) -> Case:
+        return partial(timed, *dotnet_trace(), *words, cwd=folder)
+
+    # dotnet-trace shows the time of every thread, running or not.
+    return {
+        "report": job(folder, "report", trace, "--event", "wall",
+                      peers={"dotnet-trace report": theirs("report", trace, "topN")}),
+        "export --format speedscope": job(
+            folder, "export", trace, "--event", "wall", "-o", "a.speedscope.json",
+            peers={"dotnet-trace convert": theirs("convert", trace, "--format", "speedscope")})}
+
+
+def generated_recording(samples: int, seed: int, folder: Path) -> Path:
+    """Functions, threads, modules, compilations and pauses all grow with the samples."""
+    rows, modules = [], samples // SAMPLES_A_MODULE
+    for n in range(modules):
+        rows += [row("module", name=f"Part{n}.dll", image="used", reason="used"),
+                 row("gc", time=n * SAMPLES_A_MODULE * MS, duration=MS, generation=n % 3)]
+        rows += [row("jit", function=f"Part{n}.Step{m}(int)", time=n * MS, duration=MS)
+                 for m in range(METHODS_A_CLASS)]
+    rows.append(row("random", samples=samples, functions=modules * METHODS_A_CLASS,
+                    threads=1 + modules // 10, seed=seed))
+    return described(*rows, path=folder / f"{seed}.clens").path
+
+
+def generated(samples: int, folder: Path, _: contextlib.ExitStack) -> Jobs:
+    before, after = (generated_recording(samples, seed, folder) for seed in (1, 2))
+    ours = partial(job, folder)
+    return {
+        **{f"report --view {view}": ours("report", before, "--view", view)
+           for view in ("functions", "modules", "tree", "callers", "lines", "threads", "runtime")},
+        **{f"report --format {form}": ours("report", before, "--format", form)
+           for form in ("json", "csv")},
+        **{f"export --format {form}": ours("export", before, "--format", form, *DISCARD)
+           for form in ("html", "folded", "pprof", "speedscope", "firefox")},
+        **{f"diff --format {form}": ours("diff", before, after, "--format", form, *DISCARD)
+           for form in ("text", "json", "csv", "html")},
+        "images --methods": ours("images", before, "--methods"),
+        "symbols status": ours("symbols", "status", before)}
+
+
+def generated_program(classes: int) -> Assembly:
+    """A program that calls every method once."""
+    methods = "".join(f"""    static int Step{n}(int value)
+    {{
+        if (value % {n + 2} == 0)
+            return value / 2 + {n};
+        return value * 3 + 1;
+    }}
+""" for n in range(METHODS_A_CLASS))
+    steps = "".join(f"        value = Step{n}(value);\n" for n in range(METHODS_A_CLASS))
+    source = "int value = 7;\n" + "".join(
+        f"value = Part{n}.Run(value);\n" for n in range(classes)) + "".join(
+        f"static class Part{n}\n{{\n{methods}    public static int Run(int value)\n    {{\n"
+        f"{steps}        return value;\n    }}\n}}\n" for n in range(classes))
+    folder = cached("Parts-source", [source], lambda place: (place / "Parts.cs").write_text(source))
+    return compile_csharp(folder / "Parts.cs")
+
+
+def program(methods: int, folder: Path, _: contextlib.ExitStack) -> Jobs:
+    compiled = generated_program(methods // METHODS_A_CLASS)
+    image = crossgen(compiled)
+    command = LATEST.command(image)
+    address = hex(int(run(tool("image_dump"), "code", image).stdout.split("\t", 2)[1]))
+    ours = partial(job, folder)
+
+    def create(form: str) -> Figures:
+        shutil.rmtree(folder / "store", ignore_errors=True)
+        return timed(CLRLENS, "symbols", "create", image, "--format", form, "-o", folder / "store")
+
+    return {
+        "symbols create --format pdb": {OURS: partial(create, "pdb")},
+        "symbols create --format r2rmap": {
+            OURS: partial(create, "r2rmap"),
+            "crossgen2": partial(timed, *recompile_command(compiled.path, LATEST, folder))},
+        "symbols lookup": ours("symbols", "lookup", image, address),
+        "trace": ours("trace", "--include", "[Parts]*", "-o", "traced", "--", *command),
+        "report --view lines": ours("report", "traced", "--view", "lines"),
+        "export --lines": ours("export", "traced", "--lines", "--format", "folded", *DISCARD),
+        "export --format html": ours("export", "traced", "--format", "html", *DISCARD),
+        "cover": ours("cover", "--", *command),
+        "cover --counts": ours("cover", "--counts", "-o", "covered.json", "--", *command),
+        **{f"cover --merge-with --format {form}":
+           ours("cover", "--merge-with", "covered.json", "--format", form, *DISCARD)
+           for form in ("cobertura", "lcov", "opencover", "html")}}
+
+
+def test_project(turns: int, folder: Path, _: contextlib.ExitStack) -> Jobs:
+    workload = bench_cover.Workload("XunitTests", "HotLoop", "Till", turns=turns)
+    cases = bench_cover.cases(workload, folder)
+    return {"cover -- dotnet test": {OURS: cases["clrlens"], "no coverage": cases["none"],
+                                     **{name: cases[name]
+                                        for name in ("coverlet", "dotnet-coverage")}}}
+
+
+def beside_processes(count: int, *command: Word) -> Figures:
+    with contextlib.ExitStack() as running:
+        for _ in range(count):
+            ask(running.enter_context(started(*puppet("obey"))), "collect")
+        figures = timed(*command)
+    return figures
+
+
+def machine(processes: int, _folder: Path, _: contextlib.ExitStack) -> Jobs:
+    def beside(*command: Word) -> Case:
+        return partial(beside_processes, processes, *command)
+
+    return {"ps": {OURS: beside(CLRLENS, "ps"), "dotnet-trace ps": beside(*dotnet_trace(), "ps")}}
+
+
+def nothing(_size: int, folder: Path, _: contextlib.ExitStack) -> Jobs:
+    return {command: job(folder, *command.split())
+            for command in ("doctor", "help", "manual", "completions bash")}
