@@ -64,7 +64,7 @@ static void check_timers(checkup_reporter *report, void *context)
     int timer;
     uint64_t word;
     if (!cpu_timers_init(ignore_interruption) ||
-        !cpu_timer_start(guest_thread_id(), SECOND, &timer, &word)) {
+        !cpu_timer_start(guest_thread_id(), SECOND, &timer)) {
         report(context, HEALTH_LIMITED, "CPU timers", "the system refused to create one",
                "raise 'ulimit -i'");
         return;

@@ -18,9 +18,9 @@ static void note_sample(const struct interruption *interruption)
 void checkup_sampling(checkup_reporter *report, void *context)
 {
     int timer;
-    uint64_t start;
+    uint64_t start = clock_thread_cpu();
     if (cpu_timers_init(note_sample) &&
-        cpu_timer_start(GetCurrentThreadId(), MILLISECOND, &timer, &start)) {
+        cpu_timer_start(GetCurrentThreadId(), MILLISECOND, &timer)) {
         while (!was_sampled && clock_thread_cpu() < start + PATIENCE) {
         }
         cpu_timer_stop(timer);

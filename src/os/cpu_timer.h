@@ -5,7 +5,8 @@
 #include <stdbool.h>
 
 enum {
-    THREAD_NAME_SIZE = 16
+    THREAD_NAME_SIZE = 16,
+    NO_CPU_TIMER = -1
 };
 
 struct interruption {
@@ -21,6 +22,8 @@ bool cpu_timers_init(void (*handler)(const struct interruption *));
 // Call when all timers have stopped. The handler may still run, for an interruption under way.
 void cpu_timers_deinit(void);
 
-// Gives the timer, and the CPU time that the thread has used so far.
-bool cpu_timer_start(uint32_t thread, uint64_t period, int *timer, uint64_t *cpu_time);
+bool cpu_timer_start(uint32_t thread, uint64_t period, int *timer);
 void cpu_timer_stop(int timer);
+
+// The CPU time of all threads, living or ended. 0 where it is not exactly the sum of their clocks.
+uint64_t cpu_timers_process_time(void);

@@ -3,7 +3,6 @@
 #include "os/clock.h"
 #include "os/cpu_clock_linux.h"
 #include "os/guest.h"
-#include "os/guest_stack.h"
 #include <pthread.h>
 #include <signal.h>
 #include <sys/auxv.h>
@@ -130,15 +129,14 @@ static struct timespec timespec_of(uint64_t nanoseconds)
 }
 
 // These are bare system calls because older C libraries keep the wrappers in librt.
-bool cpu_timer_start(uint32_t thread, uint64_t period, int *timer, uint64_t *cpu_time)
+bool cpu_timer_start(uint32_t thread, uint64_t period, int *timer)
 {
     struct {
         union sigval value;
         int signal, notify, thread;
         char reserved[44];
     } event = {.signal = timer_signal, .notify = SIGEV_THREAD_ID, .thread = (int)thread};
-    if (!guest_thread_cpu_time(thread, cpu_time) ||
-        syscall(SYS_timer_create, cpu_clock_of(thread), &event, timer) != 0)
+    if (syscall(SYS_timer_create, cpu_clock_of(thread), &event, timer) != 0)
         return false;
 
     // A thread that lives for less than a period still gets its fair chance of a sample.
@@ -153,4 +151,11 @@ bool cpu_timer_start(uint32_t thread, uint64_t period, int *timer, uint64_t *cpu
 void cpu_timer_stop(int timer)
 {
     syscall(SYS_timer_delete, timer);
+}
+
+uint64_t cpu_timers_process_time(void)
+{
+    struct timespec used = {0};
+    clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &used);
+    return (uint64_t)used.tv_sec * SECOND + (uint64_t)used.tv_nsec;
 }

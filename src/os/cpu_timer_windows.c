@@ -121,18 +121,18 @@ void cpu_timers_deinit(void)
 {
 }
 
-bool cpu_timer_start(uint32_t thread, uint64_t period, int *timer, uint64_t *cpu_time)
+bool cpu_timer_start(uint32_t thread, uint64_t period, int *timer)
 {
     struct own_thread own;
     if (!own_thread_init(&own, thread))
         return false;
-    *cpu_time = thread_cpu_time(own.handle);
+    uint64_t cpu_time = thread_cpu_time(own.handle);
     thread_lock(&lock);
     timer_period = period;
     struct cpu_timer *slot =
         thread != sampling_thread && (sampling_thread || start_sampling()) ? free_slot() : NULL;
     if (slot) {
-        *slot = (struct cpu_timer){own, thread, *cpu_time, *cpu_time};
+        *slot = (struct cpu_timer){own, thread, cpu_time, cpu_time};
         *timer = (int)(slot - timers);
         live_count++;
     }
@@ -149,4 +149,10 @@ void cpu_timer_stop(int timer)
     timers[timer].thread.handle = NULL;
     live_count--;
     thread_unlock(&lock);
+}
+
+// GetProcessTimes counts in ticks, while a thread's clock here counts cycles.
+uint64_t cpu_timers_process_time(void)
+{
+    return 0;
 }

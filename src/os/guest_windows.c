@@ -169,10 +169,10 @@ void guest_each_mapping(void (*visit)(void *context, const char *path, uint64_t 
     }
 }
 
-// Windows has no cheap count. The caller only asks whether it has changed.
+// Windows has no cheap count. This changes when that would, and matches no real one.
 uint64_t guest_thread_count(void)
 {
-    return thread_changes;
+    return ~thread_changes;
 }
 
 void guest_each_thread(void (*visit)(uint32_t thread))

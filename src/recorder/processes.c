@@ -30,6 +30,7 @@ void process_remove_thread(struct process *process, uint32_t tid)
     if (!thread)
         return;
     (void)hmdel(process->threads, tid);
+    process->counted_time += thread->counted_time;
     arrfree(thread->jit_jobs);
     arrfree(thread->last_frames);
     arrfree(thread->last_nodes);

@@ -14,6 +14,7 @@ struct thread {
 
     bool timer_requested, has_timer, awaits_first_interruption;
     uint64_t cpu_time;      // at the last interruption
+    uint64_t counted_time;  // of its CPU time: what is in the profile, or came before it
     uint64_t stack_end;     // as far as its timer has seen
     uint32_t broken_stacks; // that the kernel's samples could not give whole
 
@@ -49,6 +50,8 @@ struct process {
     uint32_t collecting_thread; // that has stopped the runtime for a collection, or 0
     size_t live_threads;        // as the kernel tells
     struct agent_link *agent;   // NULL when it has none
+    uint64_t counted_time;      // as in a thread, for those that have ended
+    bool has_counted_time;
 };
 
 struct processes {

@@ -168,7 +168,12 @@ void handle_timer_start(struct session *session, struct process *process, uint64
         return;
     thread->has_timer = thread->awaits_first_interruption = true;
     thread->cpu_time = timer->value;
-    if (!session->perf_stack_size && !session->is_attaching && timer->value >= session->period)
+    if (timer->value < session->period && !session->is_attaching)
+        return;
+    thread->counted_time = timer->value;
+    // A thread that the search at an attach has skipped may be much older than the recording.
+    if (!session->perf_stack_size && !session->is_attaching &&
+        timer->value <= session_time(session, time))
         add_unsampled_time(session, thread_row(session->profile, process, thread), time,
                            timer->value, CODE_LABEL, "[before sampling began]");
 }
@@ -184,6 +189,7 @@ static uint64_t weigh_interruption(const struct session *session, struct thread 
     thread->has_timer = true;
     thread->awaits_first_interruption = false;
     thread->cpu_time = cpu_time;
+    thread->counted_time += weight;
     return weight;
 }
 

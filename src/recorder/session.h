@@ -69,6 +69,10 @@ void settle_wall_time(struct session *session, struct process *process, struct t
 void settle_all_wall_time(struct session *session, struct process *process, uint64_t now,
                           bool is_last);
 
+// ended_time.c
+void handle_ended_time(struct session *session, struct process *process, uint64_t time,
+                       const struct wire_subject *ended);
+
 // renewal.c: empties the profile, which then starts where it ended.
 void session_renew(struct session *session);
 

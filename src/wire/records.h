@@ -70,6 +70,7 @@ enum record_type {
     RECORD_WALL_WAITING,   // wire_wait, then the stack. In these three, the header's thread is the
     RECORD_WALL_RUNNING,   // wire_wait                  one that was looked at
     RECORD_WALL_ENDED,     // wire_wait
+    RECORD_ENDED_TIME,     // wire_subject: whether all threads end now; the CPU time of ended ones
 
     // From the recorder, on the channel.
     RECORD_LIST_MAPPINGS, // the kernel has lost some of its news

@@ -34,6 +34,7 @@ void life_cycle_shut_down(void)
         guest_sleep(1);
     if (sampler_has(SAMPLER_USE_TIMERS))
         report_mappings_if_changed();
+    timers_report_exit();
 }
 
 bool sampler_monitor(uint32_t events)
@@ -101,7 +102,7 @@ static void obey(const struct channel_message *command)
         report_mappings_if_changed();
     }
     if (header.type == RECORD_TIME_THREAD && timers_enable())
-        timers_add_thread(header.thread, true);
+        timers_add_thread(header.thread);
     if (header.type == RECORD_DESCRIBE_CODE && !sampler.is_ready && begin_using_runtime()) {
         catch_up_with_code(command->attachment);
         announce_readiness();

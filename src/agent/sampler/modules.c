@@ -2,6 +2,7 @@
 // do: the file may be deleted or rebuilt at once, or lie in another container.
 #include "agent/sampler/sampler.h"
 
+#include "base/ascii.h"
 #include "formats/pe.h"
 #include "os/guest.h"
 
@@ -26,11 +27,6 @@ const char *runtime_setting(const char *name)
             return value;
     }
     return NULL;
-}
-
-static unsigned fold_case(unsigned letter)
-{
-    return letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter;
 }
 
 static bool is_excluded(const uint16_t *name)

@@ -157,7 +157,7 @@ static hresult on_thread_assigned(void *self, clr_id thread, uint32_t os_thread)
     (void)self;
     KEEP_ERRNO;
     if (outbox_is_open() && sampler_has(SAMPLER_USE_TIMERS))
-        timers_add_thread(os_thread, true);
+        timers_add_thread(os_thread);
     return post(RECORD_THREAD_ASSIGNED, thread, os_thread);
 }
 

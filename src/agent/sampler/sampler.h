@@ -80,8 +80,8 @@ void report_mappings_if_changed(void);
 // timers.c
 bool timers_enable(void);
 bool timers_are_enabled(void);
-// `is_new` says that an earlier timer for this ID belonged to a thread that has ended.
-void timers_add_thread(uint32_t thread, bool is_new);
+void timers_add_thread(uint32_t thread);
 // Starts and stops timers to match the threads that exist.
 void timers_follow_threads(void);
+void timers_report_exit(void);
 void timers_stop_all(void);

@@ -1,5 +1,6 @@
 #include "agent/sampler/thread_set.h"
 
+#include "base/bisect.h"
 #include "os/clock.h"
 #include "os/guest.h"
 
@@ -11,24 +12,19 @@ void thread_set_deinit(struct thread_set *set)
 
 static size_t place_of(const struct thread_set *set, uint32_t thread)
 {
-    size_t low = 0;
-    for (size_t high = set->count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (set->items[middle].thread < thread)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return bisect(i, set->count, set->items[i].thread < thread);
+}
+
+struct known_thread *thread_set_next(struct thread_set *set, uint32_t after)
+{
+    size_t place = place_of(set, after + 1);
+    return place < set->count ? &set->items[place] : NULL;
 }
 
 struct known_thread *thread_set_find(struct thread_set *set, uint32_t thread)
 {
-    size_t place = place_of(set, thread);
-    if (place == set->count || set->items[place].thread != thread)
-        return NULL;
-    set->items[place].seen = true;
-    return &set->items[place];
+    struct known_thread *known = thread_set_next(set, thread - 1);
+    return known && known->thread == thread ? known : NULL;
 }
 
 struct known_thread *thread_set_add(struct thread_set *set, uint32_t thread)
@@ -44,8 +40,14 @@ struct known_thread *thread_set_add(struct thread_set *set, uint32_t thread)
     }
     struct known_thread *added = set->items + place;
     memmove(added + 1, added, (set->count++ - place) * sizeof *added);
-    *added = (struct known_thread){thread, .seen = true};
+    *added = (struct known_thread){thread};
     return added;
+}
+
+void thread_set_remove(struct thread_set *set, struct known_thread *known)
+{
+    size_t later = --set->count - (size_t)(known - set->items);
+    memmove(known, known + 1, later * sizeof *known);
 }
 
 bool thread_set_needs_search(struct thread_set *set)
@@ -56,18 +58,4 @@ bool thread_set_needs_search(struct thread_set *set)
     set->last_search = now;
     set->last_count = count;
     return true;
-}
-
-void thread_set_sweep(struct thread_set *set, void (*forget)(const struct known_thread *))
-{
-    size_t kept = 0;
-    for (size_t i = 0; i < set->count; i++) {
-        if (!set->items[i].seen) {
-            forget(&set->items[i]);
-            continue;
-        }
-        set->items[kept] = set->items[i];
-        set->items[kept++].seen = false;
-    }
-    set->count = kept;
 }

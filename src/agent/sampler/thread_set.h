@@ -7,7 +7,6 @@
 
 struct known_thread {
     uint32_t thread;
-    bool seen; // by the search for threads that is under way
     int timer;
     uint64_t cpu_time;
     enum {
@@ -26,10 +25,12 @@ struct thread_set {
 
 void thread_set_deinit(struct thread_set *set);
 
-// Each marks the thread as seen. NULL when it is not there, or when there is no memory.
+// NULL when there is no such thread, or no memory. A result is good until the set changes.
 struct known_thread *thread_set_find(struct thread_set *set, uint32_t thread);
+struct known_thread *thread_set_next(struct thread_set *set, uint32_t after);
 struct known_thread *thread_set_add(struct thread_set *set, uint32_t thread);
+void thread_set_remove(struct thread_set *set, struct known_thread *known);
 
-// Whether threads may have come or gone. If so, see each that exists, and then sweep.
+// Whether threads may have come or gone. A listing made while others end can skip a thread, so
+// only a thread's own clock tells that it has ended.
 bool thread_set_needs_search(struct thread_set *set);
-void thread_set_sweep(struct thread_set *set, void (*forget)(const struct known_thread *));

@@ -2,12 +2,21 @@
 #include "agent/sampler/sampler.h"
 
 #include "agent/sampler/thread_set.h"
+#include "os/clock.h"
 #include "os/guest.h"
+#include "os/guest_stack.h"
 #include "os/thread.h"
+
+enum {
+    REST_TO_WORK = 500 // so following takes 0.2% of a processor, however many threads come and go
+};
 
 static struct thread_lock lock;
 static struct thread_set threads;
 static _Atomic bool enabled;
+static uint64_t next_search;
+static uint64_t live_time;        // of the threads that the search under way has met
+static _Atomic uint64_t own_time; // of the agent's thread, which is no work of the program's
 
 bool timers_enable(void)
 {
@@ -21,63 +30,103 @@ bool timers_are_enabled(void)
     return enabled;
 }
 
-static void start_timer(uint32_t thread, struct known_thread *known)
+// Returns the CPU time that the thread has used so far.
+static uint64_t start_timer(uint32_t thread)
 {
-    int timer;
     uint64_t cpu_time;
-    if (!cpu_timer_start(thread, sampler.period, &timer, &cpu_time))
-        return;
-    outbox_post_subject(RECORD_TIMER_STARTED, thread, cpu_time);
-    if (known)
-        cpu_timer_stop(known->timer);
-    else
-        known = thread_set_add(&threads, thread);
-    if (known)
-        known->timer = timer;
-    else
-        cpu_timer_stop(timer);
+    struct known_thread *added =
+        guest_thread_cpu_time(thread, &cpu_time) ? thread_set_add(&threads, thread) : NULL;
+    if (!added)
+        return 0;
+    outbox_post_subject(RECORD_TIMER_STARTED, thread, cpu_time); // before its first sample
+    if (!cpu_timer_start(thread, sampler.period, &added->timer))
+        added->timer = NO_CPU_TIMER;
+    return cpu_time;
 }
 
-void timers_add_thread(uint32_t thread, bool is_new)
+static void stop_timer(struct known_thread *known)
+{
+    if (known->timer != NO_CPU_TIMER)
+        cpu_timer_stop(known->timer);
+    thread_set_remove(&threads, known);
+}
+
+void timers_add_thread(uint32_t thread)
 {
     thread_lock(&lock);
     struct known_thread *known = thread_set_find(&threads, thread);
-    if (enabled && (is_new || !known))
-        start_timer(thread, known);
+    if (known)
+        stop_timer(known); // it may have been for an earlier thread with this ID
+    if (enabled)
+        start_timer(thread);
     thread_unlock(&lock);
 }
 
 static void see_thread(uint32_t thread)
 {
     thread_lock(&lock);
-    if (!thread_set_find(&threads, thread) && sampler_has(SAMPLER_USE_TIMERS))
-        start_timer(thread, NULL);
+    if (!thread_set_find(&threads, thread))
+        live_time += start_timer(thread);
     thread_unlock(&lock);
 }
 
-static void stop_timer(const struct known_thread *ended)
+// Returns how many are left. The lock is given up between threads, so none waits long to start.
+static size_t forget_ended_threads(void)
 {
-    cpu_timer_stop(ended->timer);
-    outbox_post_subject(RECORD_TIMER_STOPPED, ended->thread, 0);
+    size_t left = 0;
+    uint32_t thread = 0;
+    do {
+        thread_lock(&lock);
+        struct known_thread *known = thread_set_next(&threads, thread);
+        thread = known ? known->thread : 0;
+        uint64_t cpu_time;
+        if (known && guest_thread_cpu_time(thread, &cpu_time)) {
+            live_time += cpu_time;
+            left++;
+        } else if (known) {
+            stop_timer(known);
+            outbox_post_subject(RECORD_TIMER_STOPPED, thread, 0);
+        }
+        thread_unlock(&lock);
+    } while (thread);
+    return left;
+}
+
+static void post_ended_time(bool is_all, uint64_t total, uint64_t live)
+{
+    if (total && sampler_has(SAMPLER_USE_TIMERS))
+        outbox_post_subject(RECORD_ENDED_TIME, is_all, total - min_u64(live, total));
 }
 
 // The runtime announces its managed threads, but not those of the collector or of native code.
 void timers_follow_threads(void)
 {
-    if (!enabled || !thread_set_needs_search(&threads))
+    uint64_t now = clock_now();
+    if (!enabled || now < next_search || !thread_set_needs_search(&threads))
         return;
-    guest_each_thread(see_thread);
-    thread_lock(&lock);
-    thread_set_sweep(&threads, stop_timer);
-    thread_unlock(&lock);
+    uint64_t started = clock_thread_cpu(), total = cpu_timers_process_time();
+    live_time = 0;
+    if (forget_ended_threads() != guest_thread_count() && sampler_has(SAMPLER_USE_TIMERS))
+        guest_each_thread(see_thread);
+    post_ended_time(false, total, live_time);
+    if (!sampler.is_ready)
+        return; // this may be the program's thread
+    own_time = clock_thread_cpu();
+    next_search = now + min_u64((own_time - started) * REST_TO_WORK, SECOND);
+}
+
+void timers_report_exit(void)
+{
+    post_ended_time(true, cpu_timers_process_time(), own_time);
 }
 
 void timers_stop_all(void)
 {
     thread_lock(&lock);
-    for (size_t i = 0; i < threads.count; i++)
-        cpu_timer_stop(threads.items[i].timer);
+    while (threads.count)
+        stop_timer(&threads.items[threads.count - 1]);
     thread_set_deinit(&threads);
+    next_search = own_time = 0;
     if (atomic_exchange(&enabled, false))
         cpu_timers_deinit();
     thread_unlock(&lock);

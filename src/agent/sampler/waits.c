@@ -43,16 +43,18 @@ static void see_thread(uint32_t thread)
         thread_set_add(&threads, thread);
 }
 
-static void forget_thread(const struct known_thread *ended)
+static void forget_thread(struct known_thread *ended)
 {
     post_change(RECORD_WALL_ENDED, ended->thread, &(struct registers){0}, (struct span){0});
+    thread_set_remove(&threads, ended);
 }
 
 static void look_at(struct known_thread *known)
 {
     uint64_t before, after, stack_end;
     if (!guest_thread_cpu_time(known->thread, &before)) {
-        threads.last_search = 0;
+        forget_thread(known);
+        threads.last_search = 0; // another may have taken its place in the count
         return;
     }
     if (before == known->cpu_time && known->state == THREAD_WAITING)
@@ -84,11 +86,9 @@ uint64_t waits_look_when_due(void)
         return UINT64_MAX;
     uint64_t cpu_time = clock_thread_cpu();
     moment_of_change = last_look ? last_look + (now - last_look) / 2 : now;
-    if (thread_set_needs_search(&threads)) {
+    if (thread_set_needs_search(&threads))
         guest_each_thread(see_thread);
-        thread_set_sweep(&threads, forget_thread);
-    }
-    for (size_t i = 0; i < threads.count; i++)
+    for (size_t i = threads.count; i--;)
         look_at(&threads.items[i]);
 
     // The interval follows the cost slowly, so that it says nothing about what threads are doing,

@@ -1,0 +1,88 @@
+// Threads that come and go. Prints the milliseconds of CPU that the process has used.
+// Usage: Churn between-ticks|crowd, or Churn native LIBRARY
+using System;
+using System.Diagnostics;
+using System.IO;
+using System.Linq;
+using System.Runtime.InteropServices;
+using System.Threading;
+
+static unsafe class Churn
+{
+    const int Monotonic = 1, MonotonicCoarse = 6;
+
+    [DllImport("libc")]
+    static extern int clock_gettime(int clock, long* time);
+
+    [DllImport("libc")]
+    static extern int clock_nanosleep(int clock, int flags, long* time, long* rest);
+
+    [DllImport("libc")]
+    static extern int pthread_create(nint* thread, nint attributes, nint routine, nint argument);
+
+    [DllImport("libc")]
+    static extern int pthread_join(nint thread, nint result);
+
+    static long LastTick()
+    {
+        long* time = stackalloc long[2];
+        clock_gettime(MonotonicCoarse, time);
+        return time[1];
+    }
+
+    // A busy machine does this by itself, since a tick is when a waiting thread gets its turn.
+    static void WaitForTick()
+    {
+        long* pause = stackalloc long[] { 0, 300_000 };
+        for (long tick = LastTick(); tick == LastTick();)
+            clock_nanosleep(Monotonic, 0, pause, null);
+    }
+
+    static Thread Start(Action work)
+    {
+        var thread = new Thread(() => work()) { IsBackground = true };
+        thread.Start();
+        return thread;
+    }
+
+    static void RunNative(nint routine, int milliseconds)
+    {
+        nint thread;
+        pthread_create(&thread, 0, routine, milliseconds);
+        pthread_join(thread, 0);
+    }
+
+    static double AgentMilliseconds()
+    {
+        // The agent's thread is among the first, so this meets none that may have ended.
+        string task = Directory.EnumerateDirectories("/proc/self/task")
+            .First(folder => File.ReadAllText($"{folder}/comm") == "clrlens agent\n");
+        return long.Parse(File.ReadAllText($"{task}/schedstat").Split(' ')[0]) / 1e6;
+    }
+
+    // Prints the share of a processor that the agent's thread takes meanwhile.
+    static void ChurnInCrowd()
+    {
+        for (int i = 0; i < 2000; i++)
+            Start(() => Thread.Sleep(Timeout.Infinite));
+        double before = AgentMilliseconds();
+        var clock = Stopwatch.StartNew();
+        for (; clock.ElapsedMilliseconds < 3000; Thread.Sleep(10))
+            Start(() => Thread.Sleep(Random.Shared.Next(100)));
+        Console.WriteLine((AgentMilliseconds() - before) / clock.ElapsedMilliseconds);
+    }
+
+    static void Main(string[] args)
+    {
+        for (int i = 0; args[0] == "between-ticks" && i < 500; i++)
+        {
+            WaitForTick();
+            Start(() => Work.Spin(0.7)).Join();
+        }
+        for (int i = 0; args[0] == "native" && i < 200; i++)
+            RunNative(NativeLibrary.GetExport(NativeLibrary.Load(args[1]), "run_physics"), 2);
+        if (args[0] == "crowd")
+            ChurnInCrowd();
+        Console.WriteLine(Process.GetCurrentProcess().TotalProcessorTime.TotalMilliseconds);
+    }
+}
