@@ -2,6 +2,7 @@
 
 import re
 import shutil
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -64,7 +65,15 @@ def test_fsharp(optimize):
     assert [covered.hits("Parcels.fs", mark) for mark in marks] == [1, 1, 0, 2, 1, None]
     assert [way[-1]
             for way in covered.methods["Parcels.price(Parcels.Parcel)"]["branches"]] == [1, 1, 0]
-    assert covered.json["totals"]["branches"]["total"] == 3 + 2 * 6  # a match; if and for
+    outcomes = Counter()
+    for method in covered.methods.values():
+        outcomes[re.split("[(@]", method["name"])[0]] += len(method["branches"])
+    marks = re.findall(r"let (\w+) .*// branches (\d+)",
+                       (PROGRAMS / "cover/Parcels.fs").read_text())
+    expected = {name: int(count) for name, count in marks}
+    expected["waits"] = 2 * optimize  # a debug build leaves the loop to the library
+    assert len(expected) == 5 and {name: outcomes[name] for name in expected} == expected
+    assert outcomes.total() == sum(expected.values()) + 3 + 2 * 7  # a match; if and for
     assert Traced(command, "--include", "Parcels").result.stdout == "8\nTrue\n"
 
 
@@ -76,7 +85,8 @@ def test_visual_basic(optimize):
         shutil.copy(source, folder)
         shutil.copy(scenes().folder / "Scenes.runtimeconfig.json",
                     folder / "Ledger.runtimeconfig.json")
-        run(sdk().dotnet, sdk().csc.with_name("vbc.dll"), "-noconfig", "-nostdlib", "-vbruntime*",
+        run(sdk().dotnet, sdk().csc.with_name("vbc.dll"), "-noconfig", "-nostdlib",
+            f"-vbruntime:{RUNTIMES[8].references()[0].with_name('Microsoft.VisualBasic.Core.dll')}",
             "-optioninfer+", '-define:_MYTYPE="Empty"', "-debug:portable", optimize,
             "-out:Ledger.dll", source.name,
             *(f"-r:{file}" for file in RUNTIMES[8].references()), cwd=folder)

@@ -14,7 +14,7 @@ struct decision_edge {
     uint32_t point; // the visible point that the decision is reported at
 };
 
-// Fills an stb_ds array in the order of decision, then outcome. `texts` has a row for each
-// document of the PDB, and row 0.
+// Fills an stb_ds array with the edges of each decision together, by outcome. `texts` has a row for
+// each document of the PDB, and row 0.
 void decisions_find(const struct source_method *method, const struct source_text *texts,
                     struct decision_edge **edges);

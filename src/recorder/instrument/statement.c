@@ -4,7 +4,6 @@
 #include "base/table.h"
 #include "base/text.h"
 #include <ctype.h>
-#include <stdio.h>
 
 void source_text_init(struct source_text *source, const char *path, const char *text)
 {
@@ -46,21 +45,28 @@ static bool is_word_byte(char byte)
     return isalnum((unsigned char)byte) || byte == '_' || byte == '@' || (byte & 0x80);
 }
 
+static bool is_basic_word(struct span word, const char *keyword)
+{
+    size_t same = 0;
+    while (same < word.size && tolower(word.data[same]) == tolower(keyword[same]))
+        same++;
+    return same == word.size && !keyword[same];
+}
+
 static bool is_basic_keyword(struct span word)
 {
-    static const char *const keywords[] = {"If",     "ElseIf", "AndAlso", "OrElse", "While",
-                                           "Until",  "Do",     "Loop",    "For",    "Next",
-                                           "Select", "Case",   "When"};
-    char text[sizeof "AndAlso" + 1];
-    snprintf(text, sizeof text, "%.*s", (int)word.size, (const char *)word.data);
+    static const char *const keywords[] = {"If", "ElseIf", "AndAlso", "OrElse", "While", "Until",
+                                           "Do", "Loop",   "For",     "Next",   "Case",  "When"};
     for (size_t i = 0; i < COUNT_OF(keywords); i++)
-        if (pattern_matches(keywords[i], text)) // in any letter case
+        if (is_basic_word(word, keywords[i]))
             return true;
     return false;
 }
 
 static enum statement_kind word_kind(const struct source_text *source, struct span word)
 {
+    if (source->language == LANGUAGE_BASIC && is_basic_word(word, "Select"))
+        return STATEMENT_SWITCH;
     if (source->language == LANGUAGE_BASIC)
         return is_basic_keyword(word) ? STATEMENT_BRANCHING : STATEMENT_PLAIN;
     static const struct {
@@ -126,12 +132,14 @@ static void read_word(struct reader *reader, const char *token)
     while (reader->at < reader->end && is_word_byte(*reader->at))
         reader->at++;
     struct span word = span_of(token, (size_t)(reader->at - token));
-    statement->kind =
-        (enum statement_kind)max_u64(statement->kind, word_kind(reader->source, word));
+    enum statement_kind kind = word_kind(reader->source, word);
+    statement->kind = kind > statement->kind ? kind : statement->kind;
+    statement->picks_section |= token == reader->start && kind == STATEMENT_SWITCH;
     reader->interpolates |= span_equal(word, span_of_string("@"));
     if (reader->source->language != LANGUAGE_CSHARP || reader->arrow_depth)
         return;
-    statement->is_guard |= token == reader->start && span_equal(word, span_of_string("when"));
+    if (token == reader->start && span_equal(word, span_of_string("when")))
+        statement->is_guard = statement->picks_section = true;
     bool is_pattern = span_equal(word, span_of_string("is"));
     statement->tests_null |= is_pattern || span_equal(word, span_of_string("null")) ||
                              span_equal(word, span_of_string("HasValue"));
@@ -142,7 +150,8 @@ static void read_word(struct reader *reader, const char *token)
 static void read_punctuation(struct reader *reader, const char *token)
 {
     if (((*token == '&' || *token == '|') && token[1] == *token) ||
-        (*token == '?' && is_question_operator(token, reader->start))) {
+        (*token == '?' && reader->source->language != LANGUAGE_FSHARP &&
+         is_question_operator(token, reader->start))) {
         reader->statement.kind =
             (enum statement_kind)max_u64(reader->statement.kind, STATEMENT_BRANCHING);
         reader->statement.operators += !reader->arrow_depth;
@@ -159,6 +168,22 @@ static void read_punctuation(struct reader *reader, const char *token)
     }
 }
 
+// In F#, a condition, a guard or an operand of `&&` and `||` may be a statement of its own.
+static bool is_fsharp_condition(const struct reader *reader)
+{
+    const char *text = reader->source->text, *before = reader->start;
+    while (before > text && strchr(" \t\n(", before[-1]))
+        before--;
+    const char *after = reader->end + strspn(reader->end, " \t\n)");
+    static const char *const marks[] = {"&&", "||", "when", "if", "while"};
+    for (size_t i = 0; i < COUNT_OF(marks); i++) {
+        size_t size = strlen(marks[i]);
+        if ((size_t)(before - text) >= size && text_starts_with(before - size, marks[i]))
+            return true;
+    }
+    return text_starts_with(after, "&&") || text_starts_with(after, "||");
+}
+
 struct statement statement_read(const struct source_text *source,
                                 const struct sequence_point *point)
 {
@@ -172,6 +197,8 @@ struct statement statement_read(const struct source_text *source,
                             find_place(source, point->end_line, point->end_column),
                             source->language == LANGUAGE_BASIC,
                             .statement = {STATEMENT_PLAIN}};
+    if (source->language == LANGUAGE_FSHARP && is_fsharp_condition(&reader))
+        reader.statement.kind = STATEMENT_BRANCHING;
     while (reader.at < reader.end) {
         const char *token = reader.at++;
         bool is_quote = *token == '"' || (*token == '\'' && source->language == LANGUAGE_CSHARP);

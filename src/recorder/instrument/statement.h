@@ -34,6 +34,7 @@ enum {
 
 struct statement {
     enum statement_kind kind;
+    bool picks_section; // it starts a `match` or a `Select Case`, or is a guard
     // The rest is for C#, and leaves out what lies in a lambda or in an arm of a switch.
     bool is_guard;      // a `when` clause
     bool tests_null;    // it may ask whether something is null

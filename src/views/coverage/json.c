@@ -214,7 +214,7 @@ static bool read_files(struct reader *reader, const struct json_value *files,
 
 bool coverage_add_json(struct coverage *coverage, struct span json, struct error *error)
 {
-    struct error problem = {"a field is missing"};
+    struct error problem = {"a field is missing, or has the wrong type"};
     AUTO_JSON struct json_value *root = json_parse(json, &problem);
     const struct json_value *files = json_member(root, "files");
     const struct json_value *modules = json_member(root, "modules");

@@ -23,7 +23,7 @@ Module Ledger
         Return If(x > 0, "a", "b")
     End Function
 
-    Function Cases(x As Integer) As Integer ' branches 1/4
+    Function Cases(x As Integer) As Integer ' branches 1/3
         Select Case x
             Case 1
                 Return 10
@@ -34,7 +34,7 @@ Module Ledger
         End Select
     End Function
 
-    Function Words(x As String) As Integer ' branches 1/4
+    Function Words(x As String) As Integer ' branches 1/3
         Select Case x
             Case "a"
                 Return 10
@@ -43,6 +43,11 @@ Module Ledger
             Case Else
                 Return 30
         End Select
+    End Function
+
+    Function Resuming(x As Integer) As Integer ' branches 0/0
+        On Error Resume Next
+        Resuming = 10 \ x
     End Function
 
     Sub Disposing() ' branches 0/0

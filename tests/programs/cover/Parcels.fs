@@ -28,6 +28,35 @@ let later value =
         return value + 1 // task
     }
 
+let (|Number|_|) (text: string) = if System.Char.IsDigit text.[0] then Some(int text) else None
+
+let zone name = // branches 4
+    match name with
+    | "home" -> 1
+    | "north" | "south" -> 2
+    | Number far -> far
+    | _ -> 0
+
+let surcharge parcel limit = // branches 8
+    match parcel with
+    | Box weight when weight > limit -> 5
+    | Box _ -> if limit > 2 && limit < 100 then zone "home" else zone "7"
+    | _ -> 0
+
+let everyOther (last: int64) = // branches 2
+    let mutable sum = 0L
+    for i in 0L .. 2L .. last do
+        sum <- sum + i
+    sum
+
+let evens last = [ for i in 1 .. last do if i % 2 = 0 then yield i ] // branches 4
+
+let waits count =
+    task {
+        for _ in 1 .. count do
+            do! System.Threading.Tasks.Task.Yield()
+    }
+
 [<ExcludeFromCodeCoverage>]
 let unused items = items |> Seq.map (fun item -> item + 1) // excluded
 

@@ -1,0 +1,161 @@
+#include "recorder/instrument/branch_roles.h"
+
+#include "recorder/instrument/machinery.h"
+
+static const struct source_text *text_at(const struct branch_roles *roles, int32_t point)
+{
+    return &roles->texts[roles->method->points[point].at.document];
+}
+
+const struct statement *statement_at(struct branch_roles *roles, int32_t point)
+{
+    struct statement *statement = &roles->statements[point];
+    if (statement->kind == STATEMENT_UNKNOWN)
+        *statement = statement_read(text_at(roles, point), &roles->method->points[point].at);
+    return statement;
+}
+
+enum source_language readable_language(const struct branch_roles *roles)
+{
+    return text_at(roles, 0)->text ? text_at(roles, 0)->language : LANGUAGE_OTHER;
+}
+
+// A debug build stores a condition, and hides the load and the branch that follow.
+static bool tests_stored_condition(struct branch_roles *roles, uint32_t index)
+{
+    const struct source_method *method = roles->method;
+    const struct instruction_facts *facts = &method->facts[index];
+    enum il_opcode opcode = il_long_form(method->body->instructions[index].opcode);
+    return index >= 2 && (opcode == IL_BRTRUE || opcode == IL_BRFALSE) && facts[-1].starts_point &&
+           variable_at(method, index - 2, STORES_LOCAL) != NO_VARIABLE &&
+           variable_at(method, index - 1, LOADS_LOCAL) != NO_VARIABLE &&
+           facts[-2].governor != NO_POINT && facts[1].starts_point &&
+           statement_at(roles, facts[-2].governor)->kind != STATEMENT_SWITCH;
+}
+
+// The last branch of an `if` or a loop needs no operator to be spelled out. A jump may follow it.
+static bool ends_statement(const struct source_method *method, uint32_t index)
+{
+    enum il_flow next = il_flow(method->body, index + 1);
+    return method->facts[index + 1].starts_point ||
+           ((next == FLOW_JUMP || next == FLOW_LEAVE) && index + 2 < il_count(method->body) &&
+            method->facts[index + 2].starts_point);
+}
+
+static enum branch_role role_in_statement(struct branch_roles *roles, uint32_t index)
+{
+    const struct instruction_facts *facts = &roles->method->facts[index];
+    const struct statement *statement = statement_at(roles, facts->governor);
+    enum source_language language = readable_language(roles);
+    if (language == LANGUAGE_CSHARP &&
+        is_nullable_arithmetic(roles->method, index, statement->tests_null))
+        return ROLE_NONE;
+    // The text of an F# condition always shows that it is one.
+    bool is_written =
+        statement->kind != STATEMENT_PLAIN ||
+        (language != LANGUAGE_FSHARP && (facts->resumed || ends_statement(roles->method, index)));
+    return is_written ? ROLE_CONDITION : ROLE_NONE;
+}
+
+static enum branch_role role_in_hidden_code(struct branch_roles *roles, uint32_t index)
+{
+    int32_t governor = roles->method->facts[index].governor;
+    enum source_language language = text_at(roles, 0)->language;
+    // F# hides the code that it inlines from a library, such as all the workings of `task`.
+    if (readable_language(roles) == LANGUAGE_FSHARP && governor != NO_POINT &&
+        statement_at(roles, governor)->kind != STATEMENT_SWITCH)
+        return ROLE_NONE;
+    if (tests_stored_condition(roles, index))
+        return ROLE_CONDITION;
+    // After a protected region, a state machine replays the jumps and throws that it put off, and
+    // Visual Basic's `On Error` finds where to resume.
+    bool is_replay =
+        governor == NO_POINT && (roles->method->is_state_machine || language == LANGUAGE_BASIC);
+    return is_replay ? ROLE_NONE : ROLE_DISPATCH;
+}
+
+// F# may work out a condition in the open, and then hide the branch on it.
+static void find_hidden_condition(struct branch_roles *roles, uint32_t last_visible)
+{
+    const struct source_method *method = roles->method;
+    uint32_t index = last_visible;
+    for (int steps = 0; steps < LONGEST_WALK && il_way_count(method->body, index) == 1; steps++) {
+        index = il_way_target(method->body, index, 0);
+        enum il_flow flow = il_flow(method->body, index);
+        if (method->facts[index].point != NO_POINT)
+            return;
+        if (flow == FLOW_CONDITION &&
+            statement_at(roles, method->facts[last_visible].point)->kind == STATEMENT_BRANCHING)
+            roles->of[index] = ROLE_CONDITION;
+        if (flow != FLOW_JUMP && method->body->instructions[index].opcode != IL_NOP)
+            return;
+    }
+}
+
+static bool comes_before(uint32_t line, uint32_t column, uint32_t other_line, uint32_t other_column)
+{
+    return line != other_line ? line < other_line : column < other_column;
+}
+
+// An optimized switch expression starts its tests in the statement that holds it, whose arms come
+// next. A debug build has dead code there.
+static bool leads_to_arms(const struct branch_roles *roles, int32_t point)
+{
+    const struct source_method *method = roles->method;
+    if (point + 1 == arrlen(method->points) || text_at(roles, point)->language != LANGUAGE_CSHARP)
+        return false;
+    const struct sequence_point *outer = &method->points[point].at;
+    const struct source_point *next = &method->points[point + 1];
+    return method->facts[next->index].entries && next->at.document == outer->document &&
+           comes_before(outer->start_line, outer->start_column, next->at.start_line,
+                        next->at.start_column) &&
+           comes_before(next->at.end_line, next->at.end_column, outer->end_line, outer->end_column);
+}
+
+// Of the tests in a switch's first statement or in a guard, those that meet again there work out a
+// value. The others pick a section.
+static void find_visible_dispatch(struct branch_roles *roles)
+{
+    const struct source_method *method = roles->method;
+    int32_t settled = NO_POINT;
+    for (uint32_t index = 0, join = 0; index < il_count(method->body); index++) {
+        int32_t point = method->facts[index].governor;
+        if (roles->of[index] != ROLE_CONDITION || index < join || point == NO_POINT ||
+            !is_in_statement(method, index, point) ||
+            !(statement_at(roles, point)->picks_section || leads_to_arms(roles, point)))
+            continue;
+        if (point == settled || !(join = find_join(method, index))) {
+            roles->of[index] = ROLE_DISPATCH;
+            settled = point;
+        }
+    }
+}
+
+void branch_roles_init(struct branch_roles *roles, const struct source_method *method,
+                       const struct source_text *texts)
+{
+    uint32_t count = il_count(method->body);
+    *roles = (struct branch_roles){method, texts,
+                                   xcalloc(arrlenu(method->points), sizeof *roles->statements),
+                                   xcalloc(count, 1)};
+    bool is_fsharp = readable_language(roles) == LANGUAGE_FSHARP;
+    for (uint32_t i = 0; i < count; i++) {
+        const struct instruction_facts *facts = &method->facts[i];
+        if (il_flow(method->body, i) == FLOW_CONDITION && facts->entries &&
+            method->body->instructions[i].target_count && !is_machinery(method, i))
+            roles->of[i] = (uint8_t)(facts->point != NO_POINT || (facts->resumed && !is_fsharp)
+                                         ? role_in_statement(roles, i)
+                                         : role_in_hidden_code(roles, i));
+    }
+    for (uint32_t i = 1; is_fsharp && i < count; i++)
+        if (method->facts[i].point == NO_POINT && method->facts[i - 1].point != NO_POINT &&
+            method->facts[i - 1].entries)
+            find_hidden_condition(roles, i - 1);
+    find_visible_dispatch(roles);
+}
+
+void branch_roles_deinit(struct branch_roles *roles)
+{
+    free(roles->statements);
+    free(roles->of);
+}
