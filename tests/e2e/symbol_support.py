@@ -47,11 +47,11 @@ def record_without_pdb(program, folder, runtime=LATEST, **how):
         return record(runtime.command(copy), **how)
 
 
-def build_native(folder, *flags, source=NATIVE_SOURCE, compiler="gcc"):
+def build_native(folder, *flags, source=NATIVE_SOURCE):
     """Leaves libcrunch.so in `folder`, with its DWARF."""
     folder.mkdir(exist_ok=True)
     (folder / "crunch.c").write_text(source)
-    run(compiler, "-O1", "-g", "-fno-omit-frame-pointer", "-shared", "-fPIC", "-Wl,--build-id",
+    run("gcc", "-O1", "-g", "-fno-omit-frame-pointer", "-shared", "-fPIC", "-Wl,--build-id",
         *flags, "crunch.c", "-o", "libcrunch.so", cwd=folder)
     return folder / "libcrunch.so"
 

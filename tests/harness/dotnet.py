@@ -3,6 +3,7 @@
 import functools
 import os
 import platform
+import shlex
 import shutil
 import sys
 from dataclasses import dataclass
@@ -11,11 +12,15 @@ from pathlib import Path
 from .cache import cached
 from .paths import CACHE, ROOT
 from .process import Word, run
+from .sysroots import debian_root
 
 ARCH = "arm64" if platform.machine() in ("aarch64", "arm64") else "x64"
 RID = f"linux-{ARCH}"
 CORE = "Microsoft.NETCore.App"
 ASPNET = "Microsoft.AspNetCore.App"
+# QEMU keeps a record for each page reserved, and does not see code written through a second
+# mapping.
+QEMU_SETTINGS = ["DOTNET_GCHeapHardLimit=10000000", "DOTNET_EnableWriteXorExecute=0"]
 
 
 @dataclass(frozen=True)
@@ -39,6 +44,10 @@ def sdk() -> Sdk:
     return Sdk(sdks.parent / "dotnet", version, sdks / version)
 
 
+class NotInFeed(Exception):
+    """The feed answered, and has no such package or version."""
+
+
 @functools.cache
 def nuget_package(name: str, version: str) -> Path:
     """The unpacked package, without its dependencies."""
@@ -55,8 +64,11 @@ def nuget_package(name: str, version: str) -> Path:
   <ItemGroup><PackageDownload Include="{name}" Version="[{version}]" /></ItemGroup>
 </Project>
 """)
-        run(sdk().dotnet, "restore", "--disable-build-servers", "--packages", packages,
-            cwd=folder, timeout=1200)
+        result = run(sdk().dotnet, "restore", "--disable-build-servers", "--packages", packages,
+                     cwd=folder, timeout=1200, status=None)
+        if result.returncode != 0:
+            is_absent = "NU1101" in result.stdout or "NU1102" in result.stdout
+            raise (NotInFeed if is_absent else AssertionError)(result.stdout + result.stderr)
 
     package = packages / name.lower() / version.lower()
     # NuGet writes this file last.
@@ -69,6 +81,39 @@ def dotnet_tool(name: str, version: str, entry: str | None = None) -> list[Word]
     """The command that runs a .NET tool, whose assembly is `entry` or else NAME.dll."""
     found = sorted(nuget_package(name, version).glob(f"tools/*/any/{entry or name + '.dll'}"))
     return [sdk().dotnet, "exec", "--roll-forward", "Major", found[-1]]
+
+
+def native_tool(package: str, version: str, path: str, rid: str = RID) -> Path:
+    """A program from a package that is made for each platform. `{rid}` stands for that.
+
+    Some mirrors of NuGet hold such packages for x64 alone. That one then runs under QEMU.
+    """
+    def program(platform_id: str) -> Path:
+        folder = nuget_package(package.format(rid=platform_id), version)
+        found = folder / path.format(rid=platform_id)
+        found.chmod(0o755)
+        return found
+
+    def write_launcher(folder: Path) -> None:
+        command: list[Word]
+        try:
+            command = [program(rid)]
+        except NotInFeed:
+            print(f"setup: NuGet has no {package.format(rid=rid)} {version}; "
+                  "the one for x64 will run under QEMU", file=sys.stderr)
+            libraries = debian_root("amd64", ["libssl-dev", "libstdc++6", "zlib1g"])
+            command = ["env", *QEMU_SETTINGS, "DOTNET_SYSTEM_GLOBALIZATION_INVARIANT=1",
+                       "qemu-x86_64", "-L", libraries, program("linux-x64")]
+        (folder / name).write_text(f'#!/bin/sh\nexec {shlex.join(map(str, command))} "$@"\n')
+        (folder / name).chmod(0o755)
+
+    name = Path(path).name
+    return cached(name, [Path(__file__), package, version, rid], write_launcher) / name
+
+
+def ilasm() -> Path:
+    return native_tool("runtime.{rid}.Microsoft.NETCore.ILAsm", LATEST.version,
+                       "runtimes/{rid}/native/ilasm")
 
 
 def link_files(source: Path, destination: Path) -> None:
@@ -138,7 +183,7 @@ class Runtime:
 
     @property
     def crossgen2(self) -> Path:
-        return self.package(f"{CORE}.Crossgen2.{RID}") / "tools/crossgen2"
+        return native_tool(CORE + ".Crossgen2.{rid}", self.version, "tools/crossgen2")
 
     def references(self, aspnet: bool = False) -> list[Path]:
         packs = [CORE, ASPNET] if aspnet else [CORE]
@@ -157,6 +202,7 @@ LATEST = RUNTIMES[max(RUNTIMES)]
 
 def install_all() -> None:
     """Fetches ahead of the tests what they would otherwise fetch on first use."""
+    ilasm()
     for runtime in RUNTIMES.values():
         for path in (runtime.dotnet, runtime.hosts, runtime.crossgen2, *runtime.references(True)):
             if not path.exists():

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from .build import Assembly
 from .cache import cached
-from .dotnet import CORE, LATEST, Runtime
+from .dotnet import CORE, LATEST, QEMU_SETTINGS, Runtime
 from .paths import BUILD, PROGRAMS, ROOT
 from .process import Word, run
 from .sysroots import arm64_sysroot
@@ -44,10 +44,7 @@ def musl_settings() -> list[Word]:
 
 def emulated(runtime: Runtime = LATEST) -> list[Word]:
     """The start of a command that runs an arm64 program under QEMU."""
-    # QEMU keeps a record for each page reserved, and does not see code written through a second
-    # mapping.
-    return ["env", "DOTNET_GCHeapHardLimit=10000000", "DOTNET_EnableWriteXorExecute=0",
-            f"DOTNET_ROOT={runtime.foreign_root('linux-arm64')}",
+    return ["env", *QEMU_SETTINGS, f"DOTNET_ROOT={runtime.foreign_root('linux-arm64')}",
             "qemu-aarch64", "-cpu", "max,pauth-impdef=on", "-L", arm64_sysroot()]
 
 
