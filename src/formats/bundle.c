@@ -70,9 +70,12 @@ bool bundle_init(struct bundle *bundle, struct span bytes, struct error *error)
         return error_set(error, "single-file bundle version %u is not supported", version);
     cursor_skip(&manifest, cursor_varint(&manifest)); // the bundle's ID
     cursor_skip(&manifest, HEADER_LOCATIONS_SIZE);
-    for (struct bundle_entry entry; count && read_entry(&manifest, &entry); count--)
+    uint64_t stored = 0; // entries that shared their bytes could each inflate them anew
+    for (struct bundle_entry entry; count && read_entry(&manifest, &entry); count--) {
         arrput(bundle->entries, entry);
-    if (!count && !manifest.failed)
+        stored += entry.stored.size;
+    }
+    if (!count && !manifest.failed && stored <= bytes.size)
         return true;
     bundle_deinit(bundle);
     return error_set(error, "the file is damaged: its single-file manifest is not valid");

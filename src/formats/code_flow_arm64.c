@@ -1,12 +1,7 @@
 // The encodings are those of the Arm Architecture Reference Manual, "A64 instruction set encoding".
 #include "base/cursor.h"
 #include "formats/code_flow.h"
-
-enum {
-    FP = 29,
-    LR = 30,
-    SP = 31
-};
+#include "formats/register_numbers_arm64.h"
 
 static int32_t signed_field(uint32_t word, unsigned lowest, unsigned width)
 {

@@ -3,7 +3,7 @@
 #include "base/cursor.h"
 
 enum {
-    LONGEST_PROLOG = 16 // instructions
+    LONGEST_NATIVE_PROLOG = 16 // instructions
 };
 
 #define WITHOUT_IMMEDIATE(instruction) ((instruction)&0xffc003ff)
@@ -13,7 +13,7 @@ enum {
 bool frame_pointer_height(struct span code, uint32_t *height)
 {
     struct cursor in = cursor_of(code);
-    for (int i = 0; i < LONGEST_PROLOG; i++) {
+    for (int i = 0; i < LONGEST_NATIVE_PROLOG; i++) {
         uint32_t instruction = cursor_u32(&in);
         if (WITHOUT_IMMEDIATE(instruction) != ADD_FP_SP)
             continue;

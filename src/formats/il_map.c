@@ -1,5 +1,6 @@
 #include "formats/il_map.h"
 
+#include "base/bisect.h"
 #include "base/table.h"
 #include "formats/bit_reader.h"
 
@@ -59,10 +60,5 @@ const struct il_map_entry *il_map_find(const struct il_map_entry *entries, size_
 {
     if (!count)
         return NULL;
-    while (count > 1) {
-        size_t half = count / 2;
-        entries += entries[half].native_offset <= native_offset ? half : 0;
-        count -= half;
-    }
-    return entries;
+    return &entries[bisect(i, count - 1, entries[i + 1].native_offset <= native_offset)];
 }

@@ -11,7 +11,7 @@ bool inflate_exactly(struct span compressed, uint64_t size, struct buffer *out, 
 {
     z_stream stream = {.next_in = compressed.data, .avail_in = (uInt)compressed.size};
     if (compressed.size > INT32_MAX || size > INT32_MAX)
-        return error_set(error, "compressed data is over the limit of 2 GB");
+        return error_set(error, "compressed data is over the limit of 2 GiB");
     if (inflateInit2(&stream, -MAX_WBITS) != Z_OK)
         return error_set(error, "zlib could not start");
     size_t start = out->size;

@@ -10,6 +10,10 @@
 #define JSMN_PARENT_LINKS
 #include <jsmn.h>
 
+enum {
+    MAX_DEPTH = 2048 // as in Jansson
+};
+
 // One allocation holds them all, the root first, and then a copy of the text.
 struct json_value {
     jsmntype_t type;
@@ -69,11 +73,34 @@ static struct json_value *build(const jsmntok_t *tokens, size_t count, struct sp
     return values;
 }
 
+// At each closing bracket jsmn climbs from the latest token, so deep nesting and surplus brackets
+// would take it quadratic time.
+static bool check_nesting(struct span text, struct error *error)
+{
+    int depth = 0;
+    bool is_quoted = false;
+    for (struct cursor in = cursor_of(text); cursor_remaining(&in);) {
+        uint8_t letter = cursor_u8(&in);
+        is_quoted ^= letter == '"';
+        if (is_quoted)
+            cursor_skip(&in, letter == '\\');
+        else
+            depth += (letter == '[' || letter == '{') - (letter == ']' || letter == '}');
+        if (depth > MAX_DEPTH)
+            return error_set(error, "maximum parsing depth reached near byte %zu", in.position);
+        if (depth < 0)
+            return error_set(error, "invalid JSON near byte %zu", in.position);
+    }
+    return true;
+}
+
 struct json_value *json_parse(struct span text, struct error *error)
 {
     struct cursor in = cursor_of(text);
     cursor_accept(&in, span_of_string("\xef\xbb\xbf"));
     text = cursor_rest(&in);
+    if (!check_nesting(text, error))
+        return NULL;
     jsmn_parser parser;
     jsmn_init(&parser);
     AUTO_FREE jsmntok_t *tokens = NULL;

@@ -2,6 +2,8 @@
 // never use that document's packed form, which has no room for their garbage-collection data.
 #include "formats/machine.h"
 
+#include "formats/register_numbers_arm64.h"
+
 const int dwarf_sp = 31, dwarf_fp = 29, dwarf_return_address = 30;
 
 // A stub leaves the return address in the link register.
@@ -18,9 +20,7 @@ const uint64_t code_address_mask = (UINT64_C(1) << 48) - 1;
 enum {
     INSTRUCTION = 4,
     LONGEST_PROLOG = 64, // instructions
-    FP = 29,
-    LR = 30,
-    VECTOR = 64 // stands for any register that does not matter here
+    VECTOR = 64          // stands for any register that does not matter here
 };
 
 struct xdata {

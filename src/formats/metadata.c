@@ -1,5 +1,7 @@
 #include "formats/metadata.h"
 
+#include "base/bisect.h"
+
 // What a column holds. Values below TABLE_COUNT are rows of that table.
 enum cell_kind {
     CELL_U16 = TABLE_COUNT,
@@ -103,7 +105,7 @@ static bool read_tables(struct metadata *metadata, struct span stream, struct sp
     struct cursor pdb = cursor_of(pdb_stream);
     if (pdb_stream.data) {
         metadata->pdb_id = cursor_bytes(&pdb, PDB_ID_SIZE);
-        metadata->pdb_entry_point = cursor_u32(&pdb);
+        cursor_u32(&pdb); // the entry point
         read_row_counts(&pdb, cursor_u64(&pdb), row_counts);
     }
 
@@ -111,7 +113,7 @@ static bool read_tables(struct metadata *metadata, struct span stream, struct sp
     uint8_t heap_flags = cursor_u8(&cursor);
     cursor_skip(&cursor, 1);
     uint64_t present = cursor_u64(&cursor);
-    metadata->sorted_tables = cursor_u64(&cursor);
+    cursor_u64(&cursor); // which tables are sorted
     read_row_counts(&cursor, present, row_counts);
     if (heap_flags & EXTRA_DATA)
         cursor_skip(&cursor, 4);
@@ -259,14 +261,8 @@ struct metadata_rows metadata_list(const struct metadata *metadata, uint32_t row
 static uint32_t lower_bound(const struct metadata *metadata, enum metadata_column column,
                             uint32_t value)
 {
-    uint32_t first = 1, count = metadata_row_count(metadata, columns[column].table);
-    while (count) {
-        uint32_t half = count / 2;
-        bool is_below = read_cell(metadata, first + half, column) < value;
-        first += is_below ? half + 1 : 0;
-        count = is_below ? count - half - 1 : half;
-    }
-    return first;
+    uint32_t count = metadata_row_count(metadata, columns[column].table);
+    return 1 + (uint32_t)bisect(i, count, read_cell(metadata, (uint32_t)i + 1, column) < value);
 }
 
 uint32_t metadata_list_owner(const struct metadata *metadata, enum metadata_column column,

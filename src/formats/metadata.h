@@ -25,9 +25,7 @@ static inline uint32_t token_row(uint32_t token)
 
 struct metadata {
     struct span strings, user_strings, blobs, guids;
-    struct span pdb_id;       // 20 bytes in a portable PDB, else empty
-    uint32_t pdb_entry_point; // a MethodDef token or 0
-    uint64_t sorted_tables;   // a bit for each table
+    struct span pdb_id; // 20 bytes in a portable PDB, else empty
     struct {
         struct span bytes;
         uint32_t row_count, row_size;
@@ -35,6 +33,9 @@ struct metadata {
     struct {
         uint8_t offset, size;
     } columns[COLUMN_COUNT];
+    // Where the owner keeps an stb_ds array that formats/method_search.h makes on first need. When
+    // this is NULL, every search reads a whole type.
+    uint64_t **method_index;
 };
 
 // `bytes` start with the "BSJB" signature.

@@ -4,9 +4,12 @@
 #include "base/cursor.h"
 
 enum {
-    BLOCK_SIZE = 4096,
+    BLOCK_SIZE = 4096, // of the files that we write
     // Blocks 1 and 2 of every so many hold the two copies of the map of free blocks.
-    MAP_INTERVAL = BLOCK_SIZE
+    MAP_INTERVAL = BLOCK_SIZE,
+    BLOCK_SIZE_AT = 32,
+    BLOCK_COUNT_AT = 40,
+    BLOCK_MAP_AT = 52
 };
 
 static const char magic[32] = "Microsoft C/C++ MSF 7.00\r\n\032DS";
@@ -53,7 +56,7 @@ bool msf_write(const struct buffer *streams, uint32_t count, struct buffer *out,
         total += streams[i].size;
     }
     if (total > INT32_MAX)
-        return error_set(error, "its symbols are over a PDB's limit of 2 GB");
+        return error_set(error, "its symbols are over a PDB's limit of 2 GiB");
 
     memset(buffer_extend(out, BLOCK_SIZE), 0, BLOCK_SIZE);
     add_map_blocks(out);
@@ -77,23 +80,52 @@ bool msf_write(const struct buffer *streams, uint32_t count, struct buffer *out,
     return true;
 }
 
-// The block whose number comes next.
-static struct span follow_block(struct cursor *list, struct span file)
+struct directory {
+    struct span file;
+    uint64_t block_size, block_map;
+};
+
+// Gives UINT32_MAX for a word that is not there.
+static uint64_t word_at(struct span file, uint64_t offset)
 {
-    struct cursor block = cursor_at(file, (uint64_t)cursor_u32(list) * BLOCK_SIZE);
-    return list->failed ? (struct span){0} : cursor_bytes(&block, BLOCK_SIZE);
+    struct cursor in = cursor_at(file, offset);
+    uint32_t word = cursor_u32(&in);
+    return in.failed ? UINT32_MAX : word;
+}
+
+// The directory is the count of streams, the size of each, and then the blocks of each.
+static uint64_t directory_word(const struct directory *directory, uint64_t index)
+{
+    uint64_t size = directory->block_size, offset = index * sizeof(uint32_t);
+    uint64_t block =
+        word_at(directory->file, directory->block_map * size + offset / size * sizeof(uint32_t));
+    return word_at(directory->file, block * size + offset % size);
+}
+
+static uint64_t stream_size(const struct directory *directory, uint32_t stream)
+{
+    uint64_t size = directory_word(directory, 1 + stream);
+    return size == UINT32_MAX ? 0 : size; // a deleted stream
+}
+
+bool msf_has_signature(struct span file)
+{
+    struct cursor in = cursor_of(file);
+    return cursor_accept(&in, span_of(magic, sizeof magic));
 }
 
 struct span msf_stream_start(struct span file, uint32_t stream)
 {
-    struct cursor header = cursor_of(file);
-    if (!cursor_accept(&header, span_of(magic, sizeof magic)) || cursor_u32(&header) != BLOCK_SIZE)
-        return (struct span){0};
-    cursor_skip(&header, 16);
-    struct cursor root = cursor_of(follow_block(&header, file));
-    struct cursor directory = cursor_of(follow_block(&root, file));
-    struct cursor sizes = cursor_of(cursor_bytes(&directory, cursor_u32(&directory) * 4ULL));
+    struct directory directory = {file, word_at(file, BLOCK_SIZE_AT), word_at(file, BLOCK_MAP_AT)};
+    uint64_t size = directory.block_size;
+    struct span start = {0};
+    if (!msf_has_signature(file) || !size || word_at(file, BLOCK_COUNT_AT) * size > file.size)
+        return start;
+    uint64_t count = directory_word(&directory, 0), index = 1 + count;
     for (uint32_t i = 0; i < stream; i++)
-        cursor_skip(&directory, align_up(cursor_u32(&sizes), BLOCK_SIZE) / BLOCK_SIZE * 4);
-    return cursor_u32(&sizes) ? follow_block(&directory, file) : (struct span){0};
+        index += (stream_size(&directory, i) + size - 1) / size;
+    if (stream < count)
+        span_slice(file, directory_word(&directory, index) * size,
+                   min_u64(size, stream_size(&directory, stream)), &start);
+    return start;
 }

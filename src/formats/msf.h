@@ -7,5 +7,6 @@
 bool msf_write(const struct buffer *streams, uint32_t count, struct buffer *out,
                struct error *error);
 
-// The first block of one of the first streams; empty when `file` is not such a file.
+bool msf_has_signature(struct span file);
+// What the first block of a stream holds; empty when `file` is not such a file, or is cut short.
 struct span msf_stream_start(struct span file, uint32_t stream);

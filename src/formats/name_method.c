@@ -1,4 +1,5 @@
 #include "formats/metadata_query.h"
+#include "formats/method_search.h"
 #include "formats/name_writer.h"
 #include "formats/signature.h"
 
@@ -6,40 +7,26 @@ enum {
     METHOD_SPECIAL_NAME = 0x800,
     PARAM_IN = 1,
     PARAM_OUT = 2,
-    MAX_SEARCHED_METHODS = 65535, // the most that the runtime loads in one type
     MAX_SEARCHED_CLOSURES = 256
 };
-
-static struct span method_name(const struct metadata *metadata, uint32_t method)
-{
-    const char *name = metadata_get_string(metadata, method, COLUMN_METHOD_DEF_NAME);
-    return span_of(name, strnlen(name, MAX_NAME_SIZE));
-}
 
 static struct generated_name parse_type(const struct metadata *metadata, uint32_t type)
 {
     return generated_name_parse(bare_type_name(metadata, type, NULL));
 }
 
-static struct metadata_rows methods_of(const struct metadata *metadata, uint32_t type)
-{
-    struct metadata_rows rows = metadata_list(metadata, type, COLUMN_TYPE_DEF_METHOD_LIST);
-    rows.end = (uint32_t)min_u64(rows.end, rows.first + MAX_SEARCHED_METHODS);
-    return rows;
-}
-
-// Takes the next method with this name out of `rows`, or gives 0.
-static uint32_t next_method_named(const struct metadata *metadata, struct metadata_rows *rows,
+// Takes the next method with this name out of the search, or gives 0.
+static uint32_t next_method_named(const struct metadata *metadata, struct method_search *search,
                                   struct span name)
 {
-    while (rows->first < rows->end) {
-        const char *other = metadata_get_string(metadata, rows->first++, COLUMN_METHOD_DEF_NAME);
+    for (uint32_t method; (method = method_search_next(search));) {
+        const char *other = metadata_get_string(metadata, method, COLUMN_METHOD_DEF_NAME);
         size_t i = 0;
         while (i < name.size &&
                ((uint8_t)other[i] == name.data[i] || (other[i] == '.' && name.data[i] == '-')))
             i++;
         if (i == name.size && !other[i])
-            return token_of(TABLE_METHOD_DEF, rows->first - 1);
+            return method;
     }
     return 0;
 }
@@ -125,7 +112,7 @@ static void write_member(struct name_writer *writer, uint32_t type, uint32_t met
     const struct metadata *metadata = writer->metadata;
     uint32_t flags = metadata_get(metadata, method, COLUMN_METHOD_DEF_FLAGS);
     write_text(writer, ".");
-    write_member_name(writer, (struct member_name){method_name(metadata, method),
+    write_member_name(writer, (struct member_name){method_def_name(metadata, method),
                                                    flags & METHOD_SPECIAL_NAME, type,
                                                    metadata_method_signature(metadata, method)});
 }
@@ -133,12 +120,11 @@ static void write_member(struct name_writer *writer, uint32_t type, uint32_t met
 static bool has_namesake(const struct metadata *metadata, uint32_t type, uint32_t method,
                          const struct generated_name *name)
 {
-    struct metadata_rows rows = methods_of(metadata, type);
-    for (uint32_t row = rows.first; row < rows.end; row++) {
-        if (row == token_row(method) ||
-            *metadata_get_string(metadata, row, COLUMN_METHOD_DEF_NAME) != '<')
+    struct method_search search = method_search_of(metadata, type, name->source, name->local);
+    for (uint32_t row; (row = method_search_next(&search));) {
+        if (row == method || *metadata_get_string(metadata, row, COLUMN_METHOD_DEF_NAME) != '<')
             continue;
-        struct generated_name other = generated_name_parse(method_name(metadata, row));
+        struct generated_name other = generated_name_parse(method_def_name(metadata, row));
         if (other.kind == GENERATED_LOCAL_FUNCTION && span_equal(other.local, name->local) &&
             span_equal(other.source, name->source) &&
             (other.method_ordinal == NO_ORDINAL || other.method_ordinal == name->method_ordinal))
@@ -189,9 +175,10 @@ static void write_inner_method(struct name_writer *writer, uint32_t type, uint32
         writer, (struct member_name){.name = name.source, .is_special = true, .type = source_type});
     write_arguments(writer, &arguments, method_arity);
 
-    struct metadata_rows rows = methods_of(metadata, source_type);
+    struct method_search search =
+        method_search_of(metadata, source_type, name.source, (struct span){0});
     int overloads = 0;
-    while (overloads < 2 && next_method_named(metadata, &rows, name.source))
+    while (overloads < 2 && next_method_named(metadata, &search, name.source))
         overloads++;
     if (overloads > 1 && name.method_ordinal != NO_ORDINAL)
         buffer_printf(writer->out, "#%d", name.method_ordinal);
@@ -212,7 +199,7 @@ static bool is_fsharp_body(const struct metadata *metadata, uint32_t type, uint3
 
 static void write_method(struct name_writer *writer, uint32_t type, uint32_t method)
 {
-    struct generated_name name = generated_name_parse(method_name(writer->metadata, method));
+    struct generated_name name = generated_name_parse(method_def_name(writer->metadata, method));
     if (name.kind == GENERATED_LAMBDA || name.kind == GENERATED_LOCAL_FUNCTION) {
         write_inner_method(writer, type, method, name);
     } else {
@@ -245,9 +232,9 @@ static bool starts_machine(const struct metadata *metadata, uint32_t method, uin
 static uint32_t find_kickoff(const struct metadata *metadata, uint32_t outer, uint32_t machine,
                              struct span name)
 {
-    struct metadata_rows rows = methods_of(metadata, outer);
+    struct method_search search = method_search_of(metadata, outer, name, (struct span){0});
     uint32_t last = 0, count = 0;
-    for (uint32_t method; (method = next_method_named(metadata, &rows, name)); count++) {
+    for (uint32_t method; (method = next_method_named(metadata, &search, name)); count++) {
         if (starts_machine(metadata, method, machine))
             return method;
         last = method;

@@ -31,7 +31,7 @@ static const struct {
 struct name_writer name_writer_of(const struct metadata *metadata, struct buffer *out)
 {
     return (struct name_writer){
-        .metadata = metadata, .out = out, .limit = out->size + MAX_NAME_SIZE};
+        .metadata = metadata, .out = out, .limit = out->size + NAME_SIZE_LIMIT};
 }
 
 void write_span(struct name_writer *writer, struct span text)
@@ -43,7 +43,7 @@ void write_span(struct name_writer *writer, struct span text)
 
 void write_text(struct name_writer *writer, const char *text)
 {
-    write_span(writer, span_of(text, strnlen(text, MAX_NAME_SIZE)));
+    write_span(writer, span_of(text, strnlen(text, NAME_SIZE_LIMIT)));
 }
 
 bool argument_is_shared(const char *argument)
@@ -109,7 +109,7 @@ void write_arguments(struct name_writer *writer, struct argument_list *arguments
 struct span bare_type_name(const struct metadata *metadata, uint32_t type, uint32_t *arity)
 {
     const char *name = metadata_type_name(metadata, type).name;
-    size_t size = strnlen(name, MAX_NAME_SIZE), digits = size;
+    size_t size = strnlen(name, NAME_SIZE_LIMIT), digits = size;
     while (digits && name[digits - 1] >= '0' && name[digits - 1] <= '9')
         digits--;
     bool has_suffix = digits && digits < size && name[digits - 1] == '`';

@@ -5,7 +5,6 @@
 #include "formats/names.h"
 
 enum {
-    MAX_NAME_SIZE = 16384, // the rest of a longer name is dropped
     MAX_TYPE_NESTING = 32
 };
 
@@ -42,6 +41,12 @@ void write_span(struct name_writer *writer, struct span text);
 void write_text(struct name_writer *writer, const char *text);
 // "<int, string>" for the next `count` arguments, or as many as are left.
 void write_arguments(struct name_writer *writer, struct argument_list *arguments, uint32_t count);
+
+static inline struct span method_def_name(const struct metadata *metadata, uint32_t method)
+{
+    const char *name = metadata_get_string(metadata, method, COLUMN_METHOD_DEF_NAME);
+    return span_of(name, strnlen(name, NAME_SIZE_LIMIT));
+}
 
 // The name of a TypeDef or TypeRef less its `N suffix. `arity` may be NULL.
 struct span bare_type_name(const struct metadata *metadata, uint32_t type, uint32_t *arity);

@@ -8,6 +8,10 @@
 // What the runtime calls the stand-in for every reference type in shared generic code.
 #define NAME_CANON "__Canon"
 
+enum {
+    NAME_SIZE_LIMIT = 16384 // the rest of a longer name is dropped
+};
+
 // Type arguments, each as name_type writes it. A nested type's begin with those of its outer types.
 // An item that is NULL or contains NAME_CANON is shared, and so is everything when `count` is 0.
 struct type_arguments {

@@ -96,27 +96,6 @@ static bool find_section(const struct pe_image *image, uint32_t rva, struct pe_s
     return false;
 }
 
-bool pe_rva_to_offset(const struct pe_image *image, uint32_t rva, uint32_t *offset)
-{
-    struct pe_section section;
-    bool found = find_section(image, rva, &section);
-    *offset = found ? section.file_offset + (rva - section.range.rva) : rva;
-    return found || rva < image->size_of_headers;
-}
-
-bool pe_offset_to_rva(const struct pe_image *image, uint32_t offset, uint32_t *rva)
-{
-    for (uint32_t i = 0; i < image->section_count; i++) {
-        struct pe_section section = pe_section_at(image, i);
-        if (offset >= section.file_offset && offset - section.file_offset < section.file_size) {
-            *rva = section.range.rva + (offset - section.file_offset);
-            return true;
-        }
-    }
-    *rva = offset;
-    return offset < image->size_of_headers;
-}
-
 struct span pe_bytes_from(const struct pe_image *image, uint32_t rva)
 {
     struct pe_section section;

@@ -74,10 +74,6 @@ struct pe_section {
 // `index` counts from 0.
 struct pe_section pe_section_at(const struct pe_image *image, uint32_t index);
 
-// Offsets are those of the file, whichever layout the image has.
-bool pe_rva_to_offset(const struct pe_image *image, uint32_t rva, uint32_t *offset);
-bool pe_offset_to_rva(const struct pe_image *image, uint32_t offset, uint32_t *rva);
-
 // The bytes from `rva` to the end of its section; empty when it is 0 or in no section.
 struct span pe_bytes_from(const struct pe_image *image, uint32_t rva);
 // Empty unless the whole range lies in one section.

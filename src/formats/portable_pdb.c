@@ -76,21 +76,6 @@ uint32_t portable_pdb_document_count(const struct portable_pdb *pdb)
     return metadata_row_count(&pdb->metadata, TABLE_DOCUMENT);
 }
 
-struct pdb_document portable_pdb_document(const struct portable_pdb *pdb, uint32_t document)
-{
-    // The size tells apart all the algorithms that compilers use.
-    static const struct {
-        size_t size;
-        const char *name;
-    } algorithms[] = {{16, "MD5"}, {20, "SHA1"}, {32, "SHA256"}, {48, "SHA384"}, {64, "SHA512"}};
-    struct span hash = metadata_get_blob(&pdb->metadata, document, COLUMN_DOCUMENT_HASH);
-    for (size_t i = 0; i < COUNT_OF(algorithms); i++) {
-        if (hash.size == algorithms[i].size)
-            return (struct pdb_document){algorithms[i].name, hash};
-    }
-    return (struct pdb_document){""};
-}
-
 // "Document Name Blob": a separator, then the blobs that it separates.
 bool portable_pdb_document_name(const struct portable_pdb *pdb, uint32_t document,
                                 struct buffer *name)
@@ -118,11 +103,18 @@ bool portable_pdb_document_name(const struct portable_pdb *pdb, uint32_t documen
 void portable_pdb_document_hash(const struct portable_pdb *pdb, uint32_t document,
                                 struct buffer *hash)
 {
-    struct pdb_document row = portable_pdb_document(pdb, document);
-    if (row.hash.size == 0)
-        return;
-    buffer_printf(hash, "%s:", row.hash_algorithm);
-    buffer_hex(hash, row.hash);
+    // The size tells apart all the algorithms that compilers use.
+    static const struct {
+        size_t size;
+        const char *name;
+    } algorithms[] = {{16, "MD5"}, {20, "SHA1"}, {32, "SHA256"}, {48, "SHA384"}, {64, "SHA512"}};
+    struct span bytes = metadata_get_blob(&pdb->metadata, document, COLUMN_DOCUMENT_HASH);
+    for (size_t i = 0; i < COUNT_OF(algorithms); i++) {
+        if (bytes.size == algorithms[i].size) {
+            buffer_printf(hash, "%s:", algorithms[i].name);
+            buffer_hex(hash, bytes);
+        }
+    }
 }
 
 // "Sequence Points Blob".

@@ -27,13 +27,7 @@ void portable_pdb_deinit(struct portable_pdb *pdb);
 // The #Pdb stream, which starts with the ID.
 struct span portable_pdb_id_stream(const struct portable_pdb *pdb);
 
-struct pdb_document {
-    const char *hash_algorithm; // "MD5", "SHA1", "SHA256", "SHA384", "SHA512", or "" for no hash
-    struct span hash;
-};
-
 uint32_t portable_pdb_document_count(const struct portable_pdb *pdb);
-struct pdb_document portable_pdb_document(const struct portable_pdb *pdb, uint32_t document);
 // Appends valid UTF-8. False when there is no such document or its name is damaged.
 bool portable_pdb_document_name(const struct portable_pdb *pdb, uint32_t document,
                                 struct buffer *name);

@@ -1,6 +1,7 @@
 // The header of a ReadyToRun image, and its table of functions.
 #include "formats/readytorun.h"
 
+#include "base/bisect.h"
 #include <stdlib.h>
 
 enum {
@@ -192,14 +193,11 @@ struct pe_range r2r_function_range(const struct r2r_image *image, uint32_t funct
 
 bool r2r_find_function(const struct r2r_image *image, uint32_t rva, uint32_t *function)
 {
-    *function = 0;
-    for (uint32_t count = image->function_count; count > 1;) {
-        struct cursor entry;
-        uint32_t half = count / 2;
-        *function += read_function_start(image, *function + half, &entry) <= rva ? half : 0;
-        count -= half;
-    }
-    return image->function_count && pe_range_holds(r2r_function_range(image, *function), rva);
+    struct cursor entry;
+    size_t count =
+        bisect(i, image->function_count, read_function_start(image, (uint32_t)i, &entry) <= rva);
+    *function = count ? (uint32_t)count - 1 : 0;
+    return count && pe_range_holds(r2r_function_range(image, *function), rva);
 }
 
 uint32_t r2r_unwind_data(const struct r2r_image *image, uint32_t function)

@@ -1,5 +1,6 @@
 // Which method each function of a ReadyToRun image belongs to. The image only maps methods to
 // functions, so the index here turns its two tables of entry points around.
+#include "base/bisect.h"
 #include "base/memory.h"
 #include "formats/debug_chunks.h"
 #include "formats/native_format.h"
@@ -152,22 +153,22 @@ static uint32_t count_run(const struct r2r_image *image, uint32_t start, uint32_
     return count;
 }
 
-// The map is sorted pairs of a cold part's first function and its method's.
+// The map is sorted pairs of a cold part's first function and its method's. Gives 0 for none.
+static uint32_t find_cold_part(const struct r2r_image *image, uint32_t hot)
+{
+    struct cursor pair;
+    size_t index =
+        bisect(i, image->hot_cold_map.size / 8,
+               (pair = cursor_at(image->hot_cold_map, i * 8 + 4), cursor_u32(&pair) < hot));
+    pair = cursor_at(image->hot_cold_map, index * 8);
+    uint32_t cold = cursor_u32(&pair);
+    return cursor_u32(&pair) == hot && hot < cold && cold < image->function_count ? cold : 0;
+}
+
 static void find_parts(const struct r2r_image *image, struct r2r_method *method)
 {
-    size_t low = 0, high = image->hot_cold_map.size / 8;
-    while (low < high && !method->first_cold_function) {
-        size_t middle = (low + high) / 2;
-        struct cursor pair = cursor_at(image->hot_cold_map, middle * 8);
-        uint32_t cold = cursor_u32(&pair), hot = cursor_u32(&pair);
-        if (hot == method->first_function && hot < cold && cold < image->function_count)
-            method->first_cold_function = cold;
-        else if (hot < method->first_function)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    uint32_t first = method->first_function, cold = method->first_cold_function;
+    uint32_t first = method->first_function, cold = find_cold_part(image, first);
+    method->first_cold_function = cold;
     method->hot_count = count_run(image, first, first, cold ? cold : image->function_count);
     method->cold_count = cold ? count_run(image, cold, first, image->function_count) : 0;
 }

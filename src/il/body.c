@@ -1,5 +1,6 @@
 #include "il/body.h"
 
+#include "base/bisect.h"
 #include "base/cursor.h"
 
 void il_body_deinit(struct il_body *body)
@@ -11,14 +12,7 @@ void il_body_deinit(struct il_body *body)
 
 bool il_index_at(const struct il_body *body, uint64_t offset, uint32_t *index)
 {
-    uint32_t low = 0;
-    for (uint32_t high = il_count(body); low < high;) {
-        uint32_t middle = (low + high) / 2;
-        if (body->instructions[middle].offset < offset)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    uint32_t low = (uint32_t)bisect(i, il_count(body), body->instructions[i].offset < offset);
     *index = low;
     return il_offset(body, low) == offset && (low == 0 || il_flow(body, low - 1) != FLOW_PREFIX);
 }
@@ -167,7 +161,7 @@ bool il_body_decode(struct span bytes, struct il_body *body, struct error *error
         cursor_seek(&cursor, header_size);
     }
     if (code_size > IL_MAX_CODE_SIZE)
-        return error_set(error, "the code is larger than %d MB", IL_MAX_CODE_SIZE >> 20);
+        return error_set(error, "the code is larger than %d MiB", IL_MAX_CODE_SIZE >> 20);
     body->init_locals = flags & IL_HEADER_INIT_LOCALS;
     body->code = cursor_bytes(&cursor, code_size);
     if (cursor.failed)

@@ -53,7 +53,8 @@ bool port_call_read_reply(struct port_call *call, struct error *error)
         return false;
     in = cursor_of(buffer_span(&payload));
     call->result = payload.size == sizeof(uint64_t) ? cursor_u64(&in) : cursor_u32(&in);
-    return !in.failed || error_set(error, "it hung up without an answer");
+    return (!in.failed && payload.size == size - HEADER_SIZE) ||
+           error_set(error, "it hung up without an answer");
 }
 
 bool port_call_read_stream(struct port_call *call, struct error *error)

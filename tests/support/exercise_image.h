@@ -39,11 +39,9 @@ static inline void exercise_code(struct managed_image *image, struct r2r_image *
     for (uint32_t function = 0; function < min_u64(r2r->function_count, EXERCISED_ROWS);
          function++) {
         struct pe_range range = r2r_function_range(r2r, function);
-        uint32_t rva = range.rva + range.size / 2, offset;
+        uint32_t rva = range.rva + range.size / 2;
         struct precompiled_code code;
         r2r_has_code(r2r, function % 2, token_of(TABLE_METHOD_DEF, function));
-        if (pe_rva_to_offset(r2r->pe, rva, &offset))
-            pe_offset_to_rva(r2r->pe, offset, &offset);
         if (!managed_image_find_code(image, rva, &code) || code.kind != PRECOMPILED_METHOD)
             continue;
         buffer_truncate(&name, 0);

@@ -13,13 +13,9 @@ static void list_code(struct span bytes, enum pe_layout layout, struct buffer *o
     buffer_string(out, managed_image_identity(image)->pdb_id);
     struct precompiled_code code;
     for (uint32_t function = 0; managed_image_function_code(image, function, &code); function++) {
-        uint32_t offset, rva;
-        if (!pe_rva_to_offset(managed_image_pe(image), code.function.rva, &offset) ||
-            !pe_offset_to_rva(managed_image_pe(image), offset, &rva) || rva != code.function.rva)
-            abort();
         managed_image_code_name(image, &code, out);
-        buffer_printf(out, " %u %d\n", offset,
-                      managed_image_il_offset(image, &code, rva + code.function.size / 2));
+        uint32_t middle = code.function.rva + code.function.size / 2;
+        buffer_printf(out, " %u %d\n", middle, managed_image_il_offset(image, &code, middle));
     }
     managed_image_close(image);
 }

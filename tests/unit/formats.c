@@ -169,6 +169,18 @@ static void damaged_bundles_are_read_safely(void **state)
     assert_in_range(whole, 1, 2500);
 }
 
+static void entries_of_a_bundle_cannot_share_their_bytes(void **state)
+{
+    (void)state;
+    AUTO_BUFFER struct buffer file = {0};
+    write_bundle(&file);
+    size_t entry_size = 24 + strlen("\001\005a.dll");
+    for (size_t entry = 1; entry <= 2; entry++)
+        memcpy(file.data + file.size - entry * entry_size, (uint64_t[]){0, 2, file.size}, 24);
+    struct bundle bundle;
+    assert_false(bundle_init(&bundle, buffer_span(&file), NULL));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -179,6 +191,7 @@ int main(void)
         cmocka_unit_test(random_bytes_are_read_safely),
         cmocka_unit_test(inflating_insists_on_the_stated_size),
         cmocka_unit_test(damaged_bundles_are_read_safely),
+        cmocka_unit_test(entries_of_a_bundle_cannot_share_their_bytes),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,8 +1,8 @@
 #include "profile/nettrace.h"
 #include "profile/nettrace/event_names.h"
+#include "support/caps.h"
 #include "support/every_view.h"
 #include "support/property.h"
-#include "support/unit.h"
 
 static const char *const names[][4] = {
     {"Shop.Cart", "Total",
@@ -45,6 +45,30 @@ static void names_read_as_csharp(void **state)
     }
 }
 
+static void repeat(struct buffer *out, const char *text, int count)
+{
+    while (count--)
+        buffer_string(out, text);
+}
+
+static void long_and_deep_names_are_cut(void **state)
+{
+    (void)state;
+    struct buffer type AUTO_BUFFER = {0}, signature AUTO_BUFFER = {0}, name AUTO_BUFFER = {0};
+    repeat(&type, "Box`1[", 100000);
+    event_type_name(type.data, &name);
+    assert_int_equal(strlen(name.data), 16 * strlen("Box<>") + strlen("..."));
+
+    buffer_truncate(&type, 0);
+    buffer_string(&type, "Box`1[");
+    repeat(&type, "Long", 100000);
+    buffer_string(&signature, "void  (");
+    repeat(&signature, "!0,!7,", 1000000);
+    buffer_truncate(&name, 0);
+    event_method_name(type.data, "Take", signature.data, &name);
+    assert_int_equal(name.size, 16384);
+}
+
 static void put_utf16(struct buffer *out, const char *text)
 {
     do
@@ -83,17 +107,23 @@ static void put_event(struct buffer *block, uint32_t type, uint32_t sequence, ui
     buffer_deinit(payload);
 }
 
-static void put_method(struct buffer *payload, uint64_t start, const char *name)
+static void put_method(struct buffer *payload, uint64_t start, uint32_t size, const char *name)
 {
     buffer_append(payload, (uint64_t[]){1, 2, start}, 24);
-    buffer_append(payload, (uint32_t[]){0x100, 0, 9}, 12);
+    buffer_append(payload, (uint32_t[]){size, 0, 9}, 12);
     put_utf16(payload, "dynamicClass");
     put_utf16(payload, name);
     put_utf16(payload, "void  ()");
 }
 
-// A 32-bit trace at a million ticks a second. Two dynamic methods lie at one address in turn.
-static void build_trace(struct buffer *file)
+enum {
+    SAMPLE = 1,
+    METHOD,
+    MAP
+};
+
+// A 32-bit trace at a million ticks a second.
+static void start_trace(struct buffer *file)
 {
     struct buffer block = {0}, payload = {0};
     buffer_append(file, "Nettrace\x14\0\0\0!FastSerialization.1", 32);
@@ -102,21 +132,29 @@ static void build_trace(struct buffer *file)
     buffer_append(file, (uint64_t[]){0, 1000000}, 16);
     buffer_append(file, (uint32_t[]){4, 42, 2, 1000000}, 16);
     buffer_u8(file, 6);
-    for (uint32_t type = 1; type <= 2; type++) {
+    static const uint8_t ids[] = {[METHOD] = 143, [MAP] = 190};
+    for (uint32_t type = SAMPLE; type <= MAP; type++) {
         buffer_u32(&payload, type);
-        put_utf16(&payload, type == 1 ? "Microsoft-DotNETCore-SampleProfiler"
-                                      : "Microsoft-Windows-DotNETRuntime");
-        buffer_append(&payload, (uint8_t[26]){type == 1 ? 0 : 143}, 26);
+        put_utf16(&payload, type == SAMPLE ? "Microsoft-DotNETCore-SampleProfiler"
+                                           : "Microsoft-Windows-DotNETRuntime");
+        buffer_append(&payload, (uint8_t[26]){ids[type]}, 26);
         put_event(&block, 0, 0, 0, 0, &payload);
     }
     put_block(file, "MetadataBlock", &block);
+}
+
+// Two dynamic methods lie at one address in turn.
+static void build_trace(struct buffer *file)
+{
+    struct buffer block = {0}, payload = {0};
+    start_trace(file);
     buffer_append(&block, (uint32_t[]){1, 3, 4, 0x1010, 4, 0x1010, 4, 0x9000}, 32);
     put_block(file, "StackBlock", &block);
     for (uint32_t i = 0; i < 3; i++) {
-        put_method(&payload, i < 2 ? 0x1000 : 0x5000, i ? "Later" : "Earlier");
-        put_event(&block, 2, i * 10 + 1, i * 2000, 0, &payload);
+        put_method(&payload, i < 2 ? 0x1000 : 0x5000, 0x100, i ? "Later" : "Earlier");
+        put_event(&block, METHOD, i * 10 + 1, i * 2000, 0, &payload);
         buffer_u32(&payload, 2);
-        put_event(&block, 1, i * 10 + 2, i * 2000 + 500, i + 1, &payload);
+        put_event(&block, SAMPLE, i * 10 + 2, i * 2000 + 500, i + 1, &payload);
     }
     put_block(file, "EventBlock", &block);
     buffer_u8(file, 1);
@@ -142,6 +180,38 @@ static void addresses_are_named_by_time_and_gaps_are_counted(void **state)
     assert_true(profile.info.complete);
     assert_int_equal(profile.info.dropped_events, 16);
     assert_int_equal(profile.info.start_unix_ns, UINT64_C(1709208001500000000));
+}
+
+static void every_address_of_a_huge_method_finds_its_il_quickly(void **state)
+{
+    (void)state;
+    const uint32_t entries = UINT16_MAX, step = 4, size = entries * step, start = 0x1000;
+    struct buffer file AUTO_BUFFER = {0}, block = {0}, payload = {0};
+    start_trace(&file);
+    buffer_append(&block, (uint32_t[]){1, size}, 8);
+    for (uint32_t offset = 0; offset < size; offset++)
+        buffer_append(&block, (uint32_t[]){4, start + offset}, 8);
+    put_block(&file, "StackBlock", &block);
+    put_method(&payload, start, size, "Huge");
+    put_event(&block, METHOD, 1, 0, 0, &payload);
+    // The map runs backwards: the last code is the first IL.
+    buffer_append(&payload, (uint8_t[19]){1, [17] = 0xff, 0xff}, 19);
+    for (uint32_t i = 0; i < 2 * entries; i++)
+        buffer_u32(&payload, i < entries ? i : (2 * entries - 1 - i) * step);
+    put_event(&block, MAP, 2, 0, 0, &payload);
+    for (uint32_t offset = 0; offset < size; offset++) {
+        buffer_u32(&payload, 2);
+        put_event(&block, SAMPLE, 3 + offset, offset, 1 + offset, &payload);
+    }
+    put_block(&file, "EventBlock", &block);
+
+    struct profile profile CLEANUP(profile_deinit);
+    profile_init(&profile);
+    assert_true(nettrace_read(buffer_span(&file), false, &profile, NULL));
+    assert_int_equal(arrlenu(profile.samples), 2 * size);
+    array_each (sample, profile.samples)
+        assert_int_equal(profile.frames[profile.stacks[sample->stack].frame].il_offset,
+                         entries - 1 - sample->time / 1000 / step);
 }
 
 static void damaged_traces_never_harm_a_view(void **state)
@@ -170,6 +240,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(names_read_as_csharp),
         cmocka_unit_test(addresses_are_named_by_time_and_gaps_are_counted),
+        capped_unit_test(long_and_deep_names_are_cut),
+        capped_unit_test(every_address_of_a_huge_method_finds_its_il_quickly),
         cmocka_unit_test(damaged_traces_never_harm_a_view),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

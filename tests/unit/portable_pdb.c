@@ -181,7 +181,9 @@ static void documents_are_read(void **state)
     assert_true(portable_pdb_document_name(&pdb, 1, &text));
     assert_true(portable_pdb_source(&pdb, 1, &text, NULL));
     assert_string_equal(buffer_text(&text), "/_/A b.csa\r\nb");
-    assert_string_equal(portable_pdb_document(&pdb, 1).hash_algorithm, "SHA1");
+    AUTO_BUFFER struct buffer hash = {0};
+    portable_pdb_document_hash(&pdb, 1, &hash);
+    assert_memory_equal(buffer_text(&hash), "SHA1:", 5);
     assert_true(span_equal(portable_pdb_source_link(&pdb), span_of_string(source_link)));
     assert_false(portable_pdb_has_source(&pdb, 2));
     assert_false(portable_pdb_document_name(&pdb, 2, &text));

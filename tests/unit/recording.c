@@ -1,9 +1,9 @@
 #include "profile/recording.h"
 #include "os/file.h"
+#include "support/caps.h"
 #include "support/every_view.h"
 #include "support/property.h"
 #include "support/recording_bytes.h"
-#include "support/unit.h"
 
 #define PATH "unit-recording.clens"
 #define BYTES(...) span_of((const uint8_t[]){__VA_ARGS__}, sizeof((const uint8_t[]){__VA_ARGS__}))
@@ -260,9 +260,34 @@ static void the_most_repetitive_profile_is_read_and_an_idle_flush_is_free(void *
     assert_int_equal(arrlenu(read.samples), 200000);
 }
 
+static void a_table_has_under_two_billion_rows(void **state)
+{
+    (void)state;
+    AUTO_BUFFER struct buffer payload = {0};
+    AUTO_BUFFER struct buffer start = {0};
+    buffer_u8(&payload, TABLE_SAMPLES);
+    buffer_varint(&payload, 1U << 31);
+    buffer_u8(&payload, 0);
+    append_recording_header(&start);
+    size_t chunk = start.size;
+    append_chunk(&start, buffer_span(&payload));
+    // Only this much padding entitles a chunk to so many rows. Nothing touches it.
+    uint32_t size = (1 << 28) + 1;
+    memcpy(start.data + chunk, (uint32_t[]){size, ~size}, 8);
+    AUTO_FREE void *file = xcalloc(chunk + 8 + size, 1);
+    memcpy(file, start.data, start.size);
+
+    struct profile profile CLEANUP(profile_deinit);
+    profile_init(&profile);
+    struct error error;
+    assert_false(recording_read(span_of(file, chunk + 8 + size), &profile, &error));
+    assert_non_null(strstr(error.message, "too many samples"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        capped_unit_test(a_table_has_under_two_billion_rows),
         cmocka_unit_test(what_is_written_is_read),
         cmocka_unit_test(a_cut_or_a_flipped_bit_loses_only_the_chunks_from_there_on),
         cmocka_unit_test(damaged_payloads_never_harm_a_view),

@@ -1,9 +1,9 @@
 // The readers that the Windows build brings, on damaged input. They need nothing of Windows.
-#include "formats/json_windows.c" // NOLINT(bugprone-suspicious-include)
 #include "formats/msf.h"
 #include "formats/windows_pdb_id.h"
+#include "support/caps.h"
+#include "support/json_oracle.h"
 #include "support/property.h"
-#include "support/unit.h"
 
 static const char sample[] = "\xef\xbb\xbf{\"a\\\\b\": [1, -9007199254740993, 1.5, true, {}, [[]]],"
                              " \"text\": \"\\u00e9\\ud83d\\ude00\\n\\/\\\"z\"}";
@@ -24,28 +24,36 @@ static void json_is_read(void **state)
     assert_null(json_parse(span_of_string("{} {}"), NULL));
 }
 
-static void visit_all(void *bytes, const char *key, const struct json_value *value)
-{
-    *(size_t *)bytes += strlen(key) + (json_as_text(value) ? strlen(json_as_text(value)) : 0);
-    for (size_t i = 0; i < json_item_count(value); i++)
-        visit_all(bytes, "", json_item(value, i));
-    json_each_member(value, visit_all, bytes);
-}
-
-static void damaged_json_holds_no_more_text_than_it_had(void **state)
+static void damaged_json_reads_as_jansson_reads_it(void **state)
 {
     (void)state;
+    const char *text = strchr(sample, '{');
     struct prng prng = prng_seeded(21);
-    size_t parsed = 0;
-    for (int round = 0; round < 100000; round++) {
-        size_t size, bytes = 0;
-        AUTO_FREE uint8_t *copy = mutated_copy(&prng, sample, sizeof sample - 1, &size);
-        AUTO_JSON struct json_value *root = json_parse(span_of(copy, size), NULL);
-        visit_all(&bytes, "", root);
-        assert_true(bytes <= size);
-        parsed += root != NULL;
+    size_t valid = 0;
+    for (int round = 0; round < 50000; round++) {
+        size_t size;
+        AUTO_FREE uint8_t *copy = mutated_copy(&prng, text, strlen(text), &size);
+        valid += json_check(span_of(copy, size));
     }
-    assert_true(parsed > 100);
+    assert_true(valid > 100);
+}
+
+static bool parses_repeated(const char *first, const char *second, int count)
+{
+    AUTO_BUFFER struct buffer text = {0};
+    for (int i = 0; i < 2 * count; i++)
+        buffer_string(&text, i < count ? first : second);
+    AUTO_JSON struct json_value *root = json_parse(buffer_span(&text), NULL);
+    return root != NULL;
+}
+
+static void deep_json_is_refused_quickly(void **state)
+{
+    (void)state;
+    assert_true(parses_repeated("[\"\\\"[\",", "\"]]\"]", 1));
+    assert_true(parses_repeated("[", "]", 2048));
+    assert_false(parses_repeated("[", "]", 2049));
+    assert_false(parses_repeated("[", "]", 1000000));
 }
 
 static void a_pdb_gives_its_guid_or_an_error(void **state)
@@ -74,9 +82,9 @@ static void a_pdb_gives_its_guid_or_an_error(void **state)
 
 int main(void)
 {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(json_is_read),
-        cmocka_unit_test(damaged_json_holds_no_more_text_than_it_had),
-        cmocka_unit_test(a_pdb_gives_its_guid_or_an_error)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(json_is_read),
+                                       cmocka_unit_test(damaged_json_reads_as_jansson_reads_it),
+                                       capped_unit_test(deep_json_is_refused_quickly),
+                                       cmocka_unit_test(a_pdb_gives_its_guid_or_an_error)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,5 +1,7 @@
 #include "profile/nettrace/code.h"
 
+#include "base/bisect.h"
+#include "formats/il_map.h"
 #include "profile/nettrace/modules.h"
 
 // Event IDs and flags, from the runtime's manifest ClrEtwAll.man.
@@ -37,12 +39,19 @@ enum tier {
     TIER_1_INSTRUMENTED = 7
 };
 
+// An entry of an IL map.
+struct place {
+    uint32_t start, order;
+    int32_t il_offset;
+};
+
 struct body {
     uint64_t start, end, time;
     uint64_t reach; // the highest `end` of this body and all before it
     size_t first;   // the first body with this start
     struct trace_method_name method;
     struct span il_offsets, native_offsets;
+    struct place *places; // stb_ds array: those two, sorted on first use
     uint32_t flags, function;
 };
 
@@ -80,6 +89,8 @@ struct trace_code *trace_code_new(struct profile *profile, bool use_assemblies)
 void trace_code_free(struct trace_code *code)
 {
     trace_modules_deinit(&code->modules);
+    array_each (body, code->bodies)
+        arrfree(body->places);
     arrfree(code->bodies);
     arrfree(code->loads);
     hmfree(code->jit_starts);
@@ -231,16 +242,8 @@ void trace_code_finish(struct trace_code *code)
 // How many bodies sort no later than one that started at `address` and `time`.
 static size_t bodies_up_to(const struct trace_code *code, uint64_t address, uint64_t time)
 {
-    size_t low = 0, high = arrlenu(code->bodies);
     const struct body key = {.start = address, .time = time};
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (compare_bodies(&code->bodies[middle], &key) <= 0)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return bisect(i, arrlenu(code->bodies), compare_bodies(&code->bodies[i], &key) <= 0);
 }
 
 // The latest body described by `time`, or failing that the earliest described after it.
@@ -265,22 +268,32 @@ static struct body *find_body(struct trace_code *code, uint64_t address, uint64_
     return best;
 }
 
-static int32_t il_offset_at(const struct body *body, uint64_t offset)
+static int compare_places(const void *left, const void *right)
 {
-    enum {
-        PROLOG = -2
-    };
+    const struct place *a = left, *b = right;
+    return a->start != b->start ? compare_u64(a->start, b->start) : compare_u64(a->order, b->order);
+}
+
+// Of several entries for one native offset, the last counts.
+static void sort_map(struct body *body)
+{
     struct cursor il = cursor_of(body->il_offsets), native = cursor_of(body->native_offsets);
-    int32_t best = NO_IL_OFFSET;
-    for (uint32_t best_start = 0; cursor_remaining(&native);) {
+    arrput(body->places, ((struct place){0, 0, NO_IL_OFFSET}));
+    for (uint32_t order = 1; cursor_remaining(&native); order++) {
         int32_t value = cursor_i32(&il);
-        uint32_t start = cursor_u32(&native);
-        if (start <= offset && start >= best_start && (value >= 0 || value == PROLOG)) {
-            best = value == PROLOG ? 0 : value;
-            best_start = start;
-        }
+        struct place place = {cursor_u32(&native), order, value == IL_MAP_PROLOG ? 0 : value};
+        if (place.il_offset >= 0)
+            arrput(body->places, place);
     }
-    return best;
+    array_sort(body->places, compare_places);
+}
+
+static int32_t il_offset_at(struct body *body, uint64_t offset)
+{
+    if (!body->places)
+        sort_map(body);
+    const struct place *places = body->places;
+    return places[bisect(i, arrlenu(places), places[i].start <= offset) - 1].il_offset;
 }
 
 uint32_t trace_code_frame(struct trace_code *code, uint64_t address, uint64_t time)

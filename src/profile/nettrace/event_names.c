@@ -6,8 +6,7 @@
 #include "formats/names.h"
 
 enum {
-    MAX_DEPTH = 16,
-    MAX_SIZE = 16384 // the rest of a longer name is dropped
+    MAX_DEPTH = 16
 };
 
 // "Outer`1+Inner[System.Int32][]" or "Inner<int32>[]"
@@ -108,8 +107,13 @@ static const char *keyword_for(struct span name)
 
 static void write_span(struct writer *writer, struct span text)
 {
-    if (writer->out->size < MAX_SIZE)
-        buffer_append(writer->out, text.data, text.size);
+    size_t room = NAME_SIZE_LIMIT - min_u64(writer->out->size, NAME_SIZE_LIMIT);
+    buffer_append(writer->out, text.data, min_u64(text.size, room));
+}
+
+static void write_text(struct writer *writer, const char *text)
+{
+    write_span(writer, span_of_string(text));
 }
 
 static unsigned take_number(struct cursor *in)
@@ -122,7 +126,8 @@ static unsigned take_number(struct cursor *in)
 
 static void write_parameter_name(struct writer *writer, unsigned index, bool is_only)
 {
-    buffer_printf(writer->out, is_only ? "T" : "T%u", index + 1);
+    if (writer->out->size < NAME_SIZE_LIMIT)
+        buffer_printf(writer->out, is_only ? "T" : "T%u", index + 1);
 }
 
 static bool is_shared(struct span arguments)
@@ -153,15 +158,15 @@ static void write_path(struct writer *writer, struct type_text type, bool is_qua
         write_span(writer, is_qualified ? name : without_namespace(name));
         unsigned arity = cursor_remaining(&path) ? take_number(&part) : UINT32_MAX, count = 0;
         for (; count < arity && cursor_remaining(&arguments); count++, written++) {
-            buffer_string(writer->out, count ? ", " : "<");
+            write_text(writer, count ? ", " : "<");
             struct span argument = take_item(&arguments, ",");
             if (hides_arguments)
                 write_parameter_name(writer, written, !written && !cursor_remaining(&arguments));
             else
                 write_type(writer, argument, false);
         }
-        buffer_string(writer->out, count ? ">" : "");
-        buffer_string(writer->out, cursor_remaining(&path) ? "." : "");
+        write_text(writer, count ? ">" : "");
+        write_text(writer, cursor_remaining(&path) ? "." : "");
     }
 }
 
@@ -170,36 +175,35 @@ static void write_variable(struct writer *writer, struct cursor name)
     bool of_method = accept(&name, "!");
     unsigned index = take_number(&name);
     const struct event_type_arguments *known = of_method ? NULL : writer->class_arguments;
-    bool shared = !known || index >= known->count;
-    for (size_t i = 0; known && i < known->count; i++)
-        shared |= strstr(known->items[i], NAME_CANON) != NULL;
-    if (shared)
+    if (!known || index >= known->count || known->is_shared)
         write_parameter_name(writer, index, !index && (!known || known->count < 2));
     else
-        write_span(writer, span_of_string(known->items[index]));
+        write_text(writer, known->items[index]);
 }
 
 static void write_type(struct writer *writer, struct span text, bool is_qualified)
 {
+    if (writer->out->size >= NAME_SIZE_LIMIT)
+        return;
     struct cursor in = cursor_of(text);
     while (accept(&in, "required_modifier ") || accept(&in, "optional_modifier "))
         take_item(&in, " ");
     if (!accept(&in, "class "))
         accept(&in, "value class ");
     if (writer->depth >= MAX_DEPTH || accept(&in, "fnptr ")) {
-        buffer_string(writer->out, writer->depth >= MAX_DEPTH ? "..." : "delegate*");
+        write_text(writer, writer->depth >= MAX_DEPTH ? "..." : "delegate*");
         return;
     }
     struct type_text type = split_type(cursor_rest(&in));
     if (type.suffix.size && type.suffix.data[type.suffix.size - 1] == '&') {
-        buffer_string(writer->out, "ref ");
+        write_text(writer, "ref ");
         type.suffix.size--;
     }
     const char *keyword = is_qualified ? NULL : keyword_for(type.path);
     struct cursor variable = cursor_of(type.path);
     writer->depth++;
     if (keyword)
-        buffer_string(writer->out, keyword);
+        write_text(writer, keyword);
     else if (accept(&variable, "!"))
         write_variable(writer, variable);
     else
@@ -210,12 +214,13 @@ static void write_type(struct writer *writer, struct span text, bool is_qualifie
 
 void event_type_arguments_init(struct event_type_arguments *arguments, const char *type)
 {
-    arguments->count = 0;
+    *arguments = (struct event_type_arguments){0};
     struct cursor list = cursor_of(split_type(span_of_string(type)).arguments);
     while (cursor_remaining(&list) && arguments->count < MAX_EVENT_TYPE_ARGUMENTS) {
         struct buffer item AUTO_BUFFER = {0};
         write_type(&(struct writer){&item}, take_item(&list, ","), false);
         arguments->items[arguments->count++] = xstrdup(buffer_text(&item));
+        arguments->is_shared |= strstr(buffer_text(&item), NAME_CANON) != NULL;
     }
 }
 
@@ -258,12 +263,12 @@ static void write_member(struct writer *writer, struct type_text type, struct sp
             type = outer;
     }
     write_path(writer, type, true);
-    buffer_string(writer->out, type.path.size ? "." : "");
+    write_text(writer, type.path.size ? "." : "");
     write_span(writer, member);
     if (name.kind == GENERATED_LAMBDA) {
         buffer_printf(writer->out, ".lambda#%d", name.ordinal + 1);
     } else if (is_inner) {
-        buffer_string(writer->out, ".");
+        write_text(writer, ".");
         write_span(writer, name.local);
     }
 }
@@ -278,17 +283,17 @@ void event_method_name(const char *type, const char *method, const char *signatu
     struct generated_name machine = take_generated_type(&outer);
     if (machine.kind == GENERATED_STATE_MACHINE && strcmp(method, "MoveNext") == 0) {
         write_member(&writer, outer, machine.source);
-        buffer_string(out, "(...)");
+        write_text(&writer, "(...)");
         return;
     }
     write_member(&writer, owner, span_of_string(method));
     // Two spaces follow the return type.
     const char *list = strstr(signature, "  (");
     struct cursor rest = cursor_of(span_of_string(list ? list + 3 : ""));
-    buffer_string(out, "(");
+    write_text(&writer, "(");
     for (struct cursor in = cursor_of(take_until(&rest, ")")); cursor_remaining(&in);) {
-        buffer_string(out, in.position ? ", " : "");
+        write_text(&writer, in.position ? ", " : "");
         write_type(&writer, take_item(&in, ","), false);
     }
-    buffer_string(out, ")");
+    write_text(&writer, ")");
 }

@@ -11,6 +11,7 @@ enum {
 struct event_type_arguments {
     char *items[MAX_EVENT_TYPE_ARGUMENTS];
     size_t count;
+    bool is_shared; // one of them stands for every reference type
 };
 
 void event_type_arguments_init(struct event_type_arguments *arguments, const char *type);
