@@ -1,4 +1,4 @@
-// Start it with a folder of small assemblies and ReadyToRun images.
+// The PE container, the metadata and the names made from it, as a file and as loaded.
 #include "support/exercise_image.h"
 #include "support/fuzz.h"
 

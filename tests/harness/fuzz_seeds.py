@@ -3,23 +3,30 @@
 Each function runs in the folder that its target will run in, and may leave files there.
 """
 
+import itertools
 import re
 import shutil
 import struct
+import zlib
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from .build import Assembly, compile_csharp, crossgen, single_file
-from .dotnet import LATEST, OLDEST
-from .paths import BUILD, tool
+from .described import described, row, sample
+from .dotnet import LATEST, OLDEST, Runtime
+from .image_maps import recompiled
+from .nettrace_thinning import RUNDOWN, Event, thinned
+from .paths import BUILD, PROGRAMS, tool
 from .process import clrlens, run
 from .recording import record
 from .subjects import native_library
+from .windows import compile_library
 
 Seeds = Iterator[bytes]
 
 RECORD_HEADER = struct.Struct("<IIQII")  # struct wire_header
 RECORDS_A_SEED = 40
+EVENTS_READ = {0, 1, 3, 9, 10, 55, 80, 81, 91, 143, 144, 145, 149, 150, *range(152, 157), 190}
 
 
 def _assemblies() -> list[Assembly]:
@@ -32,12 +39,34 @@ def _busy() -> Assembly:
     return compile_csharp("nettrace/Busy.cs", "Work.cs")
 
 
+def _customer() -> Assembly:
+    """A program that instantiates the generics of a library with methods of every shape."""
+    return compile_csharp("formats/Customer.cs", references=[compile_csharp("formats/Shapes.cs")])
+
+
+def _trace(runtime: Runtime) -> bytes:
+    events = ("Microsoft-DotNETCore-SampleProfiler:0:5,"
+              "Microsoft-Windows-DotNETRuntime:0x100003C01D:5")
+    run(*runtime.command(_busy()), env={
+        "DOTNET_EnableEventPipe": 1, "DOTNET_EventPipeOutputPath": "run.nettrace",
+        "DOTNET_EventPipeConfig": events})
+    return Path("run.nettrace").read_bytes()
+
+
 def _part(data: bytes) -> bytes:
     return struct.pack("<I", len(data)) + data
 
 
 def bundle() -> Seeds:
-    yield single_file(compile_csharp("Hello.cs")).read_bytes()
+    whole = single_file(compile_csharp("Hello.cs")).read_bytes()
+    yield whole
+    # Without the host, whose bytes would take nearly all mutations. One file is compressed.
+    marker = whole[whole.index(b"\x8b\x12\x02\xb9\x6a\x61"):][:32]
+    text = b"to and fro, " * 20
+    packed = zlib.compress(text, wbits=-15)
+    yield (struct.pack("<Q", 40 + len(packed)) + marker + packed + struct.pack("<III41x", 6, 0, 2)
+           + struct.pack("<QQQB6p", 40, len(text), len(packed), 1, b"a.dll")
+           + struct.pack("<QQQB6p", 8, len(marker), 0, 1, b"b.dll"))
 
 
 def coverage_json() -> Seeds:
@@ -46,8 +75,20 @@ def coverage_json() -> Seeds:
     yield Path("run.json").read_bytes()
 
 
-def debug_file() -> Seeds:
-    yield native_library("native.cpp", "-g").read_bytes()
+def diagnostics_port() -> Seeds:
+    modules = itertools.cycle((1, 2, 3))
+
+    def as_compiled(event: Event) -> bytes:
+        """Puts each method in a module that the target knows, with flags that are worth a look."""
+        if (event.provider, event.id) != (RUNDOWN, 144):
+            return b""
+        module = next(modules)
+        return (event.payload[:8] + struct.pack("<Q", module) + event.payload[16:32]
+                + struct.pack("<I", 8 | module) + event.payload[36:])
+
+    yield b"DOTNET_IPC_V1\0" + struct.pack("<HBBHI", 24, 0xff, 0xff, 0, 0x80131385)
+    yield (b"DOTNET_IPC_V1\0" + struct.pack("<HBBHQ", 28, 0xff, 0, 0, 1)
+           + thinned(_trace(LATEST), 3, as_compiled))
 
 
 def il_body() -> Seeds:
@@ -73,21 +114,38 @@ def instrumenter_channel() -> Seeds:
                                       for attachment, message in messages)
 
 
+def machine_code() -> Seeds:
+    # push rbp; sub rsp, 32; lea rbp, [rsp + 32]; call; add rsp, 32; pop rbp; ret
+    yield bytes.fromhex("0f00 01 08  01 05 02 00 05 32 01 50"
+                        "55 4883ec20 488d6c2420 e800000000 4883c420 5d c3")
+
+
+def machine_code_arm64() -> Seeds:
+    # stp fp, lr, [sp, #-32]!; mov fp, sp; bl; ldp fp, lr, [sp], #32; ret
+    yield bytes.fromhex("0c00 01 0c  05004008 03004000 e183e4e4"
+                        "fd7bbea9 fd030091 00000094 fd7bc2a8 c0035fd6")
+
+
 def managed_image() -> Seeds:
-    for assembly in _assemblies():
+    for assembly in [*_assemblies(), compile_csharp("formats/Shapes.cs")]:
         yield assembly.path.read_bytes()
-    for runtime in (OLDEST, LATEST):
-        yield crossgen(_busy(), runtime).path.read_bytes()
+    yield crossgen(_customer()).path.read_bytes()
+
+
+def native_elf() -> Seeds:
+    for flags in (["-g"], ["-s", "-Wl,-z,noseparate-code,-z,norelro"]):
+        yield native_library("native.cpp", *flags).read_bytes()
+
+
+def native_pe() -> Seeds:
+    run("x86_64-w64-mingw32-strip", "-o", "bare", compile_library(PROGRAMS / "windows/physics.c"))
+    yield Path("bare").read_bytes()
 
 
 def nettrace() -> Seeds:
-    events = ("Microsoft-DotNETCore-SampleProfiler:0:5,"
-              "Microsoft-Windows-DotNETRuntime:0x100003C01D:5")
-    for runtime, rundown in [(OLDEST, 0), (LATEST, 0), (LATEST, 1)]:
-        run(*runtime.command(compile_csharp("Hello.cs")), env={
-            "DOTNET_EnableEventPipe": 1, "DOTNET_EventPipeOutputPath": "run.nettrace",
-            "DOTNET_EventPipeConfig": events, "DOTNET_EventPipeRundown": rundown})
-        yield Path("run.nettrace").read_bytes()
+    for trace in (_trace(OLDEST), _trace(LATEST)):
+        for each in (1, 3):
+            yield thinned(trace, each, lambda event: event.payload * (event.id in EVENTS_READ))
     yield b"Shop.Cart`1+<Total>d__2[System.__Canon]"
     yield b"instance int32  (class System.Collections.Generic.List`1<!0>,int32&,string[])"
 
@@ -96,9 +154,31 @@ def portable_pdb() -> Seeds:
     yield from (assembly.pdb.read_bytes() for assembly in _assemblies() if assembly.pdb.exists())
 
 
+def readytorun() -> Seeds:
+    program = _customer()
+    others = program.copy_to(Path("others")).folder
+    for name in ("System.Private.CoreLib", "System.Runtime", "System.Collections"):
+        shutil.copy(LATEST.framework / f"{name}.dll", others)
+    for runtime in (OLDEST, LATEST, Runtime("11.0.0")):
+        yield (crossgen(program, runtime).folder / "Shapes.dll").read_bytes()
+    for system, arch in [("linux", "arm64"), ("linux", "arm"), ("windows", "x86")]:
+        yield crossgen(program, os=system, arch=arch).path.read_bytes()
+    yield (crossgen(program, composite=True).folder / "Customer.r2r.dll").read_bytes()
+    yield recompiled("System.Collections", LATEST, "--hot-cold-splitting", "--mapcsv").read_bytes()
+    for flags in (["--opt-cross-module:*"],
+                  ["--inputbubble", "--inputbubbleref", str(program.folder / "Shapes.dll")]):
+        yield crossgen(program, flags=flags).path.read_bytes()
+
+
 def recording() -> Seeds:
-    for program in (compile_csharp("Hello.cs"), _busy()):
-        file = record(LATEST.command(program), "--rate", 100, "--wall", "--alloc").path.read_bytes()
+    small = described(
+        row("module", name="Shop.dll", image="refused", reason="why"),
+        row("function", name="Cart.Total(int)", file="Cart.cs", line=7, il=3),
+        sample("Main()", "Cart.Total(int)"), sample("Main()", "Load()", "Load()", event="wall"),
+        sample("Main()", "byte[]", event="alloc"), row("gc", time=5, duration=9, reason="asked"),
+        row("pool", time=7, workers=2, reason="starved"), row("jit", function="Main()", time=1))
+    real = record(LATEST.command(_busy()), "--rate", 100, "--wall", "--alloc")
+    for file in (small.path.read_bytes(), real.path.read_bytes()):
         yield file
         [size] = struct.unpack_from("<I", file, 12)
         yield run("zstd", "-dc", input=file[20:20 + size], text=False, status=None).stdout
@@ -135,8 +215,22 @@ def search_path() -> Seeds:
 def signature() -> Seeds:
     yield bytes.fromhex("30 01 03 01 15 12 09 01 1e 00 10 08 14 0e 02 00 02 00 00")
     yield bytes.fromhex("00 02 1d 0e 0f 05 1b 00 01 01 1f 05 08")
+    yield from (b"<Total>g__Sum|3_0", b"<>c__DisplayClass3_0", b"VB$StateMachine_3_Load")
+
+
+def windows_json() -> Seeds:
+    yield rb'{"a": [1, -2.5e3, true, false, null, {}], "b\n": "\u00e9\ud83d\ude00\/"}'
+
+
+def windows_pdb() -> Seeds:
+    yield Path(clrlens("symbols", "create", crossgen(compile_csharp("Hello.cs")), "--format", "pdb",
+                       "-o", "store").stdout.strip()).read_bytes()
+    # With blocks of 64 bytes: the header, the list of the directory's blocks, it, and one stream.
+    yield (b"Microsoft C/C++ MSF 7.00\r\n\x1aDS\0\0\0" + struct.pack("<6I8x", 64, 1, 4, 28, 0, 1)
+           + struct.pack("<I60x7I36x", 2, 4, 0, 64, 0, 64, 3, 3) + bytes(64))
 
 
 SEEDS: dict[str, Callable[[], Seeds]] = {make.__name__: make for make in (
-    bundle, coverage_json, debug_file, il_body, instrumenter_channel, managed_image, nettrace,
-    portable_pdb, recording, sampler_channel, search_path, signature)}
+    bundle, coverage_json, diagnostics_port, il_body, instrumenter_channel, machine_code,
+    machine_code_arm64, managed_image, native_elf, native_pe, nettrace, portable_pdb, readytorun,
+    recording, sampler_channel, search_path, signature, windows_json, windows_pdb)}
