@@ -1,12 +1,11 @@
 """Our reading of portable PDBs, against System.Reflection.Metadata's."""
 
-import shutil
 from pathlib import Path
 
 import pytest
 
 from harness import LATEST, compile_csharp, crossgen, nuget_package, run, sdk, tool
-from harness.dotnet import RID
+from harness.dotnet import ilasm
 
 
 def assert_same_reading(assembly):
@@ -47,10 +46,7 @@ def test_image_for_windows_names_its_own_pdb_first():
 
 
 def test_pdb_from_ilasm_whose_checksum_is_of_another_kind():
-    package = nuget_package(f"runtime.{RID}.Microsoft.NETCore.ILAsm", "10.0.12")
-    shutil.copy(package / "runtimes" / RID / "native" / "ilasm", "ilasm")
-    Path("ilasm").chmod(0o755)
     Path("A.il").write_text(".assembly A {}\n.method static void M() {\n"
                             ".line 7,7:1,5 'A.il'\nret }\n")
-    run("./ilasm", "-quiet", "-dll", "-debug", "A.il")
+    run(ilasm(), "-quiet", "-dll", "-debug", "A.il")
     assert assert_same_reading(Path("A.dll").resolve()) == 1
