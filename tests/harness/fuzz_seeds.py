@@ -99,6 +99,12 @@ def il_body() -> Seeds:
             yield image[fat.start():fat.end() + int.from_bytes(fat[1], "little") + 128]
 
 
+def instrument_plan() -> Seeds:
+    for source, optimize in itertools.product(("Branches", "Lines"), (False, True)):
+        image = compile_csharp(f"cover/{source}.cs", optimize=optimize, pdb="embedded").path
+        yield from (image.read_bytes()[:-1] + bytes([mode]) for mode in range(3))
+
+
 def instrumenter_channel() -> Seeds:
     program = compile_csharp("Hello.cs").copy_to(Path("program").resolve())
     shutil.copy(program.path, "1")
@@ -160,7 +166,8 @@ def readytorun() -> Seeds:
     for name in ("System.Private.CoreLib", "System.Runtime", "System.Collections"):
         shutil.copy(LATEST.framework / f"{name}.dll", others)
     for runtime in (OLDEST, LATEST, Runtime("11.0.0")):
-        yield (crossgen(program, runtime).folder / "Shapes.dll").read_bytes()
+        image = (crossgen(program, runtime).folder / "Shapes.dll").read_bytes()
+        yield image[:-1] + bytes([runtime == OLDEST])  # which kind of symbol file
     for system, arch in [("linux", "arm64"), ("linux", "arm"), ("windows", "x86")]:
         yield crossgen(program, os=system, arch=arch).path.read_bytes()
     yield (crossgen(program, composite=True).folder / "Customer.r2r.dll").read_bytes()
@@ -231,6 +238,6 @@ def windows_pdb() -> Seeds:
 
 
 SEEDS: dict[str, Callable[[], Seeds]] = {make.__name__: make for make in (
-    bundle, coverage_json, diagnostics_port, il_body, instrumenter_channel, machine_code,
-    machine_code_arm64, managed_image, native_elf, native_pe, nettrace, portable_pdb, readytorun,
-    recording, sampler_channel, search_path, signature, windows_json, windows_pdb)}
+    bundle, coverage_json, diagnostics_port, il_body, instrument_plan, instrumenter_channel,
+    machine_code, machine_code_arm64, managed_image, native_elf, native_pe, nettrace, portable_pdb,
+    readytorun, recording, sampler_channel, search_path, signature, windows_json, windows_pdb)}
