@@ -49,7 +49,7 @@ static bool add_function(struct kernel_names *names, char *line)
     if (line[0] != ' ' || !line[1] || !strchr("tTW", line[1]) || line[2] != ' ')
         return true;
     if (!address)
-        return false;
+        return names->fresh_entries.size > 0;
     const char *name = line + 3;
     size_t length = strcspn(name, "\t\n");
     // BPF programs come and go, with no change to the key: a name kept for one could be wrong.
