@@ -159,7 +159,7 @@ static bool is_known(const struct code_map *map, const struct compiled_code *cod
     if (!region || !region->compiled)
         return region && region->kind == REGION_PRECOMPILED;
     const struct compiled_code *known = region->compiled;
-    return known->header.start == code->header.start && !code->method.is_dynamic &&
+    return known->header.start == code->header.start &&
            known->method.function == code->method.function &&
            span_equal(known->parts[CODE_PART_INSTRUCTIONS], code->parts[CODE_PART_INSTRUCTIONS]);
 }
@@ -212,12 +212,20 @@ void handle_earlier_code(struct session *session, struct process *process, struc
     place_code(process, code);
 }
 
+// Both a callback and an event may tell of one compilation.
+static void start_job(struct thread *thread, uint64_t id, uint64_t time)
+{
+    if (arrlenu(thread->jit_jobs) && arrlast(thread->jit_jobs).function == id)
+        (void)arrpop(thread->jit_jobs);
+    arrput(thread->jit_jobs, ((struct jit_job){id, time}));
+}
+
 static void finish_job(struct thread *thread, uint64_t id)
 {
     // A compilation that failed may have left its job behind.
-    while (arrlenu(thread->jit_jobs))
-        if (arrpop(thread->jit_jobs).function == id)
-            return;
+    for (size_t i = arrlenu(thread->jit_jobs); i--;)
+        if (thread->jit_jobs[i].function == id)
+            arrsetlen(thread->jit_jobs, i);
 }
 
 void handle_method(struct session *session, struct process *process, struct agent_record *record)
@@ -234,7 +242,7 @@ void handle_method(struct session *session, struct process *process, struct agen
     else if (record->header.type == RECORD_SEARCH_FINISHED)
         handle_precompiled(session, process, record, subject.id);
     else if (record->header.type == RECORD_JIT_STARTED)
-        arrput(thread->jit_jobs, ((struct jit_job){subject.id, record->header.time}));
+        start_job(thread, subject.id, record->header.time);
     else
         finish_job(thread, subject.id);
 }

@@ -7,6 +7,7 @@ import test_lines
 import test_readytorun
 import test_record_accuracy
 import test_record_awkward
+import test_record_multicore_jit
 import test_record_stacks
 from harness import Runtime
 
@@ -24,6 +25,7 @@ test_method_replaced_on_the_stack = test_record_stacks.test_method_replaced_on_t
 test_handlers = test_record_awkward.test_handlers_in_a_method_replaced_on_the_stack
 test_lines_of_jit_code = test_lines.test_jit_code
 test_inlining = test_inlined_frames.test_inlined_frames_appear_with_default_settings
+test_multicore_jit = test_record_multicore_jit.test_it_stays_on_and_its_code_has_names
 test_web_service = test_record_accuracy.test_web_service_under_load
 
 

@@ -34,7 +34,8 @@ void describe_code(struct packet *packet, clr_id function, struct clr_code_range
                    bool is_dynamic)
 {
     struct code_header header CLEANUP(code_header_deinit);
-    code_header_read(&header, &(struct code_body){function, range.start, ((const uint64_t *)range.start)[-1], is_dynamic});
+    code_header_read(&header, &(struct code_body){function, range.start,
+                                                  ((const uint64_t *)range.start)[-1], is_dynamic});
     struct inline_reader tree = inline_reader_of(header.inline_tree);
     bool has_inlinees = inline_next_node(&tree) && tree.nodes_left;
 
@@ -42,8 +43,10 @@ void describe_code(struct packet *packet, clr_id function, struct clr_code_range
     packet_add_value(packet, code);
     for (enum code_part part = 0; part < CODE_PART_COUNT; part++) {
         size_t beginning = packet_begin_part(packet);
-        if (part == CODE_PART_DESCRIPTION)
-            (is_dynamic ? describe_dynamic_function : describe_function)(packet, function);
+        if (part == CODE_PART_DESCRIPTION && is_dynamic)
+            describe_dynamic_function(packet, function);
+        else if (part == CODE_PART_DESCRIPTION)
+            describe_function(packet, function);
         else if (part == CODE_PART_INSTRUCTIONS)
             packet_add(packet, (const void *)range.start, min_u64(range.size, MAX_INSTRUCTIONS));
         else if (part == CODE_PART_UNWIND)
@@ -60,7 +63,7 @@ void describe_code(struct packet *packet, clr_id function, struct clr_code_range
     }
 }
 
-static void report_body(clr_id function, struct clr_code_range range, bool is_dynamic)
+void report_body(clr_id function, struct clr_code_range range, bool is_dynamic)
 {
     struct packet packet CLEANUP(packet_deinit);
     packet_init(&packet, RECORD_CODE);

@@ -13,7 +13,6 @@ enum {
     FIRST_COPY = 1024, // enough for most methods
     LARGEST_COPY = 1 << 20,
     LARGEST_UNWIND_DATA = 1 << 16,
-    NEWEST_TESTED_RUNTIME = 10,
     HAS_PATCHPOINTS = 1,
     HAS_INLINE_TREE = 2
 };
@@ -158,18 +157,12 @@ static bool parse_unwind_data(struct reading *reading, struct cursor *in)
     return true;
 }
 
-// Whether a header that names its function can be trusted to point at memory that exists.
-static bool is_firm(const struct code_body *body)
-{
-    return !body->may_be_freed && sampler.runtime_major <= NEWEST_TESTED_RUNTIME;
-}
-
 // Headers are allocated one after another, so most lie in the page where the last one was found.
 static bool read_header(struct reading *reading, const struct code_body *body)
 {
     static _Atomic uint64_t last_page = UINT64_MAX;
     uint64_t page = body->header_address / SMALLEST_PAGE;
-    if (!fetch_and_parse(reading, body->header_address, is_firm(body) && page == last_page,
+    if (!fetch_and_parse(reading, body->header_address, !body->may_be_freed && page == last_page,
                          &reading->header->header_copy, parse_header))
         return false;
     last_page = page;
@@ -188,10 +181,10 @@ void code_header_read(struct code_header *header, const struct code_body *body)
     if (header->functions.size &&
         !fetch_and_parse(&reading,
                          body->start - header->body_start + unwind_data_of(header->functions, 0),
-                         is_firm(body), &header->unwind_copy, parse_unwind_data))
+                         !body->may_be_freed, &header->unwind_copy, parse_unwind_data))
         header->functions = (struct span){0};
     if (!body->is_dynamic && reading.debug_info &&
-        !fetch_and_parse(&reading, reading.debug_info, is_firm(body), &header->debug_copy,
+        !fetch_and_parse(&reading, reading.debug_info, !body->may_be_freed, &header->debug_copy,
                          parse_debug_info))
         header->inline_tree = header->bounds = (struct span){0};
 }

@@ -108,7 +108,7 @@ static void describe_emitted(struct packet *packet, clr_id module, uint32_t toke
     packet_add_part(packet, span_of(signature, signature_size));
 }
 
-void describe_function(struct packet *packet, clr_id function)
+struct method_token describe_function(struct packet *packet, clr_id function)
 {
     clr_id owner, module, owner_module;
     uint32_t token, owner_token;
@@ -117,7 +117,9 @@ void describe_function(struct packet *packet, clr_id function)
                  COUNT_OF(method_arguments.items), &method_arguments.count,
                  method_arguments.items) != CLR_OK) {
         describe_dynamic_function(packet, function);
-    } else if (is_emitted(module)) {
+        return (struct method_token){0};
+    }
+    if (is_emitted(module)) {
         describe_emitted(packet, module, token);
     } else {
         read_class(owner, &owner_module, &owner_token, &class_arguments);
@@ -127,6 +129,7 @@ void describe_function(struct packet *packet, clr_id function)
         describe_types(packet, &class_arguments, 0, packet->size + ROOM_FOR_TYPES);
         describe_types(packet, &method_arguments, 0, packet->size + ROOM_FOR_TYPES);
     }
+    return (struct method_token){module, token};
 }
 
 void describe_dynamic_function(struct packet *packet, clr_id function)

@@ -15,22 +15,29 @@ enum {
 
 struct sampler sampler;
 
-static _Atomic bool is_recording, is_using_runtime;
+static _Atomic bool is_recording;
+static _Atomic unsigned runtime_users;
 
 // The runtime frees its interfaces after Shutdown, and does not know of the agent's own thread.
-static bool begin_using_runtime(void)
+bool life_cycle_begin_using_runtime(void)
 {
-    is_using_runtime = true;
-    if (sampler.is_shutting_down)
-        is_using_runtime = false;
-    return is_using_runtime;
+    runtime_users++;
+    if (!sampler.is_shutting_down)
+        return true;
+    runtime_users--;
+    return false;
+}
+
+void life_cycle_end_using_runtime(void)
+{
+    runtime_users--;
 }
 
 void life_cycle_shut_down(void)
 {
     sampler.is_shutting_down = true;
     outbox.patient_thread = 0;
-    for (int waited = 0; is_using_runtime && waited < SHUTDOWN_PATIENCE_MS; waited++)
+    for (int waited = 0; runtime_users && waited < SHUTDOWN_PATIENCE_MS; waited++)
         guest_sleep(1);
     if (sampler_has(SAMPLER_USE_TIMERS))
         report_mappings_if_changed();
@@ -42,12 +49,6 @@ bool sampler_monitor(uint32_t events)
     return COM_CALL(sampler.info, SetEventMask2, events,
                     MONITOR_HIGH_BASIC_GC | MONITOR_HIGH_DYNAMIC_UNLOADS |
                         MONITOR_HIGH_EVENT_PIPE) == CLR_OK;
-}
-
-static uint32_t usual_events(void)
-{
-    return MONITOR_MODULE_LOADS | MONITOR_JIT | MONITOR_THREADS | MONITOR_SUSPENDS |
-           (sampler.is_attached ? 0 : MONITOR_PRECOMPILED_SEARCHES);
 }
 
 static void announce_readiness(void)
@@ -72,7 +73,7 @@ static void announce_readiness(void)
 static void begin_catching_up(void)
 {
     catch_up_with_modules();
-    sampler_monitor(usual_events());
+    sampler_monitor(ATTACH_EVENTS | MONITOR_JIT);
     struct packet packet CLEANUP(packet_deinit);
     packet_init(&packet, RECORD_MODULES_LISTED);
     packet_send(&packet, OS_NO_FILE);
@@ -84,10 +85,10 @@ static void stop(void)
     timers_stop_all();
     outbox_close();
     waits_deinit();
-    if (sampler.info && begin_using_runtime()) {
+    if (sampler.info && life_cycle_begin_using_runtime()) {
         runtime_events_stop();
         COM_CALL(sampler.info, SetEventMask2, 0, 0);
-        is_using_runtime = false;
+        life_cycle_end_using_runtime();
     }
     is_recording = false;
 }
@@ -103,10 +104,11 @@ static void obey(const struct channel_message *command)
     }
     if (header.type == RECORD_TIME_THREAD && timers_enable())
         timers_add_thread(header.thread);
-    if (header.type == RECORD_DESCRIBE_CODE && !sampler.is_ready && begin_using_runtime()) {
+    if (header.type == RECORD_DESCRIBE_CODE && !sampler.is_ready &&
+        life_cycle_begin_using_runtime()) {
         catch_up_with_code(command->attachment);
         announce_readiness();
-        is_using_runtime = false;
+        life_cycle_end_using_runtime();
     }
     os_file_close(command->attachment);
 }
@@ -117,9 +119,9 @@ static int do_rounds(void)
     if (!sampler.is_ready)
         return WAIT_FOREVER;
     uint64_t next = UINT64_MAX;
-    if (begin_using_runtime()) {
+    if (life_cycle_begin_using_runtime()) {
         next = runtime_events_start_when_due();
-        is_using_runtime = false;
+        life_cycle_end_using_runtime();
     }
     if (sampler_has(SAMPLER_USE_TIMERS))
         report_mappings_if_changed();
@@ -135,9 +137,9 @@ static int do_rounds(void)
 // The agent's own thread, which ends when the recorder goes.
 static void *watch(void *unused)
 {
-    if (sampler.is_attached && begin_using_runtime()) {
+    if (sampler.is_attached && life_cycle_begin_using_runtime()) {
         begin_catching_up();
-        is_using_runtime = false;
+        life_cycle_end_using_runtime();
     }
     struct wire_header storage;
     struct channel_message command;
@@ -170,7 +172,8 @@ static enum agent_trouble prepare(os_file ring_file, struct wire_hello *hello)
         return TROUBLE_OLD_RUNTIME;
     if (ring_file == OS_NO_FILE || !ring_init(&outbox.ring, ring_file))
         return TROUBLE_NO_MEMORY;
-    if (!sampler_monitor(sampler.is_attached ? 0 : usual_events()))
+    // A profiler that starts with the JIT's callbacks on loses multicore JIT for good.
+    if (!sampler_monitor(sampler.is_attached ? 0 : LAUNCH_EVENTS))
         return TROUBLE_NO_EVENTS;
     return sampler_has(SAMPLER_USE_TIMERS) && !timers_enable() ? TROUBLE_NO_TIMERS : TROUBLE_NONE;
 }

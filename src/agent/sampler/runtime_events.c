@@ -9,6 +9,7 @@
 #define RUNTIME_PROVIDER u"Microsoft-Windows-DotNETRuntime"
 
 #define KEYWORD_GC UINT64_C(0x1)
+#define KEYWORD_JIT UINT64_C(0x10)
 #define KEYWORD_CONTENTION UINT64_C(0x4000)
 #define KEYWORD_EXCEPTIONS UINT64_C(0x8000)
 #define KEYWORD_THREADING UINT64_C(0x10000)
@@ -26,7 +27,13 @@ enum {
     POOL_ADJUSTED = 55,
     EXCEPTION_THROWN = 80,
     CONTENTION_STOPPED = 91,
+    METHOD_LOADED = 143,
+    JIT_STARTED = 145,
     ALLOCATION_SAMPLED = 303,
+
+    METHOD_IS_DYNAMIC = 0x1,
+    METHOD_IS_JITTED = 0x8,
+    METHOD_IS_STUB = 0x10,
 
     FIRST_WITH_SAMPLED_ALLOCATION = 10,
     TICKS_AVERAGED = 32,
@@ -34,11 +41,19 @@ enum {
 };
 
 static uint64_t session;
+static _Atomic uint64_t jit_session;
 static bool was_tried;
 
 static bool samples_allocation(void)
 {
     return sampler.runtime_major >= FIRST_WITH_SAMPLED_ALLOCATION;
+}
+
+static uint64_t open_session(const struct clr_provider *provider)
+{
+    uint64_t id;
+    return COM_CALL(sampler.info, EventPipeStartSession, 1, provider, false, &id) == CLR_OK ? id
+                                                                                            : 0;
 }
 
 static void *start_session(void *unused)
@@ -54,14 +69,23 @@ static void *start_session(void *unused)
         provider.keywords |= KEYWORD_ALLOCATION_SAMPLING;
     else if (sampler_has(SAMPLER_ALLOC))
         provider.level = LEVEL_VERBOSE;
-    if (COM_CALL(sampler.info, EventPipeStartSession, 1, &provider, false, &session) != CLR_OK)
-        session = 0;
+    session = open_session(&provider);
     return unused;
 }
 
-static void *stop_session(void *unused)
+static void *start_jit_session(void *unused)
 {
-    COM_CALL(sampler.info, EventPipeStopSession, session);
+    jit_session =
+        open_session(&(struct clr_provider){RUNTIME_PROVIDER, KEYWORD_JIT, LEVEL_VERBOSE});
+    return unused;
+}
+
+static void *stop_sessions(void *unused)
+{
+    uint64_t ids[] = {session, atomic_exchange(&jit_session, 0)};
+    for (size_t i = 0; i < COUNT_OF(ids); i++)
+        if (ids[i])
+            COM_CALL(sampler.info, EventPipeStopSession, ids[i]);
     return unused;
 }
 
@@ -77,6 +101,11 @@ bool runtime_events_start(void)
     return session;
 }
 
+bool runtime_events_start_jit(void)
+{
+    return guest_run_on_new_thread(start_jit_session) && jit_session;
+}
+
 uint64_t runtime_events_start_when_due(void)
 {
     uint64_t now = clock_now();
@@ -90,8 +119,9 @@ uint64_t runtime_events_start_when_due(void)
 
 void runtime_events_stop(void)
 {
-    if (session)
-        guest_run_on_new_thread(stop_session);
+    sampler.heeds_jit_events = false;
+    if (session || jit_session)
+        guest_run_on_new_thread(stop_sessions);
     session = 0;
     was_tried = false;
 }
@@ -154,6 +184,21 @@ static void on_contention(struct cursor *in, const struct registers *at)
         report_lock_wait(min_u64((uint64_t)nanoseconds, clock_now() - sampler.start), at);
 }
 
+static void on_method_loaded(struct cursor *in)
+{
+    clr_id function = cursor_u64(in);
+    cursor_u64(in); // the module
+    struct clr_code_range range;
+    range.start = cursor_u64(in);
+    range.size = cursor_u32(in);
+    cursor_u32(in); // the token
+    uint32_t flags = cursor_u32(in);
+    if (!function || (flags & (METHOD_IS_JITTED | METHOD_IS_STUB)) != METHOD_IS_JITTED)
+        return;
+    report_body(function, range, flags & METHOD_IS_DYNAMIC);
+    outbox_post_subject(RECORD_JIT_FINISHED, function, 0);
+}
+
 static void post_pair(enum record_type type, struct cursor *in, size_t offset)
 {
     cursor_skip(in, offset);
@@ -194,5 +239,9 @@ void runtime_events_deliver(clr_id provider, uint32_t id, struct span payload,
         on_sampled_allocation(&in, at);
     } else if (id == ALLOCATION_TICK && !samples_allocation()) {
         on_allocation_tick(&in, at);
+    } else if (id == JIT_STARTED && sampler.heeds_jit_events) {
+        outbox_post_subject(RECORD_JIT_STARTED, cursor_u64(&in), 0);
+    } else if (id == METHOD_LOADED && sampler.heeds_jit_events) {
+        on_method_loaded(&in);
     }
 }

@@ -78,8 +78,13 @@ static hresult on_module_loaded(void *self, clr_id module, hresult status)
 {
     (void)self;
     KEEP_ERRNO;
-    if (outbox_is_open() && status >= CLR_OK)
-        report_module(module);
+    if (!outbox_is_open() || status < CLR_OK)
+        return CLR_OK;
+    // Nothing is compiled before the core library has loaded.
+    static _Atomic bool has_core_library;
+    if (!sampler.is_attached && !atomic_exchange(&has_core_library, true))
+        sampler_monitor(LAUNCH_EVENTS | MONITOR_JIT);
+    report_module(module);
     return CLR_OK;
 }
 
@@ -108,14 +113,16 @@ static hresult on_search_finished(void *self, clr_id function, uint32_t not_foun
     struct wire_subject subject = {function};
     packet_init(&packet, RECORD_SEARCH_FINISHED);
     packet_add_value(&packet, subject);
-    describe_function(&packet, function);
+    struct method_token method = describe_function(&packet, function);
     packet_post(&packet);
+    multicore_jit_before_first_call(method.module, method.token);
     return CLR_OK;
 }
 
 static hresult on_jit_started(void *self, clr_id function)
 {
     (void)self;
+    multicore_jit_count_compilation(1);
     return post(RECORD_JIT_STARTED, function, 0);
 }
 
@@ -124,6 +131,7 @@ static hresult finish_jit(clr_id function, clr_id rejit, hresult status, bool is
     KEEP_ERRNO;
     if (outbox_is_open() && status >= CLR_OK)
         report_code(function, rejit, is_dynamic);
+    multicore_jit_count_compilation(-1);
     return post(RECORD_JIT_FINISHED, function, 0);
 }
 
@@ -232,6 +240,7 @@ const struct agent_role sampler_role = {
      [ON_PRECOMPILED_SEARCH_FINISHED] = (com_slot)on_search_finished,
      [ON_JIT_STARTED] = (com_slot)on_jit_started,
      [ON_JIT_FINISHED] = (com_slot)on_jit_finished,
+     [ON_REJIT_STARTED] = (com_slot)on_jit_started,
      [ON_REJIT_FINISHED] = (com_slot)on_rejit_finished,
      [ON_DYNAMIC_JIT_STARTED] = (com_slot)on_jit_started,
      [ON_DYNAMIC_JIT_FINISHED] = (com_slot)on_dynamic_jit_finished,

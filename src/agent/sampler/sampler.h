@@ -3,6 +3,13 @@
 
 #include "agent/clr.h"
 #include "agent/sampler/packet.h"
+#include "formats/pe.h"
+
+// Besides the JIT's.
+enum {
+    ATTACH_EVENTS = MONITOR_MODULE_LOADS | MONITOR_THREADS | MONITOR_SUSPENDS,
+    LAUNCH_EVENTS = ATTACH_EVENTS | MONITOR_PRECOMPILED_SEARCHES
+};
 
 struct sampler {
     struct com_object *info;
@@ -13,6 +20,7 @@ struct sampler {
     bool is_attached;
     _Atomic bool is_ready; // it has caught up, and events are wanted
     _Atomic bool is_shutting_down;
+    _Atomic bool heeds_jit_events;
     _Atomic bool has_news; // the program has collected garbage or used the thread pool
 };
 
@@ -28,6 +36,9 @@ static inline bool sampler_has(uint32_t options)
 hresult life_cycle_begin(const char *settings, bool is_attached);
 bool life_cycle_watch(void);
 void life_cycle_shut_down(void);
+// A thread of the agent's own calls the runtime only between these, and only if the first agrees.
+bool life_cycle_begin_using_runtime(void);
+void life_cycle_end_using_runtime(void);
 // Asks the runtime for these callbacks.
 bool sampler_monitor(uint32_t events);
 
@@ -37,7 +48,15 @@ void catch_up_with_modules(void);
 void catch_up_hold_module(void);
 void catch_up_with_code(os_file list_file);
 
+// multicore_jit.c: the first heeds only the first precompiled module, the core library.
+void multicore_jit_find_landmarks(clr_id module, const struct pe_image *headers, bool is_flat);
+// 1 as the JIT's callbacks tell of a compilation's start, and -1 at its end.
+void multicore_jit_count_compilation(int change);
+// Of a precompiled method.
+void multicore_jit_before_first_call(clr_id module, uint32_t token);
+
 // runtime_events.c
+bool runtime_events_start_jit(void);
 bool runtime_events_start(void);
 // Returns when to call it again.
 uint64_t runtime_events_start_when_due(void);
@@ -56,7 +75,12 @@ uint64_t waits_look_when_due(void);
 void waits_deinit(void);
 
 // describe.c: adds what the recorder needs to name a function.
-void describe_function(struct packet *packet, clr_id function);
+struct method_token {
+    clr_id module;
+    uint32_t token;
+};
+
+struct method_token describe_function(struct packet *packet, clr_id function);
 void describe_dynamic_function(struct packet *packet, clr_id function);
 void describe_class(struct packet *packet, clr_id type);
 // Called as each module loads, since methods of emitted ones are described in another way.
@@ -69,6 +93,7 @@ const char *runtime_setting(const char *name);
 
 // code.c: reports the bodies of a function that the recorder has not seen.
 void report_code(clr_id function, clr_id rejit, bool is_dynamic);
+void report_body(clr_id function, struct clr_code_range range, bool is_dynamic);
 // Adds a wire_code and its parts.
 void describe_code(struct packet *packet, clr_id function, struct clr_code_range range,
                    bool is_dynamic);
