@@ -33,7 +33,8 @@ INPUTS = [
     GENERATED,
     NETTRACE,
     Input("A generated, precompiled program", "methods", (20, 2000, 20_000), command_jobs.program),
-    Input("A test with a hot loop", "turns", (1000, 1_000_000, 10_000_000), command_jobs.test_project),
+    Input("A test with a hot loop", "turns", (1000, 1_000_000, 10_000_000),
+          command_jobs.test_project),
     Input("The machine", ".NET processes", (0, 2, 20), command_jobs.machine),
     Input("No input", "", (0,), command_jobs.nothing)]
 

@@ -75,8 +75,7 @@ def main() -> int:
             ["Filter by thread", Series(filters).show(" ms", digits=0)]])
     targets = Targets()
     targets.at_most("Usable after", statistics.median(loads), 2, " s")
-    every = [time for found in times.values() for time in found]
-    targets.at_most("Zoom, 95th percentile", statistics.quantiles(every, n=20)[-1], 50, " ms")
+    targets.at_most("The slowest zoom", max(map(max, times.values())), 50, " ms")
     return targets.finish()
 
 

@@ -155,6 +155,9 @@ def test_callers_callees_sorting_and_focus(page, shop):
     page.open(exported(shop), "view=functions")
     for name in (WALK, PRICE):
         page.click("[aria-label=Functions] .row", name)
+        cost = next(each for each in shop.report()["functions"] if each["name"] == name)
+        assert list(map(float, re.findall(r"([\d.]+)%", page.text("#status .sums")))) == [
+            cost["total_percent"], cost["self_percent"]]
         expected = shop.report("--view", "callers", "--function", name, "--min", "0")["callers"]
         assert [(each["name"], each["total"]) for each in page.rows("Callers")] == [
             (each["name"], each["total"]) for each in expected if each["depth"] == 1]

@@ -1,11 +1,12 @@
 import { button, byId, clipped, el, fill } from "../shared/dom.js";
 import { formatCount, formatDate, plural } from "../shared/format.js";
 import { nameLabel } from "../shared/names.js";
-import { runViews, setHeading, startPage, toggleButton } from "../shared/page.js";
+import { runViews, setHeading, startPage, toggleButton, viewOf } from "../shared/page.js";
 import { remember } from "../shared/remember.js";
 import { searchMatcher } from "../shared/search.js";
 import { UrlState } from "../shared/state.js";
 import { Table } from "../shared/table.js";
+import { numberColumn, textColumn } from "../shared/table_columns.js";
 import { FilesView } from "./files_view.js";
 import { formatRate, formatRatio, hasGaps, meter, ratioColumn } from "./model.js";
 
@@ -35,7 +36,6 @@ function filteredRows(rows) {
  * @param {Row[]} rows
  * @param {Column<Row>[]} columns
  * @param {(row: Row) => CoveredMethod | undefined} firstMethod where a click leads
- * @returns {import("../shared/page.js").View}
  */
 function listView(title, rows, columns, firstMethod) {
   const missed = (/** @type {Row} */ { lines }) => lines[1] - lines[0];
@@ -44,21 +44,8 @@ function listView(title, rows, columns, firstMethod) {
     label: title,
     sort: "missed",
     columns: [
-      {
-        key: "name",
-        title: "Name",
-        width: "minmax(200px, 3fr)",
-        value: (row) => row.name,
-        cell: (row) => nameLabel(row.name),
-      },
-      {
-        key: "missed",
-        title: "Missed lines",
-        width: "110px",
-        numeric: true,
-        value: missed,
-        cell: (row) => formatCount(missed(row)),
-      },
+      textColumn("name", "Name", "minmax(200px, 3fr)", (row) => row.name, nameLabel),
+      numberColumn("missed", "Missed lines", "110px", missed, formatCount),
       ratioColumn("lines"),
       ratioColumn("branches"),
       ...columns,
@@ -77,13 +64,7 @@ function listView(title, rows, columns, firstMethod) {
   });
   const visible = filteredRows(rows);
   const render = () => table.show(visible(), { empty: "Nothing matches the filters." });
-  return {
-    id: title.toLowerCase().replace(" ", "-"),
-    title,
-    element: table.element,
-    render,
-    focus: () => table.element.focus(),
-  };
+  return viewOf(title.toLowerCase().replace(" ", "-"), title, table, render);
 }
 
 startPage((payload) => {
@@ -128,14 +109,7 @@ startPage((payload) => {
   byId("options").append(next);
   state.watch(() => (next.hidden = state.values.view !== "files"));
   /** @type {Column<CoveredMethod>} */
-  const complexity = {
-    key: "complexity",
-    title: "Complexity",
-    width: "104px",
-    numeric: true,
-    value: (row) => row.complexity,
-    cell: (row) => String(row.complexity),
-  };
+  const complexity = numberColumn("complexity", "Complexity", "104px", (row) => row.complexity);
   /** @type {Column<CoveredMethod>} */
   const reason = {
     key: "reason",

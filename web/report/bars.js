@@ -6,6 +6,7 @@ import { remember } from "../shared/remember.js";
 import { outermostNodes, sumAt } from "../shared/stacks.js";
 import { parseIndexes } from "../shared/state.js";
 import { amountAndShare, functionLabel } from "./columns.js";
+import { costOfFunction } from "./costs.js";
 import { kindShares } from "./kinds.js";
 import { parseRange } from "./session.js";
 
@@ -66,11 +67,13 @@ export function showFilters(session) {
   );
 }
 
+const selectedCost = remember(costOfFunction);
+
 /** @param {Session} session */
 export function showStatus(session) {
   const fn = session.functionIn("fn");
   if (!fn) return fill(byId("status"), clipped(VIEW_HINTS[session.state.values.view] ?? "", "dim"));
-  const { self = 0, total = 0 } = session.functions.find(({ key }) => key === fn) ?? {};
+  const { self, total } = selectedCost(session.costs, fn);
   fill(
     byId("status"),
     functionLabel(session, fn, session.kinds.of(fn)),

@@ -2,6 +2,7 @@
 import { clippedAtStart, el, withBar } from "../shared/dom.js";
 import { formatCount, formatShare } from "../shared/format.js";
 import { nameLabel } from "../shared/names.js";
+import { numberColumn, textColumn } from "../shared/table_columns.js";
 import { heaviestKind, kindNote, kindSwatch } from "./kinds.js";
 
 /** @typedef {import("./session.js").Session} Session */
@@ -43,8 +44,7 @@ export function weightColumn(session, title, value) {
  * @returns {Column<Row>[]}
  */
 export function callColumns(session, value) {
-  const cell = (/** @type {Row} */ row) => formatCount(value(row));
-  const column = { key: "calls", title: "Calls", width: "96px", numeric: true, value, cell };
+  const column = numberColumn("calls", "Calls", "96px", value, formatCount);
   return session.profile.info.hasCalls ? [column] : [];
 }
 
@@ -81,13 +81,9 @@ export function functionColumn(session) {
  */
 export function moduleColumn({ profile }, functionOf) {
   const value = (/** @type {Row} */ row) => profile.moduleName(functionOf(row));
-  return {
-    key: "module",
-    title: "Module",
-    width: "minmax(90px, 1.7fr)",
-    value,
-    cell: (row) => clippedAtStart(value(row), "dim"),
-  };
+  return textColumn("module", "Module", "minmax(90px, 1.7fr)", value, (name) =>
+    clippedAtStart(name, "dim"),
+  );
 }
 
 /**

@@ -61,6 +61,22 @@ export function costsByKey({ table: { frame, end, size }, ...stacks }, keyOfFram
 /** @typedef {ReturnType<typeof costsByKey>[number]} Cost */
 
 /**
+ * One function's costs, in a small part of the time that those of all take.
+ * @param {Costs} costs
+ * @param {number} wanted
+ */
+export function costOfFunction({ table: { fn, end }, ...stacks }, wanted) {
+  let [self, total, countedUntil] = [0, 0, 0];
+  for (let node = 0; (node = fn.indexOf(wanted, node + 1)) > 0;) {
+    self += stacks.self[node];
+    if (node < countedUntil) continue;
+    total += stacks.total[node];
+    countedUntil = end[node];
+  }
+  return { self, total };
+}
+
+/**
  * The weight of each kind of code among the frames merged into a node.
  * @param {import("./profile.js").Profile} profile
  * @param {import("../shared/tree.js").CallTree} tree

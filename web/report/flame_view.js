@@ -2,6 +2,7 @@ import { factList } from "../shared/dom.js";
 import { FlameGraph } from "../shared/flame.js";
 import { formatCount } from "../shared/format.js";
 import { nameHeading } from "../shared/names.js";
+import { viewOf } from "../shared/page.js";
 import { sumAt } from "../shared/stacks.js";
 import { parseIndexes } from "../shared/state.js";
 import { amountAndShare } from "./columns.js";
@@ -32,10 +33,7 @@ function describeNode(session, node) {
   ];
 }
 
-/**
- * @param {import("./session.js").Session} session
- * @returns {import("../shared/page.js").View}
- */
+/** @param {import("./session.js").Session} session */
 export function flameView(session) {
   const { profile, state } = session;
   const graph = new FlameGraph(
@@ -61,11 +59,5 @@ export function flameView(session) {
       describe: (node) => describeNode(session, node),
     });
   };
-  return {
-    id: "flame",
-    title: "Flame graph",
-    element: graph.element,
-    render,
-    focus: () => graph.element.focus(),
-  };
+  return viewOf("flame", "Flame graph", graph, render);
 }

@@ -1,6 +1,7 @@
 // Every function, beside the callers and callees of the selected one.
 import { el, fill } from "../shared/dom.js";
 import { nameHeading } from "../shared/names.js";
+import { viewOf } from "../shared/page.js";
 import { remember } from "../shared/remember.js";
 import { sumAt } from "../shared/stacks.js";
 import { Table } from "../shared/table.js";
@@ -57,10 +58,7 @@ function neighbourTable(session, title) {
   return { element: table.element, show };
 }
 
-/**
- * @param {Session} session
- * @returns {import("../shared/page.js").View}
- */
+/** @param {Session} session */
 export function functionsView(session) {
   const { state, profile } = session;
   /** @type {Table<Cost>} */
@@ -94,12 +92,5 @@ export function functionsView(session) {
     fill(heading, nameHeading(profile.names[fn]), kindShares(profile.kinds, session.kinds.of(fn)));
     for (const { show } of neighbours) show(fn);
   };
-  const element = el("div", "split", table.element, side);
-  return {
-    id: "functions",
-    title: "Functions",
-    element,
-    render,
-    focus: () => table.element.focus(),
-  };
+  return viewOf("functions", "Functions", table, render, side);
 }

@@ -1,10 +1,12 @@
 // Each module's cost, what became of its precompiled code, and how much of it has lines.
-import { clipped, el, factList, fill } from "../shared/dom.js";
+import { el, factList, fill } from "../shared/dom.js";
 import { formatShare } from "../shared/format.js";
+import { viewOf } from "../shared/page.js";
 import { remember } from "../shared/remember.js";
 import { searchMatcher } from "../shared/search.js";
 import { toggleIndex } from "../shared/state.js";
 import { Table } from "../shared/table.js";
+import { textColumn } from "../shared/table_columns.js";
 import { weightColumn } from "./columns.js";
 import { costsByKey } from "./costs.js";
 
@@ -42,10 +44,7 @@ function imageVerdict({ kind, image }) {
   return kind === "managed" ? image : "";
 }
 
-/**
- * @param {import("./session.js").Session} session
- * @returns {import("../shared/page.js").View}
- */
+/** @param {import("./session.js").Session} session */
 export function modulesView(session) {
   const { state, profile } = session;
   const flip = (/** @type {ModuleRow} */ { key }) =>
@@ -65,27 +64,15 @@ export function modulesView(session) {
     columns: [
       weightColumn(session, "Self", (row) => row.self),
       weightColumn(session, "Total", (row) => row.total),
-      {
-        key: "name",
-        title: "Module",
-        width: "minmax(140px, 1fr)",
-        value: (row) => row.name,
-        cell: (row) => clipped(row.name),
-      },
-      {
-        key: "image",
-        title: "Native image",
-        width: "106px",
-        value: imageVerdict,
-        cell: (row) => imageVerdict(row) && el("span", `tag ${row.image}`, row.image),
-      },
-      {
-        key: "symbols",
-        title: "Symbols",
-        width: "120px",
-        value: (row) => row.symbols,
-        cell: (row) => row.symbols,
-      },
+      textColumn("name", "Module", "minmax(140px, 1fr)", (row) => row.name),
+      textColumn(
+        "image",
+        "Native image",
+        "106px",
+        imageVerdict,
+        (verdict) => verdict && el("span", `tag ${verdict}`, verdict),
+      ),
+      textColumn("symbols", "Symbols", "120px", (row) => row.symbols),
       {
         key: "mine",
         title: "My code",
@@ -127,11 +114,5 @@ export function modulesView(session) {
       ]),
     );
   };
-  return {
-    id: "modules",
-    title: "Modules",
-    element: el("div", "split", table.element, side),
-    render,
-    focus: () => table.element.focus(),
-  };
+  return viewOf("modules", "Modules", table, render, side);
 }

@@ -4,6 +4,7 @@ import { formatMoment, formatTime, plural } from "../shared/format.js";
 import { nameLabel } from "../shared/names.js";
 import { remember } from "../shared/remember.js";
 import { Table } from "../shared/table.js";
+import { numberColumn, textColumn } from "../shared/table_columns.js";
 import { rangeText } from "./session.js";
 
 /** @typedef {{time: number, duration: number}} Interval */
@@ -20,22 +21,14 @@ function intervalPane(session, noun, columns) {
     label: `${noun}s`,
     sort: "duration",
     columns: [
-      {
-        key: "time",
-        title: "At",
-        width: "88px",
-        numeric: true,
-        value: (row) => row.time,
-        cell: (row) => formatMoment(row.time, 1e6),
-      },
-      {
-        key: "duration",
-        title: "Took",
-        width: "88px",
-        numeric: true,
-        value: (row) => row.duration,
-        cell: (row) => formatTime(row.duration),
-      },
+      numberColumn(
+        "time",
+        "At",
+        "88px",
+        (row) => row.time,
+        (value) => formatMoment(value, 1e6),
+      ),
+      numberColumn("duration", "Took", "88px", (row) => row.duration, formatTime),
       ...columns,
     ],
     onOpen: ({ time, duration }) =>
@@ -58,38 +51,19 @@ export function runtimeView(session) {
   const { names, pauses, compilations } = session.profile;
   /** @type {import("../shared/table.js").Column<import("./profile.js").Pause>[]} */
   const pauseColumns = [
-    {
-      key: "generation",
-      title: "Generation",
-      width: "100px",
-      numeric: true,
-      value: (row) => row.generation,
-      cell: (row) => String(row.generation),
-    },
-    {
-      key: "reason",
-      title: "Reason",
-      width: "minmax(80px, 1fr)",
-      value: (row) => row.reason,
-      cell: (row) => clipped(row.reason),
-    },
+    numberColumn("generation", "Generation", "100px", (row) => row.generation),
+    textColumn("reason", "Reason", "minmax(80px, 1fr)", (row) => row.reason),
   ];
   /** @type {import("../shared/table.js").Column<import("./profile.js").Compilation>[]} */
   const compilationColumns = [
-    {
-      key: "name",
-      title: "Method",
-      width: "minmax(160px, 1fr)",
-      value: (row) => names[row.fn],
-      cell: (row) => nameLabel(names[row.fn]),
-    },
-    {
-      key: "outcome",
-      title: "Why",
-      width: "100px",
-      value: (row) => row.outcome,
-      cell: (row) => clipped(row.outcome, "dim"),
-    },
+    textColumn("name", "Method", "minmax(160px, 1fr)", (row) => names[row.fn], nameLabel),
+    textColumn(
+      "outcome",
+      "Why",
+      "100px",
+      (row) => row.outcome,
+      (value) => clipped(value, "dim"),
+    ),
   ];
   const collector = intervalPane(session, "GC pause", pauseColumns);
   const jit = intervalPane(session, "JIT compilation", compilationColumns);

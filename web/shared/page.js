@@ -120,6 +120,20 @@ function connectKeys(shortcuts) {
 }
 
 /**
+ * A view whose keys go to one table or graph.
+ * @param {string} id
+ * @param {string} title
+ * @param {{element: HTMLElement}} main
+ * @param {() => void} render
+ * @param {HTMLElement} [side] a pane beside it
+ * @returns {View}
+ */
+export function viewOf(id, title, main, render, side) {
+  const element = side ? el("div", "split", main.element, side) : main.element;
+  return { id, title, element, render, focus: () => main.element.focus() };
+}
+
+/**
  * Shows the view that the state names, now and after each change.
  * @param {CommonState} state
  * @param {View[]} views
@@ -174,4 +188,17 @@ export function toggleButton(state, key, text, title, onclick) {
   byId("options").append(toggle);
   state.watch(() => (toggle.ariaPressed = String(state.values[key] !== "")));
   return toggle;
+}
+
+/**
+ * Adds the button that inverts the call trees, and returns what its key runs.
+ * @param {Pick<import("./state.js").UrlState<{view: string, invert: string, zoom: string}>, "values" | "go" | "watch">} state
+ * @param {(view: string) => boolean} applies
+ */
+export function connectInvert(state, applies) {
+  const invert = () => state.go({ invert: state.values.invert ? "" : "1", zoom: "" });
+  const hint = "Start from the code that was running (i)";
+  const inverter = toggleButton(state, "invert", "Invert", hint, invert);
+  state.watch(() => (inverter.hidden = !applies(state.values.view)));
+  return invert;
 }
