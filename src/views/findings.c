@@ -232,12 +232,13 @@ static void find_starvation(struct facts *facts)
                          xstrdup("'clrlens record --wall' shows where its threads block."), 100});
 }
 
+// Only the CPU clock's samples count as dropped samples; the rest are dropped events.
 static void find_dropped_samples(struct facts *facts)
 {
     const struct profile *profile = facts->view->profile;
     uint64_t dropped = profile->info.dropped_samples, taken = dropped;
     array_each (sample, profile->samples)
-        taken += sample->count;
+        taken += sample->event == EVENT_CPU ? sample->count : 0;
     double percent = percent_of(dropped, taken);
     if (percent >= DROPPED_PERCENT)
         add(facts,
@@ -281,7 +282,8 @@ struct finding *findings_of(const struct view *view)
         arrfree(facts.kinds);
     }
     find_starvation(&facts);
-    find_dropped_samples(&facts);
+    if (view->selection.event <= EVENT_WALL)
+        find_dropped_samples(&facts);
     array_sort(facts.findings, compare_findings);
     while (arrlenu(facts.findings) > MAX_FINDINGS)
         finding_deinit(arrpop(facts.findings));
