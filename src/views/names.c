@@ -111,7 +111,7 @@ void append_function_label(struct buffer *out, const struct view *view, uint32_t
         buffer_printf(out, " [%s]", code_kind_name(kind));
 }
 
-void append_frame_label(struct buffer *out, const struct view *view, uint32_t frame)
+static void append_frame_label(struct buffer *out, const struct view *view, uint32_t frame)
 {
     const struct profile_frame *row = &view->profile->frames[frame];
     append_function_label(out, view, view->function_of[frame], row->kind);

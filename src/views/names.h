@@ -28,13 +28,20 @@ static inline const char *function_module_label(const struct view *view, uint32_
 // " [runtime]" when it is only an address in the runtime.
 void append_function_label(struct buffer *out, const struct view *view, uint32_t function,
                            enum code_kind kind);
-// The same, then " [inlined]", and with the `lines` option " File.cs:12" or " IL_001a".
-void append_frame_label(struct buffer *out, const struct view *view, uint32_t frame);
+
+// What follows the name of a function of whose `total` weight a part was `inlined`.
+static inline const char *inlining_note(uint64_t inlined, uint64_t total)
+{
+    if (!inlined)
+        return "";
+    return inlined >= total ? " [inlined]" : " [partly inlined]";
+}
 
 // Its name, or "thread 1234".
 void append_thread_name(struct buffer *out, const struct profile_thread *thread);
 
-// The distinct labels of the frames that selected samples pass through, numbered from 0.
+// The distinct labels of the frames that selected samples pass through, numbered from 0. Each is
+// its function's label, then " [inlined]", and with the `lines` option " File.cs:12" or " IL_001a".
 struct frame_labels {
     uint32_t *number_of; // by frame
     struct string_numbers texts;

@@ -13,8 +13,12 @@ struct image_row {
     struct profile_method_load *loads; // with --methods
 };
 
-static const char *const use_names[] = {
-    [IMAGE_NONE] = "none", [IMAGE_USED] = "used", [IMAGE_REFUSED] = "refused"};
+const char *image_use_name(enum image_use use)
+{
+    static const char *const names[] = {
+        [IMAGE_NONE] = "none", [IMAGE_USED] = "used", [IMAGE_REFUSED] = "refused"};
+    return names[use];
+}
 
 // What an image would have saved; a hot method is compiled again whether or not it has one.
 static uint64_t first_jit_time(const struct image_row *row)
@@ -95,7 +99,7 @@ static void write_json(const struct profile *profile, const struct image_row *ro
         json_open_object(json, NULL);
         json_put_string(json, "name", row->module->name);
         json_put_string(json, "path", row->module->path);
-        json_put_string(json, "native_image", use_names[image->use]);
+        json_put_string(json, "native_image", image_use_name(image->use));
         json_put_string(json, "reason", image->reason);
         json_put_string(json, "remedy", image->remedy);
         json_put_number(json, "size", row->module->size);
@@ -130,13 +134,13 @@ static void write_overview(const struct image_row *rows, struct output *out)
                                             {NULL, "Format", COLUMN_TEXT, .spare = 1},
                                             {NULL, "Module", COLUMN_NAME}};
     struct table table AUTO_TABLE = {columns, COUNT_OF(columns)};
-    size_t uses[COUNT_OF(use_names)] = {0};
+    size_t uses[IMAGE_REFUSED + 1] = {0};
     uint64_t jit_time = 0;
     array_each (row, rows) {
         const struct profile_image *image = &row->module->image;
         uses[image->use]++;
         jit_time += first_jit_time(row);
-        table_text(&table, use_names[image->use]);
+        table_text(&table, image_use_name(image->use));
         for (int outcome = METHOD_PRECOMPILED; outcome <= METHOD_COMPILED; outcome++)
             table_number(&table, row->methods[outcome]);
         table_number(&table, first_jit_time(row));

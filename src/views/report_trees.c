@@ -17,9 +17,7 @@ static void add_row(void *context, const struct tree_node *node)
     table_number(table, node->depth);
     buffer_truncate(&rows->label, 0);
     append_function_label(&rows->label, view, node->key, view->profile->frames[node->frame].kind);
-    if (node->inlined)
-        buffer_string(&rows->label,
-                      node->inlined == node->total ? " [inlined]" : " [partly inlined]");
+    buffer_string(&rows->label, inlining_note(node->inlined, node->total));
     table_text(table, arena_copy(&table->arena, buffer_span(&rows->label)));
     table_text(table, function_name(view, node->key));
     table_text(table, function_module(view, node->key)->name);

@@ -3,8 +3,8 @@
 
 #include "views/costs.h"
 
-report_writer report_functions, report_modules, report_tree, report_callers, report_threads,
-    report_runtime;
+report_writer report_functions, report_modules, report_tree, report_callers, report_lines,
+    report_threads, report_runtime;
 
 // What was recorded and selected: a few lines of text, or members of the JSON object.
 void report_heading(const struct view *view, struct output *out);

@@ -24,8 +24,7 @@ const char *method_outcome_name(enum method_outcome outcome)
 struct runtime_activity runtime_activity(const struct view *view)
 {
     const struct profile *profile = view->profile;
-    uint64_t end = min_u64(profile->info.duration, view->selection.to - 1);
-    struct runtime_activity activity = {end - min_u64(end, view->selection.from)};
+    struct runtime_activity activity = {view_duration(view)};
     array_each (marker, profile->markers) {
         if (!view_covers_marker(view, marker))
             continue;

@@ -19,7 +19,7 @@ enum profile_event default_event(const struct profile *profile)
     return EVENT_CPU;
 }
 
-enum unit event_unit(enum profile_event event)
+static enum unit event_unit(enum profile_event event)
 {
     if (event == EVENT_ALLOC)
         return UNIT_BYTES;
@@ -164,6 +164,14 @@ bool view_has_samples(const struct view *view, struct error *error)
         return error_set(error, "no samples lie in that time range; the recording lasts %s",
                          quantity(UNIT_NANOSECONDS, profile->info.duration).text);
     return error_set(error, "no function with samples matches '%s'", selection->function);
+}
+
+uint64_t view_duration(const struct view *view)
+{
+    const struct selection *selection = &view->selection;
+    uint64_t end =
+        min_u64(view->profile->info.duration, selection->to ? selection->to : UINT64_MAX);
+    return end - min_u64(end, selection->from);
 }
 
 uint64_t view_sample_count(const struct view *view)

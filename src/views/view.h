@@ -58,7 +58,6 @@ typedef bool export_writer(const struct view *view, FILE *stream, struct error *
 // `cpu`, or else the first event that has samples.
 enum profile_event default_event(const struct profile *profile);
 bool profile_has_samples(const struct profile *profile, enum profile_event event);
-enum unit event_unit(enum profile_event event);
 
 // Borrows the profile and the selection's strings.
 void view_init(struct view *view, const struct profile *profile, const struct selection *selection);
@@ -118,6 +117,9 @@ static inline bool view_walk(const struct view *view, struct stack_walk *walk)
     }
     return walk->stack != 0;
 }
+
+// The length of the selected range of time.
+uint64_t view_duration(const struct view *view);
 
 // How many samples at the nominal rate, or else how many observations, the selection stands for.
 uint64_t view_sample_count(const struct view *view);

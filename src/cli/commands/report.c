@@ -1,5 +1,4 @@
 #include "cli/input.h"
-#include "views/report_lines.h"
 #include "views/reports.h"
 
 static const struct report {

@@ -1,11 +1,11 @@
 #include "views/html/report_code.h"
 
+#include "views/report_images.h"
+
 static void add_modules(struct json_writer *json, const struct view *view)
 {
     static const char *const kinds[] = {
         [MODULE_LABEL] = "label", [MODULE_MANAGED] = "managed", [MODULE_NATIVE] = "native"};
-    static const char *const uses[] = {
-        [IMAGE_NONE] = "none", [IMAGE_USED] = "used", [IMAGE_REFUSED] = "refused"};
     const char **missing = view->symbols ? view->symbols->missing : NULL;
     json_open_array(json, "modules");
     array_each (module, view->profile->modules) {
@@ -15,7 +15,7 @@ static void add_modules(struct json_writer *json, const struct view *view)
         json_put_string(json, "path", module->path);
         json_put_string(json, "version", module->version);
         json_put_string(json, "kind", kinds[module->identity.kind]);
-        json_put_string(json, "image", uses[module->image.use]);
+        json_put_string(json, "image", image_use_name(module->image.use));
         json_put_string(json, "reason", module->image.reason);
         json_put_string(json, "remedy", module->image.remedy);
         json_put_string(json, "missing", missing && missing[index] ? missing[index] : "");

@@ -193,12 +193,11 @@ static void emit_header(struct encoder *encoder)
     Pprof__ValueType count = value_type(encoder, types->count ? types->count : "", UNIT_COUNT);
     Pprof__ValueType weight = value_type(encoder, types->weight, view->unit);
     Pprof__ValueType period = value_type(encoder, types->period, types->period_unit);
-    uint64_t end = min_u64(info->duration, view->selection.to - 1);
     emit(encoder, (Pprof__Profile){
                       .n_sample_type = types->count ? 2 : 1,
                       .sample_type = (Pprof__ValueType *[]){&count, &weight} + !types->count,
                       .time_nanos = (int64_t)(info->start_unix_ns + view->selection.from),
-                      .duration_nanos = (int64_t)(end - min_u64(end, view->selection.from)),
+                      .duration_nanos = (int64_t)view_duration(view),
                       .period_type = &period,
                       .period = (int64_t)period_counter_of(view).period,
                   });

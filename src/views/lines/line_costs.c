@@ -1,4 +1,4 @@
-#include "views/line_costs.h"
+#include "views/lines/line_costs.h"
 
 // Of the last three, only the most telling that the frame has is set.
 struct position {
