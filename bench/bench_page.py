@@ -75,7 +75,7 @@ def main() -> int:
             ["Filter by thread", Series(filters).show(" ms", digits=0)]])
     targets = Targets()
     targets.at_most("Usable after", statistics.median(loads), 2, " s")
-    targets.at_most("The slowest zoom", max(map(max, times.values())), 50, " ms")
+    targets.at_most("The slowest zoom", max(max(found) for found in times.values()), 50, " ms")
     return targets.finish()
 
 
