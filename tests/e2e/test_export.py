@@ -264,4 +264,6 @@ def test_output_names(shop):
         assert "recording.html" in clrlens("export", "-", stdin=redirected).stderr
     clrlens("export", shop.path, "-o", "a.speedscope.json")
     assert "speedscope" in json.loads(Path("a.speedscope.json").read_text())["$schema"]
+    clrlens("export", shop.path, "-o", "back\\slash.folded")
+    assert Path("back\\slash.folded").exists()
     assert "give --format" in clrlens("export", shop.path, "-o", "a.json", status=2).stderr

@@ -5,7 +5,6 @@ import contextlib
 import re
 import signal
 import socket
-import ssl
 import threading
 import time
 from collections import Counter
@@ -13,10 +12,11 @@ from pathlib import Path
 
 import pytest
 
-from harness import (CLRLENS, LATEST, Recording, clrlens, compile_csharp, run, started, tool,
+from harness import (CLRLENS, LATEST, Recording, clrlens, compile_csharp, started, tool,
                      wait_until)
 from harness.described import MS, described, row, sample
 from harness.subjects import BUSY, ask, puppet
+from harness.tls import secure, self_signed
 from pyroscope import PATH, Pyroscope
 from test_export import pprof_costs
 
@@ -225,11 +225,7 @@ def test_an_interval_without_samples_is_not_counted_as_pushed(down):
 
 
 def test_a_server_with_an_untrusted_certificate_gets_nothing(down):
-    run("openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt", "ec_paramgen_curve:P-256", "-nodes",
-        "-subj", "/CN=127.0.0.1", "-keyout", "key.pem", "-out", "certificate.pem")
-    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    context.load_cert_chain("certificate.pem", "key.pem")
-    down.socket = context.wrap_socket(down.socket, server_side=True)
+    secure(down, self_signed(Path("tls")))
     counts, notes = push(down.start().url.replace("http", "https"), recent(), env=BASIC)
     assert counts == {"abandoned": 1} and "certificate" in notes and not down.requests
 
