@@ -6,8 +6,8 @@ import shutil
 from collections import Counter
 from pathlib import Path
 
-from harness import PROGRAMS, Assembly, cached, clrlens, compile_csharp, nuget_package, run
-from harness.dotnet import RID
+from harness import PROGRAMS, Assembly, cached, clrlens, compile_csharp, run
+from harness.dotnet import ilasm
 
 MODES = {"hits": ["cover"], "counts": ["cover", "--counts"], "trace": ["trace", "--include", "*"]}
 
@@ -37,13 +37,9 @@ def unusual():
     source = PROGRAMS / "cover/Unusual.il"
 
     def build(folder):
-        package = nuget_package(f"runtime.{RID}.Microsoft.NETCore.ILAsm", "10.0.12")
-        ilasm = Path(shutil.copy(package / "runtimes" / RID / "native/ilasm", folder))
-        ilasm.chmod(0o755)
         text = source.read_text().replace("'Unusual.il'", f"'{folder / source.name}'")
         (folder / source.name).write_text(text)
-        run(ilasm, "-quiet", "-exe", "-debug=opt", "-output=Unusual.dll", source.name, cwd=folder)
-        ilasm.unlink()
+        run(ilasm(), "-quiet", "-exe", "-debug=opt", "-output=Unusual.dll", source.name, cwd=folder)
         shutil.copy(scenes().folder / "Scenes.runtimeconfig.json",
                     folder / "Unusual.runtimeconfig.json")
 
