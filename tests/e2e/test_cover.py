@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import (CLRLENS, LATEST, PROGRAMS, clrlens, compile_csharp, crossgen, started,
+from harness import (CLRLENS, LATEST, PROGRAMS, clrlens, compile_csharp, crossgen, run, started,
                      wait_until)
 from harness.paths import CACHE
 from instrumented import MODES, Covered, customer, lines_marked, scenes, shop, starts, unusual
@@ -62,6 +62,17 @@ def test_counts_are_exact_under_threads(runtime, optimize):
 def test_a_line_first_reached_in_optimized_code_is_marked(runtime):
     covered = Covered(runtime.command(scenes(), "tiers"), env={"DOTNET_TC_CallCountingDelayMs": 0})
     assert [covered.hits("Scenes.cs", mark) for mark in ("early", "never", "late")] == [1, 0, 1]
+
+
+def test_probes_that_have_fired_do_not_keep_a_method_from_being_inlined(runtime):
+    def calls_in_optimized_code(*prefix):
+        Path("code.txt").unlink(missing_ok=True)
+        run(*prefix, *runtime.command(scenes(), "grades"),
+            env={"DOTNET_JitDisasm": "Grades", "DOTNET_JitStdOutFile": "code.txt"})
+        _, optimized = Path("code.txt").read_text().split("(Tier1-OSR)")
+        return optimized.count("Scenes:Grade(")
+
+    assert calls_in_optimized_code(CLRLENS, "cover", "--") == calls_in_optimized_code() == 0
 
 
 def test_a_method_that_is_only_ever_inlined_is_marked(runtime):

@@ -10,6 +10,19 @@ struct counter_set {
     uint64_t *by_plan[MAX_PLANS];
 };
 
+// A page of stack belongs to one thread, and looking it up is quicker than the call that finds a
+// thread-local variable. A slot stays with its thread until that ends.
+struct stack_slot {
+    _Atomic uintptr_t page;
+    struct counter_set *_Atomic set;
+};
+
+enum {
+    PAGE_BITS = 12,
+    SLOT_BITS = 12
+};
+
+static struct stack_slot slots[1 << SLOT_BITS];
 PROBE_LOCAL struct counter_set *own_set;
 static struct counter_set *spare_sets;
 static struct thread_lock spare_lock; // held only to link or unlink a set
@@ -19,6 +32,11 @@ static void give_back(void *value)
 {
     struct counter_set *set = value;
     own_set = NULL;
+    for (struct stack_slot *slot = slots; slot < slots + COUNT_OF(slots); slot++)
+        if (slot->set == set) {
+            slot->set = NULL;
+            slot->page = 0;
+        }
     thread_lock(&spare_lock);
     set->next_spare = spare_sets;
     spare_sets = set;
@@ -60,8 +78,22 @@ __attribute__((noinline)) static uint64_t *make_counters(struct plan_header *pla
     return (uint64_t *)((uint8_t *)plan + plan->counters);
 }
 
-uint64_t *counters_of_thread(struct plan_header *plan)
+__attribute__((noinline)) static uint64_t *find_counters(struct plan_header *plan,
+                                                         struct stack_slot *slot, uintptr_t page)
 {
     uint64_t *counters = own_set ? own_set->by_plan[plan->id] : NULL;
-    return counters ? counters : make_counters(plan);
+    if (!counters)
+        counters = make_counters(plan);
+    uintptr_t unused = 0;
+    if (own_set && !slot->page && atomic_compare_exchange_strong(&slot->page, &unused, page))
+        slot->set = own_set;
+    return counters;
+}
+
+uint64_t *counters_of_thread(struct plan_header *plan)
+{
+    uintptr_t page = (uintptr_t)__builtin_dwarf_cfa() >> PAGE_BITS;
+    struct stack_slot *slot = &slots[page * UINT64_C(0x9e3779b97f4a7c15) >> (64 - SLOT_BITS)];
+    uint64_t *counters = slot->page == page ? slot->set->by_plan[plan->id] : NULL;
+    return counters ? counters : find_counters(plan, slot, page);
 }

@@ -5,6 +5,7 @@
 #include "agent/instrument/link.h"
 #include "agent/instrument/tracer.h"
 #include "il/header.h"
+#include "il/opcode.h"
 #include "os/thread.h"
 
 COM_METHOD(SetILFunctionBody, 24, clr_id module, uint32_t token, const uint8_t *body);
@@ -152,6 +153,15 @@ static void set_body(struct planned_module *module, clr_id id, const struct plan
         report_refusal(module, method);
 }
 
+// The inliner guesses a method's size from a weight for each opcode. A `nop` has that of an average
+// instruction, and these add up to about nothing.
+static void blank_probe(uint8_t *probe)
+{
+    memset(probe, IL_CONV_I, HIT_PROBE_SIZE);
+    probe[0] = IL_LDC_I4_0;
+    probe[HIT_PROBE_SIZE - 1] = IL_POP;
+}
+
 // A probe that has fired has no more to say. The copy without it has the same offsets, so the map
 // and the JIT's own profile still fit, and a compilation that is under way keeps the old body.
 static void retire_probes(struct planned_module *module, struct method_state *state)
@@ -160,13 +170,16 @@ static void retire_probes(struct planned_module *module, struct method_state *st
     const struct plan_relocation *relocations = relocations_of(module, method);
     uint8_t *body = NULL;
     for (uint32_t i = 0; i < method->relocations.count; i++) {
+        const uint8_t *operand = state->body + relocations[i].offset;
+        if (relocations[i].kind != RELOCATE_HIT || operand[-1] != IL_LDC_I8)
+            continue;
         const volatile uint8_t *hit;
-        memcpy(&hit, state->body + relocations[i].offset, sizeof hit);
-        if (relocations[i].kind != RELOCATE_HIT || !hit || !*hit)
+        memcpy(&hit, operand, sizeof hit);
+        if (!*hit)
             continue;
         if (!body && !(body = copy_body(module, state->body, method->body.count)))
             return;
-        memset(body + relocations[i].offset - 1, 0, HIT_PROBE_SIZE); // 0 is `nop`
+        blank_probe(body + relocations[i].offset - 1);
     }
     if (body && COM_CALL(info, SetILFunctionBody, module->id, method->token, body) == CLR_OK)
         state->body = body;

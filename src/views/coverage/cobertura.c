@@ -2,6 +2,7 @@
 // for each file that it spans.
 #include "views/coverage/reports.h"
 #include "views/coverage/xml.h"
+#include "views/units.h"
 #include <inttypes.h>
 
 struct writer {
@@ -21,28 +22,45 @@ static size_t common_root_length(const struct coverage *coverage)
     return length;
 }
 
-static void write_rates(FILE *out, const struct coverage_totals *totals, uint64_t complexity)
+static void append_number(struct buffer *text, const char *before, uint64_t number, unsigned places)
 {
-    fprintf(out, " line-rate=\"%.6g\" branch-rate=\"%.6g\" complexity=\"%" PRIu64 "\"",
-            coverage_rounded_down(totals->lines, 10000) / 10000,
-            coverage_rounded_down(totals->branches, 10000) / 10000, complexity);
+    buffer_string(text, before);
+    append_decimal(text, number, places);
 }
 
+static void write_rates(FILE *out, const struct coverage_totals *totals, uint64_t complexity)
+{
+    AUTO_BUFFER struct buffer text = {0};
+    append_number(&text, " line-rate=\"", (uint64_t)coverage_rounded_down(totals->lines, 10000), 4);
+    append_number(&text, "\" branch-rate=\"",
+                  (uint64_t)coverage_rounded_down(totals->branches, 10000), 4);
+    append_number(&text, "\" complexity=\"", complexity, 0);
+    buffer_string(&text, "\"");
+    fputs(text.data, out);
+}
+
+// These are most of the report, and printf would take most of its time.
 static void write_lines(FILE *out, const struct coverage_line *lines, uint32_t file)
 {
-    fputs("<lines>\n", out);
+    AUTO_BUFFER struct buffer text = {0};
+    buffer_string(&text, "<lines>\n");
     array_each (line, lines) {
         if (line->file != file)
             continue;
-        fprintf(out, "<line number=\"%u\" hits=\"%" PRIu64 "\" branch=\"%s\"", line->number,
-                line->hits, line->branches.total ? "true" : "false");
-        if (line->branches.total)
-            fprintf(out, " condition-coverage=\"%.0f%% (%" PRIu64 "/%" PRIu64 ")\"",
-                    coverage_rounded_down(line->branches, 100), line->branches.covered,
-                    line->branches.total);
-        fputs("/>\n", out);
+        append_number(&text, "<line number=\"", line->number, 0);
+        append_number(&text, "\" hits=\"", line->hits, 0);
+        if (!line->branches.total) {
+            buffer_string(&text, "\" branch=\"false\"/>\n");
+            continue;
+        }
+        append_number(&text, "\" branch=\"true\" condition-coverage=\"",
+                      (uint64_t)coverage_rounded_down(line->branches, 100), 0);
+        append_number(&text, "% (", line->branches.covered, 0);
+        append_number(&text, "/", line->branches.total, 0);
+        buffer_string(&text, ")\"/>\n");
     }
-    fputs("</lines>\n", out);
+    buffer_string(&text, "</lines>\n");
+    fwrite(text.data, 1, text.size, out);
 }
 
 static void write_method(FILE *out, const struct coverage_method *method)

@@ -1,5 +1,6 @@
 #include "views/coverage/coverage.h"
 
+#include "base/bisect.h"
 #include "base/text.h"
 
 void coverage_deinit(struct coverage *coverage)
@@ -104,7 +105,11 @@ static void add_methods(struct coverage_totals *sum, const struct coverage_total
 // Leaves one sorted row a line, and totals the lines and their branches.
 static void fold_lines(struct coverage_line *lines, struct coverage_totals *totals)
 {
-    array_sort(lines, compare_lines);
+    for (size_t i = 1; i < arrlenu(lines); i++)
+        if (compare_lines(&lines[i - 1], &lines[i]) > 0) {
+            array_sort(lines, compare_lines);
+            break;
+        }
     size_t kept = 0;
     array_each (line, lines) {
         if (kept && compare_lines(&lines[kept - 1], line) == 0) {
@@ -132,14 +137,9 @@ static void append_lines(struct coverage_line **to, const struct coverage_line *
 static void add_point_lines(struct coverage_method *method, const struct coverage_point *point,
                             const struct coverage_point *others)
 {
-    size_t next = 0;
-    for (size_t end = arrlenu(others); next < end;) {
-        size_t middle = (next + end) / 2;
-        if (compare_point_starts(&others[middle], point) <= 0)
-            next = middle + 1;
-        else
-            end = middle;
-    }
+    size_t next = point->start_line == point->end_line
+                      ? arrlenu(others)
+                      : bisect(i, arrlenu(others), compare_point_starts(&others[i], point) <= 0);
     uint32_t inner_end = 0;
     for (uint32_t line = point->start_line; line <= point->end_line; line++) {
         for (; next < arrlenu(others) && others[next].file == point->file &&
@@ -189,11 +189,12 @@ static void summarize_class(struct coverage *coverage, struct coverage_class *ty
     type->totals = (struct coverage_totals){0};
     array_each (method, type->methods) {
         summarize_method(method, points);
-        append_lines(&type->lines, method->lines);
         add_methods(&type->totals, &method->totals);
         add_methods(&coverage->files[method->file].totals, &method->totals);
     }
     array_sort(type->methods, compare_methods);
+    array_each (method, type->methods)
+        append_lines(&type->lines, method->lines);
     fold_lines(type->lines, &type->totals);
 }
 

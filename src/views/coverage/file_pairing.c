@@ -33,16 +33,16 @@ static bool is_same_version(const struct coverage_file *a, const struct coverage
 static uint32_t only_twin(const struct coverage_file *files, size_t count,
                           const struct coverage_file *file)
 {
-    uint32_t twin = NO_FILE;
+    uint32_t twin = NO_ROW;
     for (uint32_t i = 0; *file->checksum && i < count; i++) {
         if (strcmp(files[i].checksum, file->checksum) != 0 || !has_same_name(&files[i], file))
             continue;
-        if (twin != NO_FILE)
-            return NO_FILE;
+        if (twin != NO_ROW)
+            return NO_ROW;
         twin = i;
     }
-    return twin != NO_FILE && file_exists(files[twin].path) && file_exists(file->path) ? NO_FILE
-                                                                                       : twin;
+    return twin != NO_ROW && file_exists(files[twin].path) && file_exists(file->path) ? NO_ROW
+                                                                                      : twin;
 }
 
 uint32_t pair_file(struct coverage_merger *merger, size_t known_files,
@@ -50,19 +50,19 @@ uint32_t pair_file(struct coverage_merger *merger, size_t known_files,
 {
     struct coverage *coverage = merger->coverage;
     uint32_t index = merger_find_file(merger, file->path);
-    if (index != NO_FILE)
-        return is_same_version(&coverage->files[index], file) ? index : NO_FILE;
+    if (index != NO_ROW)
+        return is_same_version(&coverage->files[index], file) ? index : NO_ROW;
 
-    if (by_methods != NO_FILE && has_same_name(&coverage->files[by_methods], file)) {
+    if (by_methods != NO_ROW && has_same_name(&coverage->files[by_methods], file)) {
         const struct coverage_file *known = &coverage->files[by_methods];
         if (is_same_version(known, file))
             index = by_methods;
         else if (!file_exists(known->path) || !file_exists(file->path))
-            return NO_FILE;
+            return NO_ROW;
     } else {
         index = only_twin(coverage->files, known_files, file);
     }
-    if (index == NO_FILE)
+    if (index == NO_ROW)
         return merger_file(merger, file->path, file->checksum);
     if (!file_exists(coverage->files[index].path) && file_exists(file->path))
         coverage->files[index].path = coverage_string(coverage, file->path);

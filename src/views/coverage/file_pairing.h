@@ -4,8 +4,8 @@
 
 #include "views/coverage/merger.h"
 
-// Gives the file's index, adding it if it is new, or NO_FILE if the model has another version of
+// Gives the file's index, adding it if it is new, or NO_ROW if the model has another version of
 // it. The first `known_files` are those of other runs. `by_methods` is the one that holds some of
-// the same methods, or NO_FILE.
+// the same methods, or NO_ROW.
 uint32_t pair_file(struct coverage_merger *merger, size_t known_files,
                    const struct coverage_file *file, uint32_t by_methods);

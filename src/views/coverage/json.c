@@ -170,13 +170,13 @@ static bool read_module(struct reader *reader, const struct json_value *module)
     return true;
 }
 
-// For each file of the JSON, the model's file in which one of its methods is already, or NO_FILE.
+// For each file of the JSON, the model's file in which one of its methods is already, or NO_ROW.
 static uint32_t *files_by_methods(struct reader *reader, const struct json_value *modules,
                                   size_t file_count)
 {
     uint32_t *found = NULL;
     while (arrlenu(found) < file_count)
-        arrput(found, NO_FILE);
+        arrput(found, NO_ROW);
     for (size_t i = 0; i < json_item_count(modules); i++) {
         const char *name = json_member_text(json_item(modules, i), "name");
         const struct json_value *methods = json_member(json_item(modules, i), "methods");
@@ -187,7 +187,7 @@ static uint32_t *files_by_methods(struct reader *reader, const struct json_value
             int64_t file;
             if (class_name && key &&
                 json_as_integer(json_item(json_item(json_member(method, "points"), 0), 0), &file) &&
-                (uint64_t)file < file_count && found[file] == NO_FILE)
+                (uint64_t)file < file_count && found[file] == NO_ROW)
                 found[file] = merger_file_of_method(&reader->merger, name, class_name, key);
         }
     }
@@ -205,7 +205,7 @@ static bool read_files(struct reader *reader, const struct json_value *files,
         if (!file.path || !file.checksum)
             return error_set(error, "its file %zu is damaged", i + 1);
         uint32_t index = pair_file(&reader->merger, known_files, &file, by_methods[i]);
-        if (index == NO_FILE)
+        if (index == NO_ROW)
             return error_set(error, "it was measured on another version of %s", file.path);
         arrput(reader->files, index);
     }

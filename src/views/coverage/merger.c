@@ -1,15 +1,34 @@
 #include "views/coverage/merger.h"
 
-#define KEY_FORMAT "%s\n%s\n%s\n%s"
-
-// Gives the index that is kept for a key; for a new key, that is `next`.
-static uint32_t index_of(struct coverage_merger *merger, size_t next, const char *kind,
-                         const char *first, const char *second, const char *third)
+// A row's key is the names that lead to it, each ended by a line break. A file's starts with one
+// too.
+static char *key_of(struct coverage_merger *merger, const char *first, const char *second,
+                    const char *third)
 {
-    AUTO_FREE char *key = xasprintf(KEY_FORMAT, kind, first, second, third);
-    if (shgeti(merger->rows, key) < 0)
-        shput(merger->rows, key, (uint32_t)next);
+    buffer_truncate(&merger->key, 0);
+    const char *const names[] = {first, second, third};
+    for (size_t i = 0; i < COUNT_OF(names) && names[i]; i++) {
+        buffer_string(&merger->key, names[i]);
+        buffer_u8(&merger->key, '\n');
+    }
+    return merger->key.data;
+}
+
+static uint32_t find_index(struct coverage_merger *merger, const char *first, const char *second,
+                           const char *third)
+{
+    char *key = key_of(merger, first, second, third);
     return shget(merger->rows, key);
+}
+
+// Gives the index that is kept for a row; for a new row, that is `next`.
+static uint32_t index_of(struct coverage_merger *merger, size_t next, const char *first,
+                         const char *second, const char *third)
+{
+    uint32_t index = find_index(merger, first, second, third);
+    if (index == NO_ROW)
+        shput(merger->rows, merger->key.data, index = (uint32_t)next);
+    return index;
 }
 
 static void drop_counts(struct coverage_method *method)
@@ -24,17 +43,17 @@ void merger_init(struct coverage_merger *merger, struct coverage *coverage, bool
 {
     *merger = (struct coverage_merger){coverage};
     sh_new_arena(merger->rows);
+    shdefault(merger->rows, NO_ROW);
     coverage->has_counts = has_counts && (coverage->has_counts || !coverage->modules);
     array_each (file, coverage->files)
-        index_of(merger, (size_t)(file - coverage->files), "file", file->path, "", "");
+        index_of(merger, (size_t)(file - coverage->files), "\n", file->path, NULL);
     array_each (module, coverage->modules) {
-        index_of(merger, (size_t)(module - coverage->modules), "module", module->name, "", "");
+        index_of(merger, (size_t)(module - coverage->modules), module->name, NULL, NULL);
         array_each (type, module->classes) {
-            index_of(merger, (size_t)(type - module->classes), "class", module->name, type->name,
-                     "");
+            index_of(merger, (size_t)(type - module->classes), module->name, type->name, NULL);
             array_each (method, type->methods) {
-                index_of(merger, (size_t)(method - type->methods), "method", module->name,
-                         type->name, method->key);
+                index_of(merger, (size_t)(method - type->methods), module->name, type->name,
+                         method->key);
                 if (!coverage->has_counts)
                     drop_counts(method);
             }
@@ -45,13 +64,14 @@ void merger_init(struct coverage_merger *merger, struct coverage *coverage, bool
 void merger_deinit(struct coverage_merger *merger)
 {
     shfree(merger->rows);
+    buffer_deinit(&merger->key);
 }
 
 uint32_t merger_file(struct coverage_merger *merger, const char *path, const char *checksum)
 {
     struct coverage *coverage = merger->coverage;
     path = coverage_string(coverage, path);
-    uint32_t index = index_of(merger, arrlenu(coverage->files), "file", path, "", "");
+    uint32_t index = index_of(merger, arrlenu(coverage->files), "\n", path, NULL);
     if (index == arrlenu(coverage->files))
         arrput(coverage->files,
                ((struct coverage_file){path, coverage_string(coverage, checksum), ""}));
@@ -60,21 +80,19 @@ uint32_t merger_file(struct coverage_merger *merger, const char *path, const cha
 
 uint32_t merger_find_file(struct coverage_merger *merger, const char *path)
 {
-    AUTO_FREE char *row = xasprintf(KEY_FORMAT, "file", path, "", "");
-    return shgeti(merger->rows, row) < 0 ? NO_FILE : shget(merger->rows, row);
+    return find_index(merger, "\n", path, NULL);
 }
 
 uint32_t merger_file_of_method(struct coverage_merger *merger, const char *module,
                                const char *class_name, const char *key)
 {
-    AUTO_FREE char *row = xasprintf(KEY_FORMAT, "method", module, class_name, key);
-    if (shgeti(merger->rows, row) < 0)
-        return NO_FILE;
-    uint32_t method = shget(merger->rows, row);
+    uint32_t method = find_index(merger, module, class_name, key);
+    if (method == NO_ROW)
+        return NO_ROW;
     const struct coverage_module *owner =
-        &merger->coverage->modules[index_of(merger, 0, "module", module, "", "")];
+        &merger->coverage->modules[find_index(merger, module, NULL, NULL)];
     const struct coverage_class *type =
-        &owner->classes[index_of(merger, 0, "class", module, class_name, "")];
+        &owner->classes[find_index(merger, module, class_name, NULL)];
     return type->methods[method].points[0].file;
 }
 
@@ -147,13 +165,13 @@ static struct coverage_class *class_of(struct coverage_merger *merger, const cha
                                        const char *module_path, const char *class_name)
 {
     struct coverage *coverage = merger->coverage;
-    uint32_t index = index_of(merger, arrlenu(coverage->modules), "module", module_name, "", "");
+    uint32_t index = index_of(merger, arrlenu(coverage->modules), module_name, NULL, NULL);
     if (index == arrlenu(coverage->modules))
         arrput(coverage->modules,
                ((struct coverage_module){coverage_string(coverage, module_name),
                                          coverage_string(coverage, module_path)}));
     struct coverage_module *module = &coverage->modules[index];
-    index = index_of(merger, arrlenu(module->classes), "class", module_name, class_name, "");
+    index = index_of(merger, arrlenu(module->classes), module_name, class_name, NULL);
     if (index == arrlenu(module->classes))
         arrput(module->classes, (struct coverage_class){coverage_string(coverage, class_name)});
     return &module->classes[index];
@@ -164,8 +182,7 @@ void merger_add(struct coverage_merger *merger, const char *module, const char *
 {
     struct coverage *coverage = merger->coverage;
     struct coverage_class *type = class_of(merger, module, module_path, class_name);
-    uint32_t index =
-        index_of(merger, arrlenu(type->methods), "method", module, class_name, method->key);
+    uint32_t index = index_of(merger, arrlenu(type->methods), module, class_name, method->key);
     if (index == arrlenu(type->methods)) {
         method->name = coverage_string(coverage, method->name);
         method->key = coverage_string(coverage, method->key);

@@ -2,16 +2,18 @@
 // or from another run, has its hits added to.
 #pragma once
 
+#include "base/buffer.h"
 #include "views/coverage/coverage.h"
 
-#define NO_FILE UINT32_MAX
+#define NO_ROW UINT32_MAX
 
 struct coverage_merger {
     struct coverage *coverage;
     struct merger_row {
         char *key;
         uint32_t value;
-    } * rows; // the index of each file, module, class and method
+    } * rows;          // the index of each file, module, class and method
+    struct buffer key; // of the row in hand
 };
 
 // Without counts on either side, the model has none.
@@ -21,9 +23,9 @@ void merger_deinit(struct coverage_merger *merger);
 // The index of the file with this path, which is added if there is none.
 uint32_t merger_file(struct coverage_merger *merger, const char *path, const char *checksum);
 
-// The index of the file with this path, or NO_FILE.
+// The index of the file with this path, or NO_ROW.
 uint32_t merger_find_file(struct coverage_merger *merger, const char *path);
-// The file in which a method starts, or NO_FILE if the model does not have the method.
+// The file in which a method starts, or NO_ROW if the model does not have the method.
 uint32_t merger_file_of_method(struct coverage_merger *merger, const char *module,
                                const char *class_name, const char *key);
 

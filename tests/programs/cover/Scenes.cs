@@ -57,6 +57,21 @@ static class Scenes
         Seldom(-2);
     }
 
+    static int Grade(int x)
+    {
+        if (x == 3)
+            return -1;
+        if (x == 0)
+            return 0;
+        return x > 100 ? 2 : 1;
+    }
+
+    static void Grades()
+    {
+        for (int i = 0; i < 5_000_000; i++)
+            sink += Grade(i & 255);
+    }
+
     static int Fibonacci(int n) => n < 2 ? n : Fibonacci(n - 1) + Fibonacci(n - 2);
 
     static void Descend(int depth)
@@ -211,6 +226,7 @@ static class Scenes
             case "loop": Loop(int.Parse(arguments[1])); break;
             case "threads": Threads(); break;
             case "tiers": Tiers(); break;
+            case "grades": Grades(); break;
             case "calls": Calls(); break;
             case "shapes": Shapes(); break;
             case "collect": Collect(); break;
