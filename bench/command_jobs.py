@@ -139,9 +139,13 @@ def program(methods: int, folder: Path, _: contextlib.ExitStack) -> Jobs:
             "crossgen2": partial(timed, *recompile_command(compiled.path, LATEST, folder))},
         "symbols lookup": ours("symbols", "lookup", image, address),
         "trace": ours("trace", "--include", "[Parts]*", "-o", "traced", "--", *command),
-        "report --view lines": ours("report", "traced", "--view", "lines"),
-        "export --lines": ours("export", "traced", "--lines", "--format", "folded", *DISCARD),
-        "export --format html": ours("export", "traced", "--format", "html", *DISCARD),
+        "report, of that trace": ours("report", "traced"),
+        # Only samples have lines, and compiling spreads them over the whole program.
+        "record --no-native-images": ours("record", "--no-native-images", "-o", "sampled", "--",
+                                          *command),
+        "report --view lines": ours("report", "sampled", "--view", "lines"),
+        "export --lines": ours("export", "sampled", "--lines", "--format", "folded", *DISCARD),
+        "export --format html": ours("export", "sampled", "--format", "html", *DISCARD),
         "cover": ours("cover", "--", *command),
         "cover --counts": ours("cover", "--counts", "-o", "covered.json", "--", *command),
         **{f"cover --merge-with --format {form}":
