@@ -220,6 +220,10 @@ static bool receive(struct recorder *recorder)
 
 static uint64_t drain_interval(const struct recorder *recorder, uint64_t now)
 {
+    // Such an agent has used up its call, or will soon.
+    array_each (agent, recorder->agents)
+        if ((*agent)->ring.control && ring_used(&(*agent)->ring) > RING_SHORT_LANE_SIZE / 4)
+            return SHORTEST_INTERVAL;
     return min_u64(max_u64((now - recorder->last_arrival) / DRAINS_PER_AGE, SHORTEST_INTERVAL),
                    recorder->met_deep_stack ? DEEP_STACK_INTERVAL : LONGEST_INTERVAL);
 }
