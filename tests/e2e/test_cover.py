@@ -42,6 +42,13 @@ def test_only_branches_in_the_source_count(file, optimize, counts):
     assert {name: found[name] for name in expected} == expected
 
 
+def test_an_optimized_switch_is_not_put_on_the_statement_before_it():
+    covered = Covered(LATEST.command(compile_csharp("cover/Patterns.cs")))
+    [line] = lines_marked("Patterns.cs", "before a switch")
+    ways = covered.methods["Patterns.TwoSwitches(int, int)"]["branches"]
+    assert [way[1] - line for way in ways[:5]] == [0, 0, 3, 3, 3]
+
+
 def test_each_arm_of_a_switch_expression_is_marked():
     covered = Covered(LATEST.command(compile_csharp("cover/Branches.cs", optimize=False)))
     hits = covered.files["Branches.cs"]

@@ -77,7 +77,10 @@ static int32_t dispatch_point(struct finder *finder, const struct decision_edge 
         section = method->facts[edges[i].outcome].point;
     if (section == NO_POINT || governor == NO_POINT)
         return section;
-    return statement_at(&finder->roles, governor)->kind == STATEMENT_PLAIN ? section : governor;
+    const struct statement *statement = statement_at(&finder->roles, governor);
+    bool is_the_switch = statement->kind == STATEMENT_SWITCH ||
+                         statement->kind == STATEMENT_UNKNOWN || statement->is_guard;
+    return is_the_switch ? governor : section;
 }
 
 // Finishes the decision whose edges begin at `start`.

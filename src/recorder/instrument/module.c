@@ -1,6 +1,7 @@
 #include "recorder/instrument/module.h"
 
 #include "base/text.h"
+#include "formats/readytorun.h"
 
 enum {
     CODE_TYPE_MASK = 3,
@@ -50,6 +51,47 @@ void guest_module_close(struct guest_module *module)
     free(module->path);
     free(module->home);
     free(module);
+}
+
+// The length of ROOT/ in ROOT/shared/Microsoft.NETCore.App/VERSION, or 0 for a self-contained app.
+static size_t installation_length(const char *runtime_folder)
+{
+    const char *name = runtime_folder ? strstr(runtime_folder, "Microsoft.NETCore.App") : NULL;
+    size_t length = name ? (size_t)(name - runtime_folder) : 0;
+    return length > strlen("shared/") ? length - strlen("shared/") : 0;
+}
+
+// Precompiled code lists the MVID of each assembly that it was compiled with, and zeros for others.
+static bool is_bound_to_others(const struct guest_module *module, const struct r2r_image *code)
+{
+    static const uint8_t zeros[PE_GUID_SIZE];
+    struct span own = metadata_get_guid(module->metadata, 1, COLUMN_MODULE_MVID);
+    struct cursor mvids = cursor_of(r2r_section(code, R2R_MANIFEST_MVIDS));
+    while (cursor_remaining(&mvids) >= PE_GUID_SIZE) {
+        struct span mvid = cursor_bytes(&mvids, PE_GUID_SIZE);
+        if (!span_equal(mvid, own) && !span_equal(mvid, span_of(zeros, sizeof zeros)))
+            return true;
+    }
+    return false;
+}
+
+static bool has_platform_name(const struct guest_module *module)
+{
+    return text_starts_with(module->name, "System.") ||
+           text_starts_with(module->name, "Microsoft.");
+}
+
+void guest_module_classify(struct guest_module *module, const char *runtime_folder)
+{
+    size_t root = installation_length(runtime_folder);
+    module->is_installed = root && strncmp(module->path, runtime_folder, root) == 0 &&
+                           (text_starts_with(module->path + root, "shared") ||
+                            text_starts_with(module->path + root, "sdk"));
+    module->is_platform = root ? module->is_installed : has_platform_name(module);
+    const struct r2r_image *code =
+        module->is_installed ? NULL : managed_image_readytorun(module->image, NULL);
+    module->holds_copies = code && ((code->flags & R2R_FLAG_COMPONENT) ||
+                                    (!module->is_platform && is_bound_to_others(module, code)));
 }
 
 void guest_module_keep(struct guest_module *module)

@@ -41,6 +41,9 @@ struct guest_module {
 struct guest_module *guest_module_open(const char *path, struct span bytes);
 void guest_module_close(struct guest_module *module);
 
+// Sets `is_installed`, `is_platform` and `holds_copies`. `runtime_folder` may be NULL.
+void guest_module_classify(struct guest_module *module, const char *runtime_folder);
+
 // Copies the bytes, since a build may overwrite the file while the command runs. Results of
 // earlier calls, such as `metadata` and `name`, are replaced.
 void guest_module_keep(struct guest_module *module);

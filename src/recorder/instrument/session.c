@@ -1,7 +1,6 @@
 #include "recorder/instrument/session.h"
 
 #include "base/text.h"
-#include "formats/readytorun.h"
 #include "os/process_files.h"
 #include "os/wait.h"
 #include "recorder/launch.h"
@@ -77,47 +76,6 @@ static struct guest_module *offer(struct instrument_session *session, struct gue
     return NULL;
 }
 
-// The length of ROOT/ in ROOT/shared/Microsoft.NETCore.App/VERSION, or 0 for a self-contained app.
-static size_t installation_length(const char *runtime_folder)
-{
-    const char *name = runtime_folder ? strstr(runtime_folder, "Microsoft.NETCore.App") : NULL;
-    size_t length = name ? (size_t)(name - runtime_folder) : 0;
-    return length > strlen("shared/") ? length - strlen("shared/") : 0;
-}
-
-// Precompiled code lists the MVID of each assembly that it was compiled with, and zeros for others.
-static bool is_bound_to_others(const struct guest_module *module, const struct r2r_image *code)
-{
-    static const uint8_t zeros[PE_GUID_SIZE];
-    struct span own = metadata_get_guid(module->metadata, 1, COLUMN_MODULE_MVID);
-    struct cursor mvids = cursor_of(r2r_section(code, R2R_MANIFEST_MVIDS));
-    while (cursor_remaining(&mvids) >= PE_GUID_SIZE) {
-        struct span mvid = cursor_bytes(&mvids, PE_GUID_SIZE);
-        if (!span_equal(mvid, own) && !span_equal(mvid, span_of(zeros, sizeof zeros)))
-            return true;
-    }
-    return false;
-}
-
-static bool has_platform_name(const struct guest_module *module)
-{
-    return text_starts_with(module->name, "System.") ||
-           text_starts_with(module->name, "Microsoft.");
-}
-
-static void classify(struct guest_module *module, const char *runtime_folder)
-{
-    size_t root = installation_length(runtime_folder);
-    module->is_installed = root && strncmp(module->path, runtime_folder, root) == 0 &&
-                           (text_starts_with(module->path + root, "shared") ||
-                            text_starts_with(module->path + root, "sdk"));
-    module->is_platform = root ? module->is_installed : has_platform_name(module);
-    const struct r2r_image *code =
-        module->is_installed ? NULL : managed_image_readytorun(module->image, NULL);
-    module->holds_copies = code && ((code->flags & R2R_FLAG_COMPONENT) ||
-                                    (!module->is_platform && is_bound_to_others(module, code)));
-}
-
 void instrument_session_offer_file(struct instrument_session *session, const char *path)
 {
     struct mapped_file file;
@@ -125,7 +83,8 @@ void instrument_session_offer_file(struct instrument_session *session, const cha
         return;
     struct guest_module *module = guest_module_open(path, file.bytes);
     if (module) {
-        module->is_platform = has_platform_name(module);
+        guest_module_classify(module, NULL);
+        module->holds_copies = false; // nothing will run them
         offer(session, module);
     }
     mapped_file_deinit(&file);
@@ -160,7 +119,7 @@ static void answer(struct instrument_session *session, struct guest_process *pro
         if (path_file_name(path) == path)
             guess_home(module, process);
         learn_process(process, module);
-        classify(module, process->runtime_folder);
+        guest_module_classify(module, process->runtime_folder);
         module = offer(session, module);
     }
     bool has_plan = module && module->plan.data;

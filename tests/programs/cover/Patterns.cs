@@ -202,9 +202,10 @@ static class Patterns
         };
     }
 
-    // branches 2/6
+    // branches 3/8
     static void TwoSwitches(int x, int y)
     {
+        Use(x > y ? x : y); // before a switch
         switch (x)
         {
             case 1: Use(1); break;
