@@ -131,6 +131,17 @@ def test_an_assembly_that_is_excluded_is_not_missed(tmp_path):
     assert not not_in_the_report(Covered(command, "--exclude", "[Shop]*"))
 
 
+@pytest.mark.parametrize("text", [
+    "", "[assembly: System.Diagnostics.CodeAnalysis.ExcludeFromCodeCoverage] class Tool { }"],
+    ids=["resources", "marked"])
+def test_an_assembly_with_nothing_to_cover_is_not_missed(tmp_path, text):
+    (tmp_path / "Other.cs").write_text(text)
+    program = customer().copy_to(tmp_path / "app")
+    other = compile_csharp(tmp_path / "Other.cs", library=True, pdb=None, flags=["-langversion:10"])
+    other.copy_to(program.folder)
+    assert not not_in_the_report(Covered(LATEST.command(program, 200)))
+
+
 def test_a_command_without_dotnet_is_an_error():
     assert "no .NET process started" in clrlens("cover", "--", "true", status=1).stderr
     assert "command not found" in clrlens("cover", "--", "no-such-command", status=127).stderr

@@ -3,6 +3,7 @@
 
 #include "base/pattern.h"
 #include "base/text.h"
+#include "formats/metadata_query.h"
 #include "os/folder_listing.h"
 #include "os/folders.h"
 #include "recorder/instrument/app_settings.h"
@@ -124,7 +125,9 @@ bool cover_wants(struct instrumenter *self, struct guest_module *module)
             is_named |= name_pattern_names_assembly(pattern);
         }
     bool is_excluded = name_patterns_match_assembly(session->excludes, module->name);
-    if (module->is_installed && !is_named)
+    // An assembly of translated resources has no methods, and so no PDB.
+    if ((module->is_installed && !is_named) ||
+        !metadata_row_count(module->metadata, TABLE_METHOD_DEF))
         return false;
 
     const struct portable_pdb *pdb = find_pdb(cover, module);
@@ -140,6 +143,9 @@ bool cover_wants(struct instrumenter *self, struct guest_module *module)
         cover_leave_out(cover, module, "--exclude leaves it out");
     } else if (!is_named && !cover->includes_tests && is_test_assembly(module->metadata)) {
         cover_leave_out(cover, module, "it is a test assembly; see --include-tests");
+    } else if (metadata_find_attribute(module->metadata, token_of(TABLE_ASSEMBLY, 1), NULL,
+                                       "ExcludeFromCodeCoverageAttribute")) {
+        cover_leave_out(cover, module, "it is marked [ExcludeFromCodeCoverage]");
     } else if (!pdb) {
         AUTO_FREE char *why = explain_missing_pdb(module);
         pass_over(cover, module, why, ownership_without_pdb(module));
