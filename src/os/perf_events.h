@@ -19,7 +19,8 @@ struct perf_events {
     bool needs_kernel, follows_children;
     bool samples_kernel; // else no sample is taken while a thread is in the kernel
     uint8_t *scratch;
-    os_file *attached; // stb_ds array: an event for each processor and thread that was running
+    os_file switch_counter; // 0 when there is none
+    os_file *attached;      // stb_ds array: an event for each processor and thread that was running
 };
 
 // Arms sampling for every program that this process starts from now on, and all their children.
@@ -32,6 +33,11 @@ void perf_events_deinit(struct perf_events *events);
 
 // The CPU time of all those programs so far, in the kernel too.
 uint64_t perf_events_cpu_time(const struct perf_events *events);
+
+// Call before the first program starts. The second gives how often their threads have left a
+// processor, or 0 if that is not being counted.
+void perf_events_count_switches(struct perf_events *events);
+uint64_t perf_events_switches(const struct perf_events *events);
 
 enum perf_record_type {
     PERF_OTHER,

@@ -202,20 +202,45 @@ void perf_events_deinit(struct perf_events *events)
 {
     detach(events);
     close_rings(events);
+    if (events->switch_counter)
+        os_file_close(events->switch_counter);
     free(events->scratch);
     *events = (struct perf_events){0};
 }
 
+static uint64_t count_of(os_file event)
+{
+    uint64_t count;
+    return read((int)event, &count, sizeof count) == sizeof count ? count : 0;
+}
+
 uint64_t perf_events_cpu_time(const struct perf_events *events)
 {
-    uint64_t total = 0, count;
+    uint64_t total = 0;
     array_each (ring, events->rings)
-        if (read((int)ring->handle, &count, sizeof count) == sizeof count)
-            total += count;
+        total += count_of(ring->handle);
     array_each (handle, events->attached)
-        if (read((int)*handle, &count, sizeof count) == sizeof count)
-            total += count;
+        total += count_of(*handle);
     return total;
+}
+
+void perf_events_count_switches(struct perf_events *events)
+{
+    struct perf_event_attr wanted = {.type = PERF_TYPE_SOFTWARE,
+                                     .size = sizeof wanted,
+                                     .config = PERF_COUNT_SW_CONTEXT_SWITCHES,
+                                     .disabled = 1,
+                                     .inherit = 1,
+                                     .enable_on_exec = 1,
+                                     .use_clockid = 1,
+                                     .clockid = CLOCK_MONOTONIC};
+    long handle = syscall(SYS_perf_event_open, &wanted, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
+    events->switch_counter = handle < 0 ? 0 : (os_file)handle;
+}
+
+uint64_t perf_events_switches(const struct perf_events *events)
+{
+    return events->switch_counter ? count_of(events->switch_counter) : 0;
 }
 
 // Records are aligned to 8 bytes, so a word never wraps.

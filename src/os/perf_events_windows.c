@@ -29,6 +29,17 @@ uint64_t perf_events_cpu_time(const struct perf_events *events)
     return 0;
 }
 
+void perf_events_count_switches(struct perf_events *events)
+{
+    (void)events;
+}
+
+uint64_t perf_events_switches(const struct perf_events *events)
+{
+    (void)events;
+    return 0;
+}
+
 bool perf_ring_peek(struct perf_ring *ring, uint64_t *time)
 {
     (void)ring;

@@ -136,6 +136,14 @@ void agent_link_request_timer(struct agent_link *link, uint32_t thread)
     channel_send(&link->channel, span_of(&request, sizeof request), OS_NO_FILE);
 }
 
+void agent_link_request_all_timers(struct agent_link *link)
+{
+    struct wire_header request = {sizeof request, RECORD_TIME_ALL_THREADS};
+    if (!link->was_asked_for_timers)
+        link->was_asked_for_timers =
+            channel_send(&link->channel, span_of(&request, sizeof request), OS_NO_FILE);
+}
+
 bool agent_link_request_code(struct agent_link *link, struct span list)
 {
     struct wire_header request = {sizeof request, RECORD_DESCRIBE_CODE};

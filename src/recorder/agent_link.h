@@ -16,7 +16,8 @@ struct agent_link {
     struct channel channel;
     struct ring ring;
     struct thread_ids thread_ids;
-    bool closed;                              // the process has ended or run another program
+    bool closed; // the process has ended or run another program
+    bool was_asked_for_timers;
     uint64_t dropped_samples, dropped_events; // that are already in the profile
     struct runtime_state *runtime;            // NULL until its hello
 
@@ -43,5 +44,6 @@ uint64_t agent_link_complete_until(struct agent_link *link, uint64_t now);
 uint64_t agent_link_stalled_at(const struct agent_link *link, uint64_t now);
 
 void agent_link_request_timer(struct agent_link *link, uint32_t thread);
+void agent_link_request_all_timers(struct agent_link *link);
 void agent_link_request_mappings(struct agent_link *link);
 bool agent_link_request_code(struct agent_link *link, struct span list);

@@ -25,6 +25,8 @@ void handle_ended_time(struct session *session, struct process *process, uint64_
         return;
     uint64_t missed = ended->value - counted;
     process->counted_time += missed;
+    if (session->perf_stack_size)
+        return; // until the handover is done, the kernel sees it
     struct thread *any = process_thread(process, 0);
     thread_rename(session->profile, any, "any thread");
     add_unsampled_time(session, thread_row(session->profile, process, any), time, missed,

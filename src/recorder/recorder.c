@@ -7,6 +7,7 @@
 #include "os/wait.h"
 #include "recorder/attach.h"
 #include "recorder/diagnostics_port.h"
+#include "recorder/handover.h"
 #include "recorder/rundown.h"
 #include "wire/roles.h"
 #include <inttypes.h>
@@ -25,6 +26,7 @@ enum {
 struct recorder {
     struct session session;
     struct perf_events perf;
+    struct handover handover;
     struct channel_listener listener;
     struct agent_link **agents;
     struct wait_item *waits;
@@ -50,6 +52,10 @@ static bool choose_source(struct recorder *recorder, const struct recorder_optio
     // With nothing cached this takes long enough for the rings to overflow, so it is done now.
     if (opened && recorder->perf.samples_kernel)
         kernel_names_find(&recorder->session.kernel_names, 0);
+    if (opened && !insists && !pid) {
+        perf_events_count_switches(&recorder->perf);
+        recorder->handover.stage = HANDOVER_WATCHING;
+    }
     if (opened || !insists)
         return true;
     struct error cause = *error;
@@ -350,29 +356,6 @@ struct recorder *recorder_attach(const struct recorder_options *options, struct 
     return NULL;
 }
 
-bool recorder_work(struct recorder *recorder, os_file other, uint64_t deadline)
-{
-    array_clear(recorder->waits);
-    arrput(recorder->waits, (struct wait_item){other});
-    arrput(recorder->waits, (struct wait_item){recorder->listener.handle});
-    array_each (ring, recorder->perf.rings)
-        arrput(recorder->waits, (struct wait_item){ring->handle});
-    size_t first_agent = arrlenu(recorder->waits);
-    array_each (agent, recorder->agents)
-        if (!(*agent)->closed)
-            arrput(recorder->waits, (struct wait_item){(*agent)->channel.handle});
-    uint64_t now = clock_now(), until = max_u64(now, min_u64(deadline, recorder->next_drain));
-    wait_for_any(recorder->waits, arrlenu(recorder->waits),
-                 (int)((until - now + MILLISECOND - 1) / MILLISECOND));
-    // A module's file must be taken off the channel, but may then wait for the next drain.
-    bool is_due = receive(recorder) || clock_now() >= until || recorder->session.is_attaching;
-    for (size_t i = 0; i < first_agent; i++)
-        is_due |= recorder->waits[i].ready;
-    if (is_due)
-        drain(recorder, false);
-    return recorder->waits[0].ready;
-}
-
 // The kernel counts time of which it takes no samples: its own without privilege, and that of any
 // thread that ends within one period.
 static void add_missed_time(struct recorder *recorder)
@@ -393,6 +376,42 @@ static void add_missed_time(struct recorder *recorder)
                        (used - session->sampled_time) / session->period * session->period,
                        is_kernels ? CODE_KERNEL : CODE_LABEL,
                        is_kernels ? "[kernel]" : "[not sampled]");
+}
+
+static void leave_perf_events(struct recorder *recorder)
+{
+    struct session *session = &recorder->session;
+    add_missed_time(recorder);
+    drain(recorder, true);
+    perf_events_deinit(&recorder->perf);
+    session->perf_stack_size = 0;
+    session->profile->info.source = profile_string(session->profile, "timer");
+}
+
+bool recorder_work(struct recorder *recorder, os_file other, uint64_t deadline)
+{
+    array_clear(recorder->waits);
+    arrput(recorder->waits, (struct wait_item){other});
+    arrput(recorder->waits, (struct wait_item){recorder->listener.handle});
+    array_each (ring, recorder->perf.rings)
+        arrput(recorder->waits, (struct wait_item){ring->handle});
+    size_t first_agent = arrlenu(recorder->waits);
+    array_each (agent, recorder->agents)
+        if (!(*agent)->closed)
+            arrput(recorder->waits, (struct wait_item){(*agent)->channel.handle});
+    uint64_t now = clock_now(), until = max_u64(now, min_u64(deadline, recorder->next_drain));
+    wait_for_any(recorder->waits, arrlenu(recorder->waits),
+                 (int)((until - now + MILLISECOND - 1) / MILLISECOND));
+    // A module's file must be taken off the channel, but may then wait for the next drain.
+    bool is_due = receive(recorder) || clock_now() >= until || recorder->session.is_attaching;
+    for (size_t i = 0; i < first_agent; i++)
+        is_due |= recorder->waits[i].ready;
+    if (is_due)
+        drain(recorder, false);
+    if (handover_advance(&recorder->handover, &recorder->session, &recorder->perf,
+                         recorder->agents))
+        leave_perf_events(recorder);
+    return recorder->waits[0].ready;
 }
 
 void recorder_settle(struct recorder *recorder, enum recorder_saving saving)
@@ -420,5 +439,6 @@ struct recorder_status recorder_status(const struct recorder *recorder)
 {
     const struct session *session = &recorder->session;
     return (struct recorder_status){session->sample_count, session->runtimes_seen,
-                                    session->trouble.message, arrlenu(recorder->agents)};
+                                    session->trouble.message, arrlenu(recorder->agents),
+                                    recorder->handover.stage == HANDOVER_DONE};
 }

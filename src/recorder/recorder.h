@@ -51,6 +51,7 @@ struct recorder_status {
     size_t runtimes_seen;
     const char *trouble; // empty when there was none
     bool has_agents;
+    bool has_left_perf_events;
 };
 
 struct recorder_status recorder_status(const struct recorder *recorder);

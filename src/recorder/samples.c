@@ -154,6 +154,7 @@ void handle_kernel_sample(struct session *session, struct process *process, uint
         add_user_frames(session, process, thread);
     }
     add_kernel_frames(session, record->kernel_chain);
+    session->samples_without_agent += !process->agent;
     add_sample(session, process, thread, time, session->period);
 }
 

@@ -33,7 +33,7 @@ struct session {
     struct kernel_frame *kernel_frames;
     uint32_t kernel_module, kernel_time_thread;
 
-    uint64_t sample_count, sampled_time;
+    uint64_t sample_count, sampled_time, samples_without_agent;
     size_t runtimes_seen;
     struct error trouble; // the first thing that an agent could not do; empty if none
 };

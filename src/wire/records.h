@@ -73,9 +73,10 @@ enum record_type {
     RECORD_ENDED_TIME,     // wire_subject: whether all threads end now; the CPU time of ended ones
 
     // From the recorder, on the channel.
-    RECORD_LIST_MAPPINGS, // the kernel has lost some of its news
-    RECORD_TIME_THREAD,   // sample the header's thread
-    RECORD_DESCRIBE_CODE  // with a memory file: any number of wire_earlier_code, each with a part
+    RECORD_LIST_MAPPINGS,    // the kernel has lost some of its news
+    RECORD_TIME_THREAD,      // sample the header's thread
+    RECORD_TIME_ALL_THREADS, // go on as with SAMPLER_USE_TIMERS
+    RECORD_DESCRIBE_CODE // with a memory file: any number of wire_earlier_code, each with a part
 };
 
 struct wire_header {

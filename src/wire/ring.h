@@ -40,6 +40,7 @@ struct ring_control {
     _Atomic uint64_t mappings_known_until;
     _Atomic bool reader_woken;
     _Atomic bool has_tallies;
+    _Atomic bool has_all_timers; // the answer to RECORD_TIME_ALL_THREADS
     struct ring_tally tallies[RING_TALLIES];
 };
 

@@ -93,6 +93,15 @@ static void stop(void)
     is_recording = false;
 }
 
+static void take_over_from_kernel(void)
+{
+    sampler.options |= SAMPLER_USE_TIMERS;
+    mappings_invalidate();
+    report_mappings_if_changed();
+    timers_follow_threads_now();
+    outbox_note_all_timers();
+}
+
 static void obey(const struct channel_message *command)
 {
     struct wire_header header;
@@ -104,6 +113,8 @@ static void obey(const struct channel_message *command)
     }
     if (header.type == RECORD_TIME_THREAD && timers_enable())
         timers_add_thread(header.thread);
+    if (header.type == RECORD_TIME_ALL_THREADS && timers_enable())
+        take_over_from_kernel();
     if (header.type == RECORD_DESCRIBE_CODE && !sampler.is_ready &&
         life_cycle_begin_using_runtime()) {
         catch_up_with_code(command->attachment);

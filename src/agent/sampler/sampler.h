@@ -14,7 +14,7 @@ enum {
 struct sampler {
     struct com_object *info;
     uint64_t period;
-    uint32_t options; // of enum sampler_option
+    _Atomic uint32_t options; // of enum sampler_option
     uint16_t runtime_major;
     uint64_t start; // of this recording
     bool is_attached;
@@ -108,5 +108,7 @@ bool timers_are_enabled(void);
 void timers_add_thread(uint32_t thread);
 // Starts and stops timers to match the threads that exist.
 void timers_follow_threads(void);
+// The same, however lately that was done.
+void timers_follow_threads_now(void);
 void timers_report_exit(void);
 void timers_stop_all(void);

@@ -99,12 +99,9 @@ static void post_ended_time(bool is_all, uint64_t total, uint64_t live)
 }
 
 // The runtime announces its managed threads, but not those of the collector or of native code.
-void timers_follow_threads(void)
+void timers_follow_threads_now(void)
 {
-    uint64_t now = clock_now();
-    if (!enabled || now < next_search || !thread_set_needs_search(&threads))
-        return;
-    uint64_t started = clock_thread_cpu(), total = cpu_timers_process_time();
+    uint64_t now = clock_now(), started = clock_thread_cpu(), total = cpu_timers_process_time();
     live_time = 0;
     if (forget_ended_threads() != guest_thread_count() && sampler_has(SAMPLER_USE_TIMERS))
         guest_each_thread(see_thread);
@@ -113,6 +110,12 @@ void timers_follow_threads(void)
         return; // this may be the program's thread
     own_time = clock_thread_cpu();
     next_search = now + min_u64((own_time - started) * REST_TO_WORK, SECOND);
+}
+
+void timers_follow_threads(void)
+{
+    if (enabled && clock_now() >= next_search && thread_set_needs_search(&threads))
+        timers_follow_threads_now();
 }
 
 void timers_report_exit(void)

@@ -150,6 +150,9 @@ static void finish(struct job *job, const char *program)
         note("%s", status.trouble);
     else if (!status.runtimes_seen)
         note("no .NET runtime was profiled under %s: %s", program, launch_explain_silence());
+    if (status.has_left_perf_events && !job->quiet)
+        note("the program switched threads so often that CPU timers took over from perf events, "
+             "which would have slowed it; --clock perf keeps them");
     recorder_free(job->recorder);
     job->recorder = NULL;
     if (!job->quiet && !job->series.file.failed)
@@ -237,7 +240,8 @@ const struct command record_command = {
             {"rate", 0, "HZ", "samples for each second of CPU time (default: 1000)"},
             {"clock", 0, "auto|perf|timer",
              "sample with the kernel's perf events, or with CPU timers (default: timers with "
-             "--pid, --every or --push; else perf events where they are fully allowed)"},
+             "--pid, --every or --push; else perf events where they are fully allowed and stay "
+             "cheap)"},
             {"wall", 0, NULL,
              "also record where each thread spends time by the clock, waiting included"},
             {"alloc", 0, NULL, "also sample allocated bytes, by type and stack"},

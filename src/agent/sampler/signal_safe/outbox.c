@@ -159,6 +159,14 @@ void outbox_count_dropped_event(void)
     leave();
 }
 
+void outbox_note_all_timers(void)
+{
+    if (!enter())
+        return;
+    outbox.ring.control->has_all_timers = true;
+    leave();
+}
+
 uint64_t outbox_note_mappings_known(uint64_t until)
 {
     if (!enter())

@@ -45,5 +45,6 @@ void outbox_post_subject(enum record_type type, uint64_t id, uint64_t value);
 void outbox_post_sample(const struct interruption *interruption);
 void outbox_tally(enum stack_event kind, struct span description, uint64_t weight);
 void outbox_count_dropped_event(void);
+void outbox_note_all_timers(void);
 // Moves the ring's `mappings_known_until` on, and returns it.
 uint64_t outbox_note_mappings_known(uint64_t until);
