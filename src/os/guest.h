@@ -31,13 +31,21 @@ os_file guest_open_file(const uint16_t *path);
 // Opens the program's own file, which holds the assemblies of a single-file app.
 os_file guest_open_program(void);
 
-// A number that changes whenever a native library is loaded or unloaded.
-uint64_t guest_library_changes(void);
+// How often a native library has been loaded and unloaded.
+struct library_changes {
+    uint64_t loads, unloads;
+};
 
-// Visits each executable mapping of a file. `offset` is its place in the file.
-void guest_each_mapping(void (*visit)(void *context, const char *path, uint64_t start,
-                                      uint64_t size, uint64_t offset),
-                        void *context);
+struct library_changes guest_library_changes(void);
+
+// `offset` is the mapping's place in the file.
+typedef void mapping_visitor(void *context, const char *path, uint64_t start, uint64_t size,
+                             uint64_t offset);
+
+// Visits each executable mapping of a file.
+void guest_each_mapping(mapping_visitor *visit, void *context);
+// Visits each one that has no file and is read-only, with "" as its path.
+void guest_each_unnamed_code(mapping_visitor *visit, void *context);
 
 // Much cheaper than visiting the threads.
 uint64_t guest_thread_count(void);

@@ -96,20 +96,19 @@ os_file guest_open_program(void)
 static int read_changes(struct dl_phdr_info *library, size_t size, void *changes)
 {
     (void)size;
-    *(uint64_t *)changes = library->dlpi_adds + library->dlpi_subs;
+    *(struct library_changes *)changes =
+        (struct library_changes){library->dlpi_adds, library->dlpi_subs};
     return 1;
 }
 
-uint64_t guest_library_changes(void)
+struct library_changes guest_library_changes(void)
 {
-    uint64_t changes = 0;
+    struct library_changes changes = {0};
     dl_iterate_phdr(read_changes, &changes);
     return changes;
 }
 
-void guest_each_mapping(void (*visit)(void *context, const char *path, uint64_t start,
-                                      uint64_t size, uint64_t offset),
-                        void *context)
+static void each_mapping(bool is_named, mapping_visitor *visit, void *context)
 {
     FILE *maps = fopen("/proc/self/maps", "re");
     if (!maps)
@@ -120,12 +119,25 @@ void guest_each_mapping(void (*visit)(void *context, const char *path, uint64_t 
         uint64_t start = strtoull(line, &next, 16);
         uint64_t end = strtoull(next + 1, &next, 16);
         char *path = strpbrk(next, "/[");
-        if (!path || strlen(next) < 6 || next[3] != 'x' || strncmp(path, "/memfd:", 7) == 0)
+        if (!path && !is_named && strncmp(next, " r-x", 4) == 0)
+            visit(context, "", start, end - start, 0);
+        if (!path || !is_named || strlen(next) < 6 || next[3] != 'x' ||
+            strncmp(path, "/memfd:", 7) == 0)
             continue;
         path[strcspn(path, "\n")] = 0;
         visit(context, path, start, end - start, strtoull(next + 6, NULL, 16));
     }
     fclose(maps);
+}
+
+void guest_each_mapping(mapping_visitor *visit, void *context)
+{
+    each_mapping(true, visit, context);
+}
+
+void guest_each_unnamed_code(mapping_visitor *visit, void *context)
+{
+    each_mapping(false, visit, context);
 }
 
 uint64_t guest_thread_count(void)

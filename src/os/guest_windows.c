@@ -29,7 +29,7 @@ struct library_search {
 NTSYSAPI LONG NTAPI NtGetNextThread(HANDLE process, HANDLE previous, ACCESS_MASK rights,
                                     ULONG attributes, ULONG flags, HANDLE *next);
 
-static _Atomic uint64_t library_changes = 1, thread_changes;
+static _Atomic uint64_t library_loads = 1, library_unloads, thread_changes;
 
 // Windows has checked these headers in loading them.
 static const IMAGE_NT_HEADERS *native_headers(const void *base)
@@ -50,8 +50,10 @@ static const IMAGE_NT_HEADERS *native_headers(const void *base)
 static void CALLBACK note_library(ULONG reason, const struct library_news *news, void *context)
 {
     (void)context;
-    if (reason != LIBRARY_LOADED || native_headers(news->base))
-        library_changes++;
+    if (reason != LIBRARY_LOADED)
+        library_unloads++;
+    else if (native_headers(news->base))
+        library_loads++;
 }
 
 BOOL WINAPI DllMain(HINSTANCE library, DWORD reason, void *reserved);
@@ -120,9 +122,9 @@ os_file guest_open_program(void)
                                                                  : OS_NO_FILE;
 }
 
-uint64_t guest_library_changes(void)
+struct library_changes guest_library_changes(void)
 {
-    return library_changes;
+    return (struct library_changes){library_loads, library_unloads};
 }
 
 // The library may be unloaded at any moment, so this works on a copy of its headers.
@@ -140,15 +142,13 @@ static const IMAGE_NT_HEADERS *describe_library(struct library_search *search, H
                : NULL;
 }
 
-void guest_each_mapping(void (*visit)(void *context, const char *path, uint64_t start,
-                                      uint64_t size, uint64_t offset),
-                        void *context)
+void guest_each_mapping(mapping_visitor *visit, void *context)
 {
     AUTO_FREE struct library_search *search = malloc(sizeof *search);
     DWORD size = 0;
     if (!search || !EnumProcessModules(GetCurrentProcess(), search->libraries,
                                        sizeof search->libraries, &size)) {
-        library_changes++; // the list changed under the search, so there will be another
+        library_loads++; // the list changed under the search, so there will be another
         return;
     }
     for (size_t i = 0; i < min_u64(size / sizeof(HMODULE), MOST_LIBRARIES); i++) {
@@ -167,6 +167,16 @@ void guest_each_mapping(void (*visit)(void *context, const char *path, uint64_t 
                       section.SizeOfRawData, section.PointerToRawData);
         }
     }
+}
+
+void guest_each_unnamed_code(mapping_visitor *visit, void *context)
+{
+    MEMORY_BASIC_INFORMATION range;
+    for (uintptr_t next = 0; VirtualQuery((void *)next, &range, sizeof range);
+         next += range.RegionSize)
+        if (range.State == MEM_COMMIT && range.Type == MEM_PRIVATE &&
+            range.Protect == PAGE_EXECUTE_READ)
+            visit(context, "", next, range.RegionSize, 0);
 }
 
 // Windows has no cheap count. This changes when that would, and matches no real one.

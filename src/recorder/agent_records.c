@@ -137,19 +137,6 @@ static void note_if_collectible(struct runtime_state *runtime, struct cursor bod
                (__typeof__(*runtime->collectible_modules)){module.id});
 }
 
-static void handle_mappings(struct session *session, struct process *process, struct cursor *body)
-{
-    while (cursor_remaining(body)) {
-        struct wire_mapping mapping;
-        cursor_copy(body, sizeof mapping, &mapping);
-        struct cursor path = cursor_of(wire_part(body));
-        struct binary *binary =
-            binaries_open_mapped(&session->binaries, process->pid, cursor_string(&path));
-        if (binary)
-            code_map_add_mapping(process->map, binary, &mapping);
-    }
-}
-
 static void handle_managed_thread(struct session *session, struct process *process,
                                   struct agent_record *record, const struct wire_subject *subject)
 {
@@ -305,7 +292,8 @@ void handle_agent_record(struct session *session, struct agent_link *link,
         link->runtime->awaits_code_list = true;
         break;
     case RECORD_MAPPINGS:
-        handle_mappings(session, process, &record->body);
+    case RECORD_MAPPINGS_IN_FLUX:
+        handle_mappings(session, process, record);
         break;
     case RECORD_SEARCH_STARTED:
     case RECORD_SEARCH_FINISHED:

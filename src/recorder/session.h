@@ -69,6 +69,9 @@ void settle_wall_time(struct session *session, struct process *process, struct t
 void settle_all_wall_time(struct session *session, struct process *process, uint64_t now,
                           bool is_last);
 
+// mapping_records.c
+void handle_mappings(struct session *session, struct process *process, struct agent_record *record);
+
 // ended_time.c
 void handle_ended_time(struct session *session, struct process *process, uint64_t time,
                        const struct wire_subject *ended);

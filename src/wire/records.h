@@ -71,6 +71,8 @@ enum record_type {
     RECORD_WALL_RUNNING,   // wire_wait                  one that was looked at
     RECORD_WALL_ENDED,     // wire_wait
     RECORD_ENDED_TIME,     // wire_subject: whether all threads end now; the CPU time of ended ones
+    RECORD_MAPPINGS_IN_FLUX, // channel: as RECORD_MAPPINGS, which they become at some moment from
+                             // now
 
     // From the recorder, on the channel.
     RECORD_LIST_MAPPINGS,    // the kernel has lost some of its news
@@ -126,6 +128,8 @@ struct wire_module {
     uint8_t reserved[3];
 };
 
+// With an empty path, it is all of a composite image that the runtime has inflated from a bundle,
+// and `offset` is the timestamp in its header.
 struct wire_mapping {
     uint64_t start, size, offset;
 };

@@ -11,8 +11,8 @@ from pathlib import Path
 
 import pytest
 
-from harness import (BUILD, CLRLENS, LATEST, PROGRAMS, RUNTIMES, Recording, clrlens, run,
-                     single_file, started, wait_until)
+from harness import (BUILD, CLRLENS, LATEST, PROGRAMS, RUNTIMES, Recording, clrlens, crossgen,
+                     run, single_file, started, wait_until)
 from harness.service import (STEADY_HEAP, agent_traces, attached, measured_program, private_memory,
                              stage, steady_load, store)
 from harness.subjects import native_library
@@ -88,6 +88,13 @@ def test_single_file_app():
         target.play("Compute")
         with attached(target.pid, "-o", OUTPUT):
             target.play("Compute")
+    assert Recording(OUTPUT).folded.through("Measured.Main()").through("Measured.Hot()").total > 25
+
+
+def test_composite_image_in_a_compressed_bundle(clock):
+    bundle = single_file(crossgen(measured_program(), composite=True), compressed=True)
+    with stage([bundle]) as target, attached(target.pid, "-o", OUTPUT, "--clock", clock):
+        target.play("Compute")
     assert Recording(OUTPUT).folded.through("Measured.Main()").through("Measured.Hot()").total > 25
 
 

@@ -20,3 +20,15 @@ def test_following_threads_stays_cheap_in_a_crowd():
     agents_share, cpu_time = map(float, recording.stdout.split())
     assert agents_share < 0.015
     assert recording.folded.total == pytest.approx(cpu_time, rel=0.25)
+
+
+def test_libraries_that_take_turns_at_one_address(clock):
+    first, second = native_library(), native_library("native.cpp", "-Dphysics=optical")
+
+    recording = record(LATEST.command(subject("Churn"), "swap", first, second), clock=clock)
+
+    assert int(recording.stdout.split()[0]) > 20, "the two seldom shared an address"
+    for user, own, other in (("Churn.UseFirst(*", "physics::*", "optical::*"),
+                             ("Churn.UseSecond(*", "optical::*", "physics::*")):
+        assert recording.folded.through(user).through(own).total > 200
+        assert not recording.folded.through(user).through(other).stacks

@@ -37,12 +37,13 @@ def shop(form, runtime):
     image = crossgen(program, runtime, composite=form.startswith("composite"))
     if form.endswith("bundle"):
         return [single_file(image, runtime, self_contained=form == "self-contained-bundle",
-                            compressed=form == "compressed-bundle")], "precompiled"
+                            compressed="compressed" in form)], "precompiled"
     return runtime.command(image), "precompiled"
 
 
 @pytest.mark.parametrize("form", ["tiered", "optimized", "readytorun", "composite", "il-bundle",
-                                  "composite-bundle", "self-contained-bundle", "compressed-bundle"])
+                                  "composite-bundle", "self-contained-bundle", "compressed-bundle",
+                                  "composite-compressed-bundle"])
 def test_methods_read_as_the_source_does(form, runtime, clock):
     command, expected = shop(form, runtime)
     env = {"DOTNET_ROOT": runtime.root, "DOTNET_TieredCompilation": int(form != "optimized")}

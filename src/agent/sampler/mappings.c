@@ -1,14 +1,32 @@
+// Tells the recorder what native code is mapped, when the kernel does not.
 #include "agent/sampler/sampler.h"
 
+#include "formats/pe.h"
 #include "os/clock.h"
 #include "os/guest.h"
+#include "os/peek.h"
 #include "os/thread.h"
 
-static _Atomic bool invalidated;
+enum {
+    IMAGE_ALIGNMENT = 1 << 16,
+    FURTHEST_HEADERS = 1 << 28, // from an image's code
+    HEADERS_SIZE = 1024
+};
+
+static _Atomic bool invalidated, has_bundled_composite;
 
 void mappings_invalidate(void)
 {
     invalidated = true;
+}
+
+void mappings_note_composite(bool is_bundled)
+{
+    bool is_first = is_bundled && !atomic_exchange(&has_bundled_composite, true);
+    mappings_invalidate();
+    // If it was compressed it has no file, so not even the kernel's news would lead to it.
+    if (is_first && sampler.is_ready)
+        report_mappings_if_changed();
 }
 
 static void add_mapping(void *packet, const char *path, uint64_t start, uint64_t size,
@@ -19,24 +37,65 @@ static void add_mapping(void *packet, const char *path, uint64_t start, uint64_t
     packet_add_part(packet, span_of(path, strlen(path) + 1));
 }
 
+static void add_if_composite(void *packet, const char *path, uint64_t start, uint64_t size,
+                             uint64_t offset)
+{
+    (void)size, (void)offset;
+    uint8_t headers[HEADERS_SIZE];
+    struct pe_image image;
+    for (uint64_t base = start - start % IMAGE_ALIGNMENT;
+         start - base < FURTHEST_HEADERS &&
+         peek_memory(guest_thread_id(), base, sizeof headers, headers) == sizeof headers;
+         base -= IMAGE_ALIGNMENT) {
+        if (!pe_init(&image, span_of(headers, sizeof headers), PE_MAPPED, NULL))
+            continue;
+        if (image.directories[PE_EXPORTS].size) // an ordinary assembly has none
+            add_mapping(packet, path, base, image.size_of_image, image.timestamp);
+        return;
+    }
+}
+
+static void send_as(struct packet *packet, enum record_type type, uint64_t time)
+{
+    struct wire_header *header = (void *)packet->data;
+    header->type = type;
+    header->time = time;
+    packet_send(packet, OS_NO_FILE);
+}
+
+// The changes since the last look came at unknown moments. A new library counts from that look, and
+// an unloaded one until this. If there are both, either may have held an address in between.
+// Returns the time up to which the recorder has been told.
+static uint64_t report_mappings(uint64_t now, struct library_changes before, bool may_have_more)
+{
+    struct packet packet CLEANUP(packet_deinit);
+    packet_init(&packet, RECORD_MAPPINGS);
+    guest_each_mapping(add_mapping, &packet);
+    if (has_bundled_composite)
+        guest_each_unnamed_code(add_if_composite, &packet);
+    uint64_t last_look = outbox_note_mappings_known(0), listed = clock_now();
+    struct library_changes after = guest_library_changes();
+    if (!last_look || after.unloads == before.unloads) {
+        send_as(&packet, RECORD_MAPPINGS, last_look ? last_look : now);
+        return now;
+    }
+    if (may_have_more || after.loads != before.loads)
+        send_as(&packet, RECORD_MAPPINGS_IN_FLUX, last_look);
+    send_as(&packet, RECORD_MAPPINGS, listed);
+    return listed;
+}
+
 void report_mappings_if_changed(void)
 {
     static struct thread_lock lock;
-    static uint64_t reported_changes;
-    // Outside our lock, since this takes the loader's.
-    uint64_t now = clock_now(), changes = guest_library_changes();
+    static struct library_changes reported;
     thread_lock(&lock);
-    if (atomic_exchange(&invalidated, false) || changes > reported_changes) {
-        reported_changes = changes;
-        struct packet packet CLEANUP(packet_deinit);
-        packet_init(&packet, RECORD_MAPPINGS);
-        // The new code may have been running since the last look.
-        uint64_t known_until = outbox_note_mappings_known(0);
-        if (known_until)
-            ((struct wire_header *)packet.data)->time = known_until;
-        guest_each_mapping(add_mapping, &packet);
-        packet_send(&packet, OS_NO_FILE);
-    }
+    uint64_t now = clock_now();
+    struct library_changes changes = guest_library_changes();
+    bool was_invalidated = atomic_exchange(&invalidated, false);
+    if (was_invalidated || changes.loads != reported.loads || changes.unloads != reported.unloads)
+        now = report_mappings(now, reported, was_invalidated);
+    reported = changes;
     if (sampler_has(SAMPLER_USE_TIMERS))
         outbox_note_mappings_known(now);
     thread_unlock(&lock);

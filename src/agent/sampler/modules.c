@@ -119,7 +119,7 @@ void report_module(clr_id id)
             multicore_jit_find_landmarks(id, &image, module.is_flat);
         // Its code is in a composite image, of which the runtime says nothing.
         if (module.has_native_image && !image.directories[PE_EXCEPTIONS].size)
-            mappings_invalidate();
+            mappings_note_composite(module.origin == ORIGIN_BUNDLE);
     }
 
     struct packet packet CLEANUP(packet_deinit);

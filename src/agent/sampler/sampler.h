@@ -100,6 +100,7 @@ void describe_code(struct packet *packet, clr_id function, struct clr_code_range
 
 // mappings.c: for when the kernel does not tell the recorder what is mapped.
 void mappings_invalidate(void);
+void mappings_note_composite(bool is_bundled);
 void report_mappings_if_changed(void);
 
 // timers.c

@@ -126,20 +126,48 @@ struct binary *binaries_open_mapped(struct binaries *binaries, uint32_t pid, con
     return keep(binary, buffer_text(&key), binary->native || open_composite(binary));
 }
 
-struct binary *binaries_open_bundled(struct binary *program, uint64_t *offset)
+static const struct bundle *bundle_of(struct binary *program)
 {
     if (!program->bundle_sought)
         bundle_init(&program->bundle, program->bytes, NULL);
     program->bundle_sought = true;
-    const struct bundle_entry *entry = bundle_find_offset(&program->bundle, *offset);
+    return &program->bundle;
+}
+
+static struct binary *open_entry(struct binary *program, const struct bundle_entry *entry)
+{
+    AUTO_FREE char *key = xasprintf("%p %s", (void *)program, entry->path);
+    if (shgeti(program->owner->by_key, key) >= 0)
+        return shget(program->owner->by_key, key);
+    AUTO_FREE char *path = key_in_folder(program->path, entry->path);
+    struct binary *binary = binary_new(program->owner, path);
+    return keep(binary, key,
+                bundle_read(entry, &binary->storage, &binary->bytes, NULL) &&
+                    open_composite(binary));
+}
+
+struct binary *binaries_open_bundled(struct binary *program, uint64_t *offset)
+{
+    const struct bundle_entry *entry = bundle_find_offset(bundle_of(program), *offset);
     if (!entry || entry->is_compressed)
         return NULL;
     *offset -= entry->offset;
-    AUTO_FREE char *path = key_in_folder(program->path, entry->path);
-    AUTO_FREE char *key = xasprintf("%p %s", (void *)program, entry->path);
-    struct binary *binary = binary_new(program->owner, path);
-    binary->bytes = entry->stored;
-    return keep(binary, key, open_composite(binary));
+    return open_entry(program, entry);
+}
+
+struct binary *binaries_open_inflated(struct binary *program, uint64_t size_of_image,
+                                      uint64_t timestamp)
+{
+    const struct bundle *bundle = bundle_of(program);
+    array_each (entry, bundle->entries) {
+        struct binary *binary = entry->is_compressed && text_ends_with(entry->path, ".r2r.dll")
+                                    ? open_entry(program, entry)
+                                    : NULL;
+        const struct pe_image *pe = binary ? managed_image_pe(binary->managed) : NULL;
+        if (pe && pe->size_of_image == size_of_image && pe->timestamp == timestamp)
+            return binary;
+    }
+    return NULL;
 }
 
 static void read_from_bundle(struct binary *binary, const char *name)

@@ -29,7 +29,7 @@ struct binary {
 
     struct native_image *native;
     uint32_t native_module;
-    bool debug_file_sought, bundle_sought;
+    bool debug_file_sought, bundle_sought, was_unloaded;
     struct symbol_file debug_file;
     struct native_image *debug_names;
     struct native_pdb *pdb_names;
@@ -53,6 +53,9 @@ void binaries_deinit(struct binaries *binaries);
 struct binary *binaries_open_mapped(struct binaries *binaries, uint32_t pid, const char *path);
 // The composite image at this offset of a single-file program, or NULL. Makes `offset` its own.
 struct binary *binaries_open_bundled(struct binary *program, uint64_t *offset);
+// The compressed composite image of a single-file program that has this in its header, or NULL.
+struct binary *binaries_open_inflated(struct binary *program, uint64_t size_of_image,
+                                      uint64_t timestamp);
 
 // The assembly that an agent reports. NULL when its bytes cannot be had.
 struct binary *binaries_open_module(struct binaries *binaries, const struct wire_module *module,

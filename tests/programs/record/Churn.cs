@@ -1,9 +1,10 @@
-// Threads that come and go. Prints the milliseconds of CPU that the process has used.
-// Usage: Churn between-ticks|crowd, or Churn native LIBRARY
+// Threads and libraries that come and go. Prints the milliseconds of CPU that the process has used.
+// Usage: Churn between-ticks|crowd, Churn native LIBRARY, or Churn swap FIRST SECOND
 using System;
 using System.Diagnostics;
 using System.IO;
 using System.Linq;
+using System.Runtime.CompilerServices;
 using System.Runtime.InteropServices;
 using System.Threading;
 
@@ -72,6 +73,26 @@ static unsafe class Churn
         Console.WriteLine((AgentMilliseconds() - before) / clock.ElapsedMilliseconds);
     }
 
+    static nint UseAndUnload(string path, int milliseconds)
+    {
+        nint library = NativeLibrary.Load(path);
+        nint function = NativeLibrary.GetExport(library, "run_physics");
+        ((delegate* unmanaged<int, long>)function)(milliseconds);
+        NativeLibrary.Free(library);
+        return function;
+    }
+
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    static nint UseFirst(string path, int milliseconds) => UseAndUnload(path, milliseconds) + 1;
+
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    static nint UseSecond(string path, int milliseconds) => UseAndUnload(path, milliseconds) + 1;
+
+    // First slowly, then faster than anyone looks. Prints how often both had the same address.
+    static void Swap(string first, string second) =>
+        Console.WriteLine(Enumerable.Range(0, 30).Select(round => round < 3 ? 150 : 5)
+            .Count(time => UseFirst(first, time) == UseSecond(second, time)));
+
     static void Main(string[] args)
     {
         for (int i = 0; args[0] == "between-ticks" && i < 500; i++)
@@ -81,6 +102,8 @@ static unsafe class Churn
         }
         for (int i = 0; args[0] == "native" && i < 200; i++)
             RunNative(NativeLibrary.GetExport(NativeLibrary.Load(args[1]), "run_physics"), 2);
+        if (args[0] == "swap")
+            Swap(args[1], args[2]);
         if (args[0] == "crowd")
             ChurnInCrowd();
         Console.WriteLine(Process.GetCurrentProcess().TotalProcessorTime.TotalMilliseconds);

@@ -1,0 +1,77 @@
+// Follows native libraries and composite images by an agent's lists of what is mapped.
+#include "recorder/session.h"
+#include "wire/parts.h"
+
+struct listed_mapping {
+    struct wire_mapping place;
+    const char *path;
+    struct binary *binary;
+};
+
+static struct listed_mapping *read_list(struct session *session, uint32_t pid, struct cursor *in)
+{
+    struct listed_mapping *list = NULL;
+    while (cursor_remaining(in)) {
+        struct listed_mapping listed = {0};
+        cursor_copy(in, sizeof listed.place, &listed.place);
+        struct cursor path = cursor_of(wire_part(in));
+        listed.path = cursor_string(&path);
+        if (*listed.path)
+            listed.binary = binaries_open_mapped(&session->binaries, pid, listed.path);
+        arrput(list, listed);
+    }
+    return list;
+}
+
+static bool is_listed(const struct region *region, const struct listed_mapping *list)
+{
+    const char *path = region->binary->path;
+    // A file that has been deleted cannot be opened again, and its path gains a suffix.
+    array_each (listed, list)
+        if (listed->place.start < region->end &&
+            region->start < listed->place.start + listed->place.size &&
+            (listed->binary ? listed->binary == region->binary
+                            : strncmp(listed->path, path, strlen(path)) == 0))
+            return true;
+    return false;
+}
+
+// While libraries are in flux, one that comes and goes may be listed and yet have been away.
+static void remove_unloaded(struct code_map *map, const struct listed_mapping *list, bool in_flux)
+{
+    for (size_t i = arrlenu(map->file_regions); i--;) {
+        struct region *region = map->file_regions[i];
+        if (region->kind != REGION_NATIVE)
+            continue;
+        bool is_gone = !is_listed(region, list);
+        region->binary->was_unloaded |= is_gone;
+        if (is_gone || (in_flux && region->binary->was_unloaded))
+            code_map_remove(map, region);
+    }
+}
+
+// Only a program that holds the runtime can be compressed.
+static void add_inflated(struct code_map *map, const struct wire_mapping *place)
+{
+    const struct region *runtime = code_map_find(map, map->runtime_address);
+    struct binary *image = runtime && runtime->binary
+                               ? binaries_open_inflated(runtime->binary, place->size, place->offset)
+                               : NULL;
+    if (image)
+        code_map_add(map, &(struct region){place->start, place->start + place->size,
+                                           REGION_PRECOMPILED, image, place->start});
+}
+
+void handle_mappings(struct session *session, struct process *process, struct agent_record *record)
+{
+    AUTO_ARRAY struct listed_mapping *list = read_list(session, process->pid, &record->body);
+    bool in_flux = record->header.type == RECORD_MAPPINGS_IN_FLUX;
+    if (list) // else the agent could not look
+        remove_unloaded(process->map, list, in_flux);
+    array_each (listed, list) {
+        if (!*listed->path)
+            add_inflated(process->map, &listed->place);
+        else if (listed->binary && !(in_flux && listed->binary->native))
+            code_map_add_mapping(process->map, listed->binary, &listed->place);
+    }
+}
