@@ -2,7 +2,9 @@
 
 #include "base/table.h"
 #include "base/text.h"
+#include "os/folders.h"
 #include "recorder/foreign_program.h"
+#include "symbols/digest.h"
 
 // The runtime prefers a variable with the suffix of its processor to the plain one.
 static const char *const suffixes[] = {"", "_64", "_ARM64"};
@@ -30,11 +32,56 @@ static bool check_agent(const char *path, struct error *error)
     return file_exists(path) || error_set(error, "the agent library is missing: %s", path);
 }
 
-bool launch_add_observer(struct launch *launch, const char *class_id, struct error *error)
+// An agent serves one recorder, and the system loads a file once. So a clrlens that runs under
+// another uses a copy of the agent, in which the name of its variable is replaced.
+static char *copy_agent(const char *agent, const char *variable, const char *replacement,
+                        struct error *error)
 {
-    AUTO_FREE char *agent = agent_library_path();
+    struct buffer bytes AUTO_BUFFER = {0}, digest AUTO_BUFFER = {0};
+    if (!file_read(agent, &bytes, error))
+        return NULL;
+    size_t size = strlen(variable) + 1;
+    for (size_t at = 0; at + size <= bytes.size; at++)
+        if (memcmp(bytes.data + at, variable, size) == 0)
+            memcpy(bytes.data + at, replacement, size);
+    AUTO_FREE char *folder = folder_for_cache("clrlens");
+    if (!folder) {
+        error_format(error, "there is no cache folder");
+        return NULL;
+    }
+    struct span contents = buffer_span(&bytes);
+    digest_compute(span_of_string("SHA1"), &contents, 1, &digest);
+    char *copy = xasprintf("%s/%.16s-%s", folder, buffer_text(&digest), path_file_name(agent));
+    if (file_exists(copy) || (folder_create(folder, error) && file_write(copy, contents, error)))
+        return copy;
+    free(copy);
+    return NULL;
+}
+
+// The variable itself, or if a clrlens above has that, its twin that ends in a digit.
+static char *free_variable(const char *variable)
+{
+    char *name = xstrdup(variable);
+    for (char digit = '2'; getenv(name) && digit <= '9'; digit++)
+        name[strlen(name) - 1] = digit;
+    return name;
+}
+
+bool launch_add_observer(struct launch *launch, const char *class_id, const char *variable,
+                         const char *settings, struct error *error)
+{
+    AUTO_FREE char *agent = agent_library_path(), *own_variable = free_variable(variable);
     if (!check_agent(agent, error))
         return false;
+    if (getenv(own_variable))
+        return error_set(error, "at most 9 recordings can run one under another");
+    if (strcmp(own_variable, variable) != 0) {
+        AUTO_FREE char *original = agent;
+        agent = copy_agent(original, variable, own_variable, error);
+        if (!agent)
+            return error_prefix(error, "under another clrlens, the agent must be copied");
+    }
+    launch_set(launch, own_variable, settings);
     if (strpbrk(agent, "=;"))
         return error_set(error, "the runtime cannot load an agent whose path has '=' or ';': %s",
                          agent);
@@ -44,11 +91,8 @@ bool launch_add_observer(struct launch *launch, const char *class_id, struct err
         const char *others = getenv(name);
         if (i > 0 && !others)
             continue;
-        // Under another clrlens our role is in the list already, and must not load twice.
         AUTO_FREE char *list =
-            others && others_enabled && strstr(others, class_id)
-                ? xstrdup(others)
-                : xasprintf("%s=%s;%s", agent, class_id, others && others_enabled ? others : "");
+            xasprintf("%s=%s;%s", agent, class_id, others && others_enabled ? others : "");
         launch_set(launch, name, list);
     }
     launch_set(launch, "CORECLR_ENABLE_NOTIFICATION_PROFILERS", "1");
@@ -109,6 +153,6 @@ const char *launch_explain_silence(void)
         return launch_obstacle();
     if (foreign_program_obstacle())
         return foreign_program_obstacle();
-    return "it is not a .NET program, or uses an unsupported runtime (clrlens needs .NET 8 or "
-           "later, not Native AOT or Mono)";
+    return "it is not a .NET program, clears its environment, or uses an unsupported runtime "
+           "(clrlens needs .NET 8 or later, not Native AOT or Mono)";
 }

@@ -11,8 +11,10 @@ void launch_deinit(struct launch *launch);
 
 void launch_set(struct launch *launch, const char *name, const char *value);
 
-// Loads a role beside any profiler that the program already has. It may only watch.
-bool launch_add_observer(struct launch *launch, const char *class_id, struct error *error);
+// Loads a role beside any profiler that the program already has, even the same role of another
+// clrlens. It may only watch, and finds `settings` in `variable`.
+bool launch_add_observer(struct launch *launch, const char *class_id, const char *variable,
+                         const char *settings, struct error *error);
 // Loads a role into the runtime's one slot for a profiler that may change code. Fails when the
 // environment has given that slot to another.
 bool launch_add_profiler(struct launch *launch, const char *class_id, struct error *error);

@@ -78,12 +78,11 @@ static bool prepare_launch(const struct recorder *recorder, const struct recorde
                            struct launch *launch, struct error *error)
 {
     AUTO_FREE char *settings = agent_settings(recorder, options);
-    launch_set(launch, SAMPLER_VARIABLE, settings);
     if (!getenv("DOTNET_RichDebugInfo"))
         launch_set(launch, "DOTNET_RichDebugInfo", "1"); // has the JIT keep its inline trees
     if (options->native_images_off)
         launch_set(launch, "DOTNET_ReadyToRun", "0");
-    return launch_add_observer(launch, SAMPLER_CLASS_ID, error);
+    return launch_add_observer(launch, SAMPLER_CLASS_ID, SAMPLER_VARIABLE, settings, error);
 }
 
 static struct recorder *blank_recorder(const struct recorder_options *options,

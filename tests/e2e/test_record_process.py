@@ -174,6 +174,21 @@ def test_runs_beside_a_monitoring_agent(runtime, clock):
     assert busy_samples(recording.path) > 70
 
 
+@pytest.mark.parametrize("inner_clock", ["perf", "timer"])
+def test_one_recording_under_another(runtime, clock, inner_clock):
+    inner = [CLRLENS, "record", "-o", "inner.clens", "--clock", inner_clock, "--exceptions", "--",
+             *puppet("nulls=100", "busy=200", runtime=runtime)]
+
+    outer = record(inner, "--exceptions", clock=clock)
+
+    assert "not a .NET program" not in outer.stderr
+    throws = []
+    for path in (outer.path, Path("inner.clens")):
+        assert busy_samples(path) == pytest.approx(200, rel=0.15)
+        throws.append(Recording(path).export_folded("--event", "exceptions").total)
+    assert throws[0] == throws[1] > 0
+
+
 def test_soak(runtime, clock):
     """34 runs on each of three runtimes and two sources."""
     command = runtime.command(subject("Soak"), plugin(1), native_library(), 100)
