@@ -26,11 +26,15 @@ void forget_methods(struct runtime_state *runtime)
 void renumber_methods(struct runtime_state *runtime, uint32_t (*renumber)(void *, uint32_t),
                       void *context)
 {
+    struct word_table kept = {0};
     word_table_each (entry, &runtime->functions) {
         union function_history history = {entry->value};
         history.function = renumber(context, history.function);
-        entry->value = history.word;
+        if (history.function || !history.has_code)
+            word_table_put(&kept, entry->key, history.word);
     }
+    word_table_deinit(&runtime->functions);
+    runtime->functions = kept;
 }
 
 static union function_history history_of(const struct runtime_state *runtime, uint64_t id)

@@ -1,22 +1,39 @@
 // Starts a fresh profile for the next file, and carries over only what is still in use, so that
-// memory does not grow with the length of a recording. Modules keep their rows.
+// memory does not grow with the length of a recording.
 #include "os/clock.h"
 #include "recorder/code/compiled_code.h"
 #include "recorder/runtime_state.h"
 
 struct renewal {
     struct profile old, *profile;
-    uint32_t *functions, *stacks; // the new index for each old one, once it has been carried over
+    // The new index for each old one, once it has been carried over.
+    uint32_t *modules, *functions, *stacks;
     struct code_map *map;
 };
 
-static uint32_t carry_function(void *context, uint32_t function)
+static void carry_module(struct renewal *renewal, uint32_t *module)
+{
+    if (*module && !renewal->modules[*module])
+        renewal->modules[*module] =
+            profile_add_module(renewal->profile, &renewal->old.modules[*module]);
+    *module = renewal->modules[*module];
+}
+
+static uint32_t carry_function(struct renewal *renewal, uint32_t function)
+{
+    if (function && !renewal->functions[function]) {
+        struct profile_function row = renewal->old.functions[function];
+        carry_module(renewal, &row.module);
+        renewal->functions[function] = profile_function(renewal->profile, &row);
+    }
+    return renewal->functions[function];
+}
+
+static uint32_t carry_if_loaded(void *context, uint32_t function)
 {
     struct renewal *renewal = context;
-    if (function && !renewal->functions[function])
-        renewal->functions[function] =
-            profile_function(renewal->profile, &renewal->old.functions[function]);
-    return renewal->functions[function];
+    bool is_loaded = renewal->modules[renewal->old.functions[function].module];
+    return is_loaded ? carry_function(renewal, function) : 0;
 }
 
 static uint32_t carry_stack(struct renewal *renewal, uint32_t stack)
@@ -68,7 +85,7 @@ static void carry_process(struct renewal *renewal, struct process *process)
     uint32_t row = process_row(profile, process);
     profile->processes[row].runtime = profile_string(profile, version);
     struct runtime_state *runtime = process->agent->runtime;
-    renumber_methods(runtime, carry_function, renewal);
+    renumber_methods(runtime, carry_if_loaded, renewal);
     forget_types(runtime);
     for (size_t i = 0; i < hmlenu(runtime->threads); i++)
         runtime->threads[i].name = profile_string(profile, runtime->threads[i].name);
@@ -87,14 +104,25 @@ static void carry_maps(struct renewal *renewal, const struct processes *processe
             continue;
         hmputs(done, (__typeof__(*done)){renewal->map});
         code_map_renew(renewal->map, carry_code, renewal);
+        code_map_mark_binaries(renewal->map);
     }
     hmfree(done);
+}
+
+static void carry_binaries(struct renewal *renewal, struct binaries *binaries)
+{
+    binaries_sweep(binaries);
+    array_each (row, binaries->rows)
+        carry_module(renewal, &(*row)->module);
+    array_each (binary, binaries->all)
+        carry_module(renewal, &(*binary)->native_module);
 }
 
 void session_renew(struct session *session)
 {
     struct profile *profile = session->profile;
     struct renewal renewal = {*profile, profile,
+                              xcalloc(arrlenu(profile->modules), sizeof(uint32_t)),
                               xcalloc(arrlenu(profile->functions), sizeof(uint32_t)),
                               xcalloc(arrlenu(profile->stacks), sizeof(uint32_t))};
     const struct profile_info *info = &renewal.old.info;
@@ -106,13 +134,15 @@ void session_renew(struct session *session)
                                           .period = info->period,
                                           .events = info->events};
     session->start += info->duration;
-    for (size_t i = 1; i < arrlenu(renewal.old.modules); i++)
-        profile_add_module(profile, &renewal.old.modules[i]);
     carry_maps(&renewal, &session->processes);
+    carry_binaries(&renewal, &session->binaries);
+    carry_module(&renewal, &session->kernel_module);
+    carry_module(&renewal, &session->describer.dynamic_module);
     for (size_t i = 0; i < hmlenu(session->processes.by_id); i++)
         carry_process(&renewal, session->processes.by_id[i].value);
     hmfree(session->kernel_frames);
     session->kernel_time_thread = 0;
+    free(renewal.modules);
     free(renewal.functions);
     free(renewal.stacks);
     profile_deinit(&renewal.old);

@@ -41,7 +41,8 @@ void handle_method(struct session *session, struct process *process, struct agen
 // A body that was compiled before the attach.
 void handle_earlier_code(struct session *session, struct process *process, struct cursor *body,
                          enum code_kind kind);
-// Replaces each index into the profile's functions that the history of methods holds.
+// Replaces each index into the profile's functions that the history of methods holds. A method
+// whose new index is 0 is forgotten.
 void renumber_methods(struct runtime_state *runtime, uint32_t (*renumber)(void *, uint32_t),
                       void *context);
 

@@ -1,9 +1,12 @@
 """Threads, libraries and assemblies that come and go."""
 
+from pathlib import Path
+
 import pytest
 
-from harness import LATEST, record
-from harness.subjects import native_library, subject
+from harness import CLRLENS, LATEST, Folded, clrlens, record, started, wait_until
+from harness.service import private_memory
+from harness.subjects import ask, native_library, plugin, subject
 
 
 @pytest.mark.parametrize("scene", ["between-ticks", "native"])
@@ -32,3 +35,31 @@ def test_libraries_that_take_turns_at_one_address(clock):
                              ("Churn.UseSecond(*", "optical::*", "physics::*")):
         assert recording.folded.through(user).through(own).total > 200
         assert not recording.folded.through(user).through(other).stacks
+
+
+def test_unloaded_assemblies_leave_a_continuous_recording(runtime, clock):
+    def files():
+        return sorted(Path("series").glob("*.clens"), key=lambda path: path.stat().st_mtime_ns)
+
+    command = runtime.command(subject("Churn"), "scripts", plugin(1))
+    with started(CLRLENS, "record", "--every", "100ms", "-o", "series", "--clock", clock, "--",
+                 *command, env={"ASAN_OPTIONS": "quarantine_size_mb=1"}) as recorder:
+        memory = []
+        for _ in range(12):
+            ask(recorder, "run")
+            wanted = len(files()) + 2
+            wait_until(lambda: len(files()) >= wanted, "new files")
+            memory.append(private_memory(recorder.pid))
+        recorder.communicate()
+
+    assert recorder.returncode == 0
+    assert min(memory[-3:]) < max(memory[:3]) + 20e6
+    # Some files hold no sample, and the first may be from before the runtime started.
+    listed = [clrlens("images", path, "--format", "json", status=None).stdout for path in files()]
+    assert max(text.count("System.Private.Xml.dll") for text in listed) < 8
+    assert "System.Private.CoreLib.dll" in listed[-1]
+    spinning = Folded.parse("".join(
+        clrlens("export", path, "--format", "folded", "-o", "-", status=None).stdout
+        for path in files())).through("Work.Spin(double)")
+    assert spinning.total > 250
+    assert spinning.share("Churn.RunScripts(*", "Plugin.Run(Action)", "Plugin.Old(Action)") == 1

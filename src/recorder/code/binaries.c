@@ -20,8 +20,8 @@ void binaries_init(struct binaries *binaries, struct profile *profile)
 {
     *binaries = (struct binaries){profile};
     search_path_init(&binaries->search, NULL, 0);
-    sh_new_arena(binaries->by_key);
-    sh_new_arena(binaries->by_assembly);
+    sh_new_strdup(binaries->by_key);
+    sh_new_strdup(binaries->by_assembly);
 }
 
 static void binary_free(struct binary *binary)
@@ -52,7 +52,9 @@ void binaries_deinit(struct binaries *binaries)
     shfree(binaries->by_assembly);
     hmfree(binaries->by_image);
     search_path_deinit(&binaries->search);
-    arena_deinit(&binaries->arena);
+    array_each (row, binaries->rows)
+        free(*row);
+    arrfree(binaries->rows);
 }
 
 static struct binary *binary_new(struct binaries *binaries, const char *path)
@@ -76,7 +78,10 @@ static struct managed_image *find_assembly(void *asker, const char *name)
     struct binary *found = shget(binary->owner->by_assembly, key);
     if (!found)
         found = shget(binary->owner->by_assembly, name);
-    return found ? found->managed : NULL;
+    if (!found)
+        return NULL;
+    found->is_pinned = true;
+    return found->managed;
 }
 
 static bool open_managed(struct binary *binary)
@@ -139,6 +144,7 @@ static struct binary *open_entry(struct binary *program, const struct bundle_ent
     AUTO_FREE char *key = xasprintf("%p %s", (void *)program, entry->path);
     if (shgeti(program->owner->by_key, key) >= 0)
         return shget(program->owner->by_key, key);
+    program->is_pinned = true;
     AUTO_FREE char *path = key_in_folder(program->path, entry->path);
     struct binary *binary = binary_new(program->owner, path);
     return keep(binary, key,
@@ -198,6 +204,14 @@ static void read_module(struct binary *binary, enum module_origin origin, const 
     mapped_file_deinit(&binary->file);
 }
 
+static void file_by_assembly(struct binary *binary)
+{
+    const char *name = managed_image_name(binary->managed);
+    AUTO_FREE char *name_here = key_in_folder(binary->path, name);
+    shput(binary->owner->by_assembly, name_here, binary);
+    shput(binary->owner->by_assembly, name, binary);
+}
+
 struct binary *binaries_open_module(struct binaries *binaries, const struct wire_module *module,
                                     const char *path, const char *name, os_file attachment)
 {
@@ -213,10 +227,57 @@ struct binary *binaries_open_module(struct binaries *binaries, const struct wire
     binary = keep(binary, key, true);
     if (!binary->lines)
         binary->lines = managed_lines_new(&binaries->search, identity, path, binary->bytes);
-    AUTO_FREE char *name_here = key_in_folder(path, managed_image_name(binary->managed));
-    shput(binaries->by_assembly, name_here, binary);
-    shput(binaries->by_assembly, managed_image_name(binary->managed), binary);
+    file_by_assembly(binary);
     return binary;
+}
+
+static void sweep_keys(struct binary_by_key **table)
+{
+    for (size_t i = shlenu(*table); i--;)
+        if (!(*table)[i].value || !(*table)[i].value->is_marked)
+            (void)shdel(*table, (*table)[i].key);
+}
+
+static void sweep_rows(struct binaries *binaries)
+{
+    size_t kept = 0;
+    array_each (item, binaries->rows) {
+        struct module_row *row = *item;
+        bool stays = row->binary ? row->binary->is_marked : row->is_marked;
+        row->is_marked = false;
+        if (stays)
+            binaries->rows[kept++] = row;
+        else
+            free(row);
+    }
+    arrsetlen(binaries->rows, kept);
+}
+
+void binaries_sweep(struct binaries *binaries)
+{
+    array_each (binary, binaries->all) {
+        (*binary)->is_marked |= (*binary)->is_pinned;
+        array_each (row, (*binary)->rows)
+            (*binary)->is_marked |= (*row)->is_marked;
+    }
+    sweep_rows(binaries);
+    sweep_keys(&binaries->by_key);
+    sweep_keys(&binaries->by_assembly);
+    size_t kept = 0;
+    array_each (item, binaries->all) {
+        struct binary *binary = *item;
+        if (!binary->is_marked) {
+            (void)hmdel(binaries->by_image, binary->managed);
+            binary_free(binary);
+            continue;
+        }
+        binary->is_marked = false;
+        binaries->all[kept++] = binary;
+        // One that has gone may have hidden it.
+        if (binary->lines && !shget(binaries->by_assembly, managed_image_name(binary->managed)))
+            file_by_assembly(binary);
+    }
+    arrsetlen(binaries->all, kept);
 }
 
 struct binary *binaries_find_image(struct binaries *binaries, const struct managed_image *image)
@@ -234,7 +295,8 @@ struct module_row *binaries_row(struct binaries *binaries, struct binary *binary
     struct profile_module module = {.name = name,
                                     .identity.kind = MODULE_MANAGED,
                                     .image = image_verdict(binaries->profile, image, reason)};
-    struct module_row *row = arena_alloc(&binaries->arena, sizeof *row);
+    struct module_row *row = xcalloc(1, sizeof *row);
+    arrput(binaries->rows, row);
     if (binary) {
         module.name = *binary->path ? path_file_name(binary->path) : name;
         module.path = binary->path;

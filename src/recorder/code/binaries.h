@@ -14,6 +14,7 @@ struct module_row {
     enum image_reason reason;
     uint32_t module;
     uint32_t methods_used, methods_rejected;
+    bool is_marked;
 };
 
 struct binary {
@@ -22,6 +23,8 @@ struct binary {
     struct mapped_file file;
     struct buffer storage; // of bytes that are not mapped
     struct span bytes;
+    bool is_marked;
+    bool is_pinned; // another binary points into it
 
     struct managed_image *managed;
     struct managed_lines *lines;
@@ -43,11 +46,14 @@ struct binaries {
     struct binary_by_key *by_key;
     struct binary_by_image *by_image;
     struct binary_by_key *by_assembly; // by simple name, with its folder and without
-    struct arena arena;
+    struct module_row **rows;
 };
 
 void binaries_init(struct binaries *binaries, struct profile *profile);
 void binaries_deinit(struct binaries *binaries);
+// Frees every binary and row that is not marked, and clears the marks. A binary and its rows stay
+// or go together.
+void binaries_sweep(struct binaries *binaries);
 
 // The native file or composite image that a process has mapped. NULL when it is neither.
 struct binary *binaries_open_mapped(struct binaries *binaries, uint32_t pid, const char *path);

@@ -186,6 +186,14 @@ struct module_row *code_map_module(struct code_map *map, uint64_t id)
     return hmget(map->modules, id);
 }
 
+void code_map_mark_binaries(const struct code_map *map)
+{
+    for (size_t i = 0; i < hmlenu(map->modules); i++)
+        map->modules[i].value->is_marked = true;
+    array_each (region, map->file_regions)
+        (*region)->binary->is_marked = true;
+}
+
 static uint64_t site_key(uint64_t pc, bool interrupted)
 {
     return pc ^ (uint64_t)interrupted << 63;

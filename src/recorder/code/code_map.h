@@ -77,6 +77,8 @@ void code_map_load_module(struct code_map *map, uint64_t id, struct module_row *
 void code_map_unload_module(struct code_map *map, uint64_t id);
 // NULL for a module that is not loaded.
 struct module_row *code_map_module(struct code_map *map, uint64_t id);
+// Marks what the process still holds, for binaries_sweep.
+void code_map_mark_binaries(const struct code_map *map);
 
 // An interrupted thread's pc, and a return address that is the same number, are different sites.
 struct site *code_map_cached_site(struct code_map *map, uint64_t pc, bool interrupted);

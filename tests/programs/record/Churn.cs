@@ -1,11 +1,13 @@
-// Threads and libraries that come and go. Prints the milliseconds of CPU that the process has used.
-// Usage: Churn between-ticks|crowd, Churn native LIBRARY, or Churn swap FIRST SECOND
+// Things that come and go. Prints the milliseconds of CPU that the process has used.
+// Usage: Churn between-ticks | crowd | native LIBRARY | swap LIBRARY LIBRARY | scripts PLUGIN
 using System;
 using System.Diagnostics;
 using System.IO;
 using System.Linq;
+using System.Reflection;
 using System.Runtime.CompilerServices;
 using System.Runtime.InteropServices;
+using System.Runtime.Loader;
 using System.Threading;
 
 static unsafe class Churn
@@ -93,6 +95,36 @@ static unsafe class Churn
         Console.WriteLine(Enumerable.Range(0, 30).Select(round => round < 3 ? 150 : 5)
             .Count(time => UseFirst(first, time) == UseSecond(second, time)));
 
+    static Assembly LoadAsNew(AssemblyLoadContext context, Assembly original)
+    {
+        byte[] bytes = File.ReadAllBytes(original.Location);
+        int id = bytes.AsSpan().IndexOf(original.ManifestModule.ModuleVersionId.ToByteArray());
+        Guid.NewGuid().TryWriteBytes(bytes.AsSpan(id));
+        return context.LoadFromStream(new MemoryStream(bytes));
+    }
+
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    static WeakReference RunScripts(Assembly plugin)
+    {
+        var context = new AssemblyLoadContext(null, isCollectible: true);
+        LoadAsNew(context, typeof(System.Xml.XmlReader).Assembly); // several megabytes
+        LoadAsNew(context, plugin).GetType("Plugin").GetMethod("Run")
+            .CreateDelegate<Action<Action>>()(() => Work.Spin(30));
+        context.Unload();
+        return new WeakReference(context, trackResurrection: true);
+    }
+
+    // For each line of input, it loads and unloads assemblies that it has never loaded before.
+    static void HostScripts(Assembly plugin)
+    {
+        while (Console.ReadLine() != null)
+        {
+            for (var context = RunScripts(plugin); context.IsAlive; GC.WaitForPendingFinalizers())
+                GC.Collect();
+            Console.WriteLine("done");
+        }
+    }
+
     static void Main(string[] args)
     {
         for (int i = 0; args[0] == "between-ticks" && i < 500; i++)
@@ -104,6 +136,8 @@ static unsafe class Churn
             RunNative(NativeLibrary.GetExport(NativeLibrary.Load(args[1]), "run_physics"), 2);
         if (args[0] == "swap")
             Swap(args[1], args[2]);
+        if (args[0] == "scripts")
+            HostScripts(Assembly.LoadFile(args[1]));
         if (args[0] == "crowd")
             ChurnInCrowd();
         Console.WriteLine(Process.GetCurrentProcess().TotalProcessorTime.TotalMilliseconds);
