@@ -54,13 +54,17 @@ static bool is_messenger(const struct profile *profile, const uint32_t *frames, 
 }
 
 static void add_program_frames(struct session *session, struct process *process,
-                               const struct thread *thread)
+                               const struct thread *thread, bool is_by_chain)
 {
     array_clear(session->frames);
     add_user_frames(session, process, thread);
     size_t count = arrlenu(session->frames);
     while (count && is_messenger(session->profile, session->frames, count - 1))
         count--;
+    // The chain passes over the method that called one of the runtime's helpers. Its mark stays, or
+    // the caller of that method would be blamed.
+    if (count && is_by_chain && count < arrlenu(session->frames))
+        count += session->profile->frames[session->frames[count]].kind == CODE_UNKNOWN;
     if (count)
         arrsetlen(session->frames, count);
 }
@@ -92,7 +96,7 @@ void handle_event(struct session *session, struct process *process, struct agent
     struct thread *thread = process_thread(process, record->header.thread);
     unwind(&session->unwinder, process->map,
            &(struct raw_sample){event.registers, cursor_rest(&record->body), chain});
-    add_program_frames(session, process, thread);
+    add_program_frames(session, process, thread, chain.size > 0);
     add_event(session, process, thread, record->header.time, &event, type);
 }
 

@@ -296,6 +296,17 @@ def test_a_stopped_recorder_does_not_hold_the_program_up():
     assert 0 < folded.through("[truncated]").total < folded.total == 40000
 
 
+def test_allocations_that_a_stopped_recorder_missed_are_not_blamed_on_a_caller(runtime):
+    with stage(program(runtime)) as target, attached(target.pid, "-o", OUTPUT,
+                                                     "--alloc") as recorder:
+        recorder.send_signal(signal.SIGSTOP)
+        target.play("Allocate")
+        recorder.send_signal(signal.SIGCONT)
+    orders = Recording(OUTPUT).export_folded("--event", "alloc").leaf("Order")
+    assert orders.through("Measured.Allocate()").total > 0
+    assert not orders.through("Measured.Allocate()", "Order").stacks
+
+
 @pytest.mark.parametrize("major", [8, 10])
 def test_a_hundred_attaches_under_load(major):
     runtime = next(each for each in RUNTIMES.values() if each.major == major)
