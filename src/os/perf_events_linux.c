@@ -5,10 +5,13 @@
 #include "os/process_threads.h"
 #include <errno.h>
 #include <linux/perf_event.h>
+#include <signal.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
+#include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -119,8 +122,24 @@ static bool explain_refusal(int cause, struct error *error)
     return error_set(error, "perf_event_open failed: %s", strerror(cause));
 }
 
+// A seccomp filter may deny a call by killing the caller, as systemd's do. So a child tries first.
+static bool is_fatal_to_ask(void)
+{
+    pid_t child = prctl(PR_GET_SECCOMP) > 0 ? fork() : -1;
+    if (child == 0) {
+        prctl(PR_SET_DUMPABLE, 0);
+        syscall(SYS_perf_event_open, NULL, 0, 0, -1, 0);
+        _exit(0);
+    }
+    int status;
+    return child > 0 && waitpid(child, &status, 0) == child && WIFSIGNALED(status) &&
+           WTERMSIG(status) == SIGSYS;
+}
+
 static bool open_largest_rings(struct perf_events *events, uint64_t period, struct error *error)
 {
+    if (is_fatal_to_ask())
+        return explain_refusal(EPERM, error);
     events->samples_kernel = true;
     events->chain_limit = (size_t)read_setting("perf_event_max_stack", PERF_MAX_STACK_DEPTH);
     long cpus = sysconf(_SC_NPROCESSORS_CONF);

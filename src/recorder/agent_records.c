@@ -243,6 +243,10 @@ static void handle_subject(struct session *session, struct process *process,
         subject.id = thread_ids_outer(&process->agent->thread_ids, (uint32_t)subject.id);
         handle_timer_start(session, process, record->header.time, &subject);
         break;
+    case RECORD_THREAD_TIME:
+        subject.id = thread_ids_outer(&process->agent->thread_ids, (uint32_t)subject.id);
+        handle_thread_time(session, process, record->header.time, &subject);
+        break;
     case RECORD_ENDED_TIME:
         handle_ended_time(session, process, record->header.time, &subject);
         break;

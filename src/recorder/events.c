@@ -54,16 +54,16 @@ static bool is_messenger(const struct profile *profile, const uint32_t *frames, 
 }
 
 static void add_program_frames(struct session *session, struct process *process,
-                               const struct thread *thread, bool is_by_chain)
+                               const struct thread *thread, bool may_hide_caller)
 {
     array_clear(session->frames);
     add_user_frames(session, process, thread);
     size_t count = arrlenu(session->frames);
     while (count && is_messenger(session->profile, session->frames, count - 1))
         count--;
-    // The chain passes over the method that called one of the runtime's helpers. Its mark stays, or
-    // the caller of that method would be blamed.
-    if (count && is_by_chain && count < arrlenu(session->frames))
+    // A chain of frame pointers passes over the method that called an allocation helper. Its mark
+    // stays, or the caller of that method would be blamed.
+    if (count && may_hide_caller && count < arrlenu(session->frames))
         count += session->profile->frames[session->frames[count]].kind == CODE_UNKNOWN;
     if (count)
         arrsetlen(session->frames, count);
@@ -96,7 +96,7 @@ void handle_event(struct session *session, struct process *process, struct agent
     struct thread *thread = process_thread(process, record->header.thread);
     unwind(&session->unwinder, process->map,
            &(struct raw_sample){event.registers, cursor_rest(&record->body), chain});
-    add_program_frames(session, process, thread, chain.size > 0);
+    add_program_frames(session, process, thread, chain.size && event.kind == STACK_EVENT_ALLOC);
     add_event(session, process, thread, record->header.time, &event, type);
 }
 

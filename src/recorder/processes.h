@@ -13,10 +13,11 @@ struct thread {
     struct jit_job *jit_jobs; // stb_ds array: a class constructor can make them nest
 
     bool timer_requested, has_timer, awaits_first_interruption;
-    uint64_t cpu_time;      // at the last interruption
-    uint64_t counted_time;  // of its CPU time: what is in the profile, or came before it
-    uint64_t stack_end;     // as far as its timer has seen
-    uint32_t broken_stacks; // that the kernel's samples could not give whole
+    uint64_t cpu_time;       // at the last interruption
+    uint64_t counted_time;   // of its CPU time: what is in the profile, or came before it
+    uint64_t dropped_before; // as its last sample told
+    uint64_t stack_end;      // as far as its timer has seen
+    uint32_t broken_stacks;  // that the kernel's samples could not give whole
 
     uint64_t wall_since;    // up to when its time by the clock is in the profile; 0 if not followed
     uint32_t waiting_stack; // 0 while it runs

@@ -201,6 +201,9 @@ void handle_timer_sample(struct session *session, struct process *process,
     cursor_copy(&record->body, sizeof taken, &taken);
     struct raw_sample sample = {taken.registers, cursor_bytes(&record->body, taken.stack_size)};
     struct thread *thread = process_thread(process, record->header.thread);
+    if (taken.dropped_before != thread->dropped_before)
+        skip_dropped_time(session, process, thread, record->header.time, taken.cpu_time);
+    thread->dropped_before = taken.dropped_before;
     uint64_t weight = weigh_interruption(session, thread, taken.cpu_time);
     if (session->is_attaching)
         return;

@@ -72,7 +72,12 @@ void settle_all_wall_time(struct session *session, struct process *process, uint
 // mapping_records.c
 void handle_mappings(struct session *session, struct process *process, struct agent_record *record);
 
-// ended_time.c
+// missed_time.c: the first is for a sample that follows dropped ones, and comes before its
+// weighing.
+void skip_dropped_time(struct session *session, struct process *process, struct thread *thread,
+                       uint64_t time, uint64_t cpu_time);
+void handle_thread_time(struct session *session, struct process *process, uint64_t time,
+                        const struct wire_subject *clock);
 void handle_ended_time(struct session *session, struct process *process, uint64_t time,
                        const struct wire_subject *ended);
 

@@ -71,6 +71,7 @@ enum record_type {
     RECORD_WALL_RUNNING,   // wire_wait                  one that was looked at
     RECORD_WALL_ENDED,     // wire_wait
     RECORD_ENDED_TIME,     // wire_subject: whether all threads end now; the CPU time of ended ones
+    RECORD_THREAD_TIME,    // wire_subject: as RECORD_TIMER_STARTED, now and then for a busy thread
     RECORD_MAPPINGS_IN_FLUX, // channel: as RECORD_MAPPINGS, which they become at some moment from
                              // now
 
@@ -174,6 +175,7 @@ struct wire_sample {
     struct registers registers;
     uint64_t cpu_time;
     uint64_t stack_size;
+    uint64_t dropped_before; // samples of any thread
     char thread_name[THREAD_NAME_SIZE];
 };
 

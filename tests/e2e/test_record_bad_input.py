@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 from harness import (CLRLENS, Folded, Recording, Runtime, clrlens, compile_csharp, record, run,
-                     started)
+                     started, wait_until)
 from harness.subjects import BUSY, ask, puppet, wait_until_saved
 
 
@@ -120,6 +120,28 @@ def test_disk_that_fills_up(clock, tmp_path):
     assert recorder.returncode == 1
     assert_one_message(stderr, "disk/a.clens", "No space left")
     assert Recording(tmp_path / "kept/a.clens").folded.through(BUSY).total > 0
+
+
+def test_disk_that_fills_up_during_a_continuous_recording_of_a_service():
+    with started(*puppet("obey")) as service:
+        pid = ask(service, "pid")
+        with recording_onto_small_disk("size=1m", "-o", "disk", "--pid", pid, "--every",
+                                       "100ms") as recorder:
+            disk = Path(f"/proc/{recorder.pid}/cwd/disk")
+            wait_until(lambda: len(list(disk.iterdir())) > 1, "a second file")
+            ask(service, "busy=200")
+            files = len(list(disk.iterdir()))
+            wait_until(lambda: len(list(disk.iterdir())) > files + 1, "more files")
+            with contextlib.suppress(OSError):
+                (disk / "filler").write_bytes(bytes(2 << 20))
+            stderr = recorder.communicate()[1]
+        assert service.communicate("say=unharmed\n")[0] == "unharmed\ndone\n"
+
+    assert recorder.returncode == 1
+    assert_one_message(stderr, "No space left")
+    kept = "".join(clrlens("export", path, "--format", "folded", "-o", "-", status=None).stdout
+                   for path in Path("kept").glob("*.clens"))
+    assert Folded.parse(kept).through(BUSY).total == pytest.approx(200, rel=0.15)
 
 
 @pytest.mark.parametrize("content", [b"", b"some text\n" * 100], ids=["empty", "text"])

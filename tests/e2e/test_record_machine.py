@@ -39,8 +39,10 @@ def test_default_file_name_is_always_new(tmp_path):
     assert [file.suffix for file in tmp_path.iterdir()] == [".clens"] * 3
 
 
-def test_falls_back_to_timers_where_perf_events_are_denied(tmp_path):
-    result = run(tool("deny_perf"), CLRLENS, "record", "-o", "a.clens", "--", *puppet("busy=200"))
+@pytest.mark.parametrize("how", [[], ["--kill"]], ids=["error", "fatal"])
+def test_falls_back_to_timers_where_perf_events_are_denied(how, tmp_path):
+    result = run(tool("deny_perf"), *how, CLRLENS, "record", "-o", "a.clens", "--",
+                 *puppet("busy=200"))
 
     assert "timer" in result.stderr
     busy = Recording(tmp_path / "a.clens").folded.through(BUSY)

@@ -7,6 +7,8 @@
 #include "os/guest_stack.h"
 #include "os/thread.h"
 
+#define NOTABLE_PROGRESS (100 * MILLISECOND)
+
 enum {
     REST_TO_WORK = 500 // so following takes 0.2% of a processor, however many threads come and go
 };
@@ -39,6 +41,7 @@ static uint64_t start_timer(uint32_t thread)
     if (!added)
         return 0;
     outbox_post_subject(RECORD_TIMER_STARTED, thread, cpu_time); // before its first sample
+    added->cpu_time = cpu_time;
     if (!cpu_timer_start(thread, sampler.period, &added->timer))
         added->timer = NO_CPU_TIMER;
     return cpu_time;
@@ -70,6 +73,16 @@ static void see_thread(uint32_t thread)
     thread_unlock(&lock);
 }
 
+// So that the recorder can tell a thread that works and gives no samples.
+static void note_progress(struct known_thread *known, uint64_t cpu_time)
+{
+    if (cpu_time < known->cpu_time + NOTABLE_PROGRESS || !sampler_has(SAMPLER_USE_TIMERS) ||
+        known->thread == guest_thread_id())
+        return;
+    known->cpu_time = cpu_time;
+    outbox_post_subject(RECORD_THREAD_TIME, known->thread, cpu_time);
+}
+
 // Returns how many are left. The lock is given up between threads, so none waits long to start.
 static size_t forget_ended_threads(void)
 {
@@ -83,6 +96,7 @@ static size_t forget_ended_threads(void)
         if (known && guest_thread_cpu_time(thread, &cpu_time)) {
             live_time += cpu_time;
             left++;
+            note_progress(known, cpu_time);
         } else if (known) {
             stop_timer(known);
             outbox_post_subject(RECORD_TIMER_STOPPED, thread, 0);
@@ -129,7 +143,8 @@ void timers_stop_all(void)
     while (threads.count)
         stop_timer(&threads.items[threads.count - 1]);
     thread_set_deinit(&threads);
-    next_search = own_time = 0;
+    next_search = 0;
+    own_time = 0;
     if (atomic_exchange(&enabled, false))
         cpu_timers_deinit();
     thread_unlock(&lock);

@@ -25,6 +25,9 @@ static class Puppet
     [DllImport("libc")]
     static extern nint memset(nint address, int value, nint size);
 
+    [DllImport("libc")]
+    static extern int pthread_sigmask(int how, long[] set, nint old);
+
     [MethodImpl(NoInlining)]
     static long Busy(double time) => Work.Spin(time) + 1;
 
@@ -96,6 +99,32 @@ static class Puppet
         Thread.Sleep(1000);
     }
 
+    [MethodImpl(NoInlining)]
+    static long Descend(int depth, double time) =>
+        (depth > 0 ? Descend(depth - 1, time) : Work.Spin(time)) + 1;
+
+    static void Aside(string order)
+    {
+        var thread = new Thread(() => Obey(order));
+        thread.Start();
+        thread.Join();
+    }
+
+    // The thread works with all signals blocked, and then stays.
+    static void Deaf(double time)
+    {
+        var done = new SemaphoreSlim(0);
+        new Thread(() =>
+        {
+            pthread_sigmask(0, [-1, .. new long[15]], 0);
+            Work.Spin(time);
+            done.Release();
+            Thread.Sleep(Timeout.Infinite);
+        })
+        { IsBackground = true, Name = "Deaf" }.Start();
+        done.Wait();
+    }
+
     static void Trap(int signal) =>
         kept.Add(PosixSignalRegistration.Create((PosixSignal)signal, context =>
         {
@@ -118,6 +147,9 @@ static class Puppet
             case "power": Work.Repeat(number, () => BigInteger.Pow(12345, 5000)); break;
             case "tasks": RunTasks(number).Wait(); break;
             case "idle": Idle(number); break;
+            case "deep": Descend(8000, number); break;
+            case "aside": Aside(words[1]); break;
+            case "deaf": Deaf(number); break;
             case "trap": Trap(number); break;
             case "say": Console.WriteLine(words[1]); break;
             case "warn": Console.Error.WriteLine(words[1]); break;

@@ -136,6 +136,7 @@ void outbox_post_sample(const struct interruption *interruption)
         struct wire_sample *sample = (void *)(room + 1);
         sample->registers = interruption->registers;
         sample->cpu_time = interruption->cpu_time;
+        sample->dropped_before = outbox.ring.control->dropped_samples;
         memcpy(sample->thread_name, interruption->thread_name, sizeof sample->thread_name);
         sample->stack_size = peek_memory(interruption->thread, sp, wanted, sample + 1);
         commit(room, &header);
