@@ -157,11 +157,11 @@ static bool parse_unwind_data(struct reading *reading, struct cursor *in)
     return true;
 }
 
-// Headers are allocated one after another, so most lie in the page where the last one was found.
+// Precompiled code has no header. But most bodies share a page with the last one that had.
 static bool read_header(struct reading *reading, const struct code_body *body)
 {
     static _Atomic uint64_t last_page = UINT64_MAX;
-    uint64_t page = body->header_address / SMALLEST_PAGE;
+    uint64_t page = body->start / SMALLEST_PAGE;
     if (!fetch_and_parse(reading, body->header_address, !body->may_be_freed && page == last_page,
                          &reading->header->header_copy, parse_header))
         return false;

@@ -15,8 +15,12 @@
 #define KEYWORD_THREADING UINT64_C(0x10000)
 #define KEYWORD_ALLOCATION_SAMPLING UINT64_C(0x80000000000)
 
-// A session costs tens of milliseconds to start, which a short program would notice.
-#define QUIET_START SECOND
+// A session's start costs tens of milliseconds. It also calls managed methods for the first time,
+// which makes the runtime put off optimizing the program's own. So unless an option needs the
+// session, it waits for a lull in new code.
+#define EARLIEST_START SECOND
+#define LATEST_START (10 * SECOND)
+#define LULL (250 * MILLISECOND)
 
 enum {
     LEVEL_INFORMATIONAL = 4,
@@ -108,11 +112,13 @@ bool runtime_events_start_jit(void)
 
 uint64_t runtime_events_start_when_due(void)
 {
+    static uint64_t next_look;
     uint64_t now = clock_now();
-    if (was_tried)
-        return UINT64_MAX;
-    if (now < sampler.start + QUIET_START || !sampler.has_news)
-        return max_u64(sampler.start + QUIET_START, now + QUIET_START / 4);
+    if (was_tried || now < next_look)
+        return was_tried ? UINT64_MAX : next_look;
+    bool is_lull = !atomic_exchange(&sampler.has_new_code, false);
+    if (now < sampler.start + (is_lull ? EARLIEST_START : LATEST_START) || !sampler.has_news)
+        return next_look = max_u64(sampler.start + EARLIEST_START - LULL, now + LULL);
     runtime_events_start();
     return UINT64_MAX;
 }
@@ -240,6 +246,7 @@ void runtime_events_deliver(clr_id provider, uint32_t id, struct span payload,
     } else if (id == ALLOCATION_TICK && !samples_allocation()) {
         on_allocation_tick(&in, at);
     } else if (id == JIT_STARTED && sampler.heeds_jit_events) {
+        sampler.has_new_code = true;
         outbox_post_subject(RECORD_JIT_STARTED, cursor_u64(&in), 0);
     } else if (id == METHOD_LOADED && sampler.heeds_jit_events) {
         on_method_loaded(&in);

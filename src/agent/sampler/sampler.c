@@ -100,6 +100,7 @@ static hresult on_search_started(void *self, clr_id function, clr_bool *allowed)
 {
     (void)self;
     *allowed = true;
+    sampler.has_new_code = true;
     return post(RECORD_SEARCH_STARTED, function, 0);
 }
 
@@ -122,6 +123,7 @@ static hresult on_search_finished(void *self, clr_id function, uint32_t not_foun
 static hresult on_jit_started(void *self, clr_id function)
 {
     (void)self;
+    sampler.has_new_code = true;
     multicore_jit_count_compilation(1);
     return post(RECORD_JIT_STARTED, function, 0);
 }

@@ -21,7 +21,8 @@ struct sampler {
     _Atomic bool is_ready; // it has caught up, and events are wanted
     _Atomic bool is_shutting_down;
     _Atomic bool heeds_jit_events;
-    _Atomic bool has_news; // the program has collected garbage or used the thread pool
+    _Atomic bool has_new_code; // since the last look
+    _Atomic bool has_news;     // the program has collected garbage or used the thread pool
 };
 
 extern struct sampler sampler;

@@ -1,0 +1,138 @@
+// Merges the records of the kernel and of every agent, in the order of time.
+#include "os/clock.h"
+#include "os/wait.h"
+#include "recorder/recorder_state.h"
+
+// Each drain starts with cold caches, so few large ones cost less than many small ones. But a young
+// process may be about to end, and a deep stack must be read while it is still there.
+#define SHORTEST_INTERVAL (5 * MILLISECOND)
+#define DEEP_STACK_INTERVAL (20 * MILLISECOND)
+#define LONGEST_INTERVAL (100 * MILLISECOND)
+
+enum {
+    DRAINS_PER_AGE = 8
+};
+
+void recorder_remove_agent(struct recorder *recorder, size_t index)
+{
+    handle_agent_departure(&recorder->session, recorder->agents[index]);
+    agent_link_free(recorder->agents[index]);
+    arrdelswap(recorder->agents, index);
+}
+
+// Handles the earliest record of all, if it is no later than `limit`.
+static bool handle_next(struct recorder *recorder, uint64_t limit, uint64_t now)
+{
+    struct perf_ring *first_ring = NULL;
+    struct agent_link *first_agent = NULL;
+    struct agent_record first_record, record;
+    uint64_t earliest = UINT64_MAX, time;
+    array_each (agent, recorder->agents) {
+        bool has_record = agent_link_peek(*agent, &record);
+        limit = min_u64(limit, agent_link_stalled_at(*agent, now));
+        if (has_record && record.header.time < earliest) {
+            earliest = record.header.time;
+            first_agent = *agent;
+            first_record = record;
+        }
+    }
+    array_each (ring, recorder->perf.rings) {
+        if (perf_ring_peek(ring, &time) && time < earliest) {
+            earliest = time;
+            first_ring = ring;
+        }
+    }
+    if (earliest > limit || (!first_ring && !first_agent))
+        return false;
+    if (first_ring) {
+        struct perf_record kernel_record;
+        perf_ring_read(&recorder->perf, first_ring, &kernel_record);
+        handle_kernel_record(&recorder->session, earliest, &kernel_record);
+        recorder->met_deep_stack |=
+            kernel_record.type == PERF_SAMPLE && recorder->session.unwinder.outgrew_sample;
+    } else {
+        handle_agent_record(&recorder->session, first_agent, &first_record);
+        agent_link_consume(first_agent);
+    }
+    return true;
+}
+
+static void count_drops(struct profile_info *info, struct agent_link *agent)
+{
+    if (!agent->ring.control)
+        return;
+    uint64_t samples = agent->ring.control->dropped_samples;
+    uint64_t events = agent->ring.control->dropped_events;
+    info->dropped_samples += samples - agent->dropped_samples;
+    info->dropped_events += events - agent->dropped_events;
+    agent->dropped_samples = samples;
+    agent->dropped_events = events;
+}
+
+static void accept_agents(struct recorder *recorder, uint64_t now)
+{
+    // Asking is much cheaper than an attempt that fails.
+    if (!wait_for_any(&(struct wait_item){recorder->listener.handle}, 1, 0))
+        return;
+    for (struct channel channel; channel_accept(&recorder->listener, &channel);) {
+        arrput(recorder->agents, agent_link_new(&channel));
+        recorder->last_arrival = now;
+    }
+}
+
+bool recorder_receive(struct recorder *recorder)
+{
+    bool is_urgent = false;
+    array_each (agent, recorder->agents)
+        is_urgent |= !(*agent)->closed && agent_link_receive(*agent);
+    return is_urgent;
+}
+
+static uint64_t drain_interval(const struct recorder *recorder, uint64_t now)
+{
+    // Such an agent has used up its call, or will soon.
+    array_each (agent, recorder->agents)
+        if ((*agent)->ring.control && ring_used(&(*agent)->ring) > RING_SHORT_LANE_SIZE / 4)
+            return SHORTEST_INTERVAL;
+    return min_u64(max_u64((now - recorder->last_arrival) / DRAINS_PER_AGE, SHORTEST_INTERVAL),
+                   recorder->met_deep_stack ? DEEP_STACK_INTERVAL : LONGEST_INTERVAL);
+}
+
+// A library whose loading went unreported would have no names for the rest of the run.
+static void recover_mappings(struct recorder *recorder, uint64_t now)
+{
+    if (!recorder->session.may_lack_mappings || now < recorder->next_recovery)
+        return;
+    array_each (agent, recorder->agents)
+        agent_link_request_mappings(*agent);
+    recorder->session.may_lack_mappings = false;
+    recorder->next_recovery = now + SECOND;
+}
+
+void recorder_drain(struct recorder *recorder, bool is_last)
+{
+    uint64_t now = clock_now(), limit = now;
+    accept_agents(recorder, now);
+    recorder_receive(recorder); // so that a new agent has its say in the limit
+    // The limit is fixed first, so that the messages received next hold all that came before it.
+    array_each (agent, recorder->agents)
+        limit = is_last ? now : min_u64(limit, agent_link_complete_until(*agent, now));
+    recorder_receive(recorder);
+    bool was_attaching = recorder->session.is_attaching;
+    recorder->met_deep_stack = false;
+    while (handle_next(recorder, limit, is_last ? UINT64_MAX : now))
+        continue;
+    if (was_attaching && !recorder->session.is_attaching && recorder->perf.rings)
+        recorder->earlier_cpu_time = perf_events_cpu_time(&recorder->perf);
+    recorder->next_drain = now + drain_interval(recorder, now);
+    recover_mappings(recorder, now);
+
+    struct agent_record ignored;
+    for (size_t i = arrlenu(recorder->agents); i--;) {
+        struct agent_link *agent = recorder->agents[i];
+        take_tallies(&recorder->session, agent, now);
+        count_drops(&recorder->session.profile->info, agent);
+        if (agent->closed && !agent_link_peek(agent, &ignored))
+            recorder_remove_agent(recorder, i);
+    }
+}
