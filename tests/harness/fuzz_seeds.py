@@ -18,7 +18,6 @@ from .image_maps import recompiled
 from .nettrace_thinning import RUNDOWN, Event, thinned
 from .paths import BUILD, PROGRAMS, tool
 from .process import clrlens, run
-from .recording import record
 from .subjects import native_library
 from .windows import compile_library
 
@@ -136,6 +135,11 @@ def managed_image() -> Seeds:
     for assembly in [*_assemblies(), compile_csharp("formats/Shapes.cs")]:
         yield assembly.path.read_bytes()
     yield crossgen(_customer()).path.read_bytes()
+    # A class that is large enough to be searched through an index.
+    Path("Crowd.cs").write_text("class Crowd {" + "".join(
+        f"async void M{number}() {{ void L() {{ }} L(); }}" if number < 3
+        else f"void M{number}() {{ }}" for number in range(520)) + "}")
+    yield compile_csharp(Path("Crowd.cs").resolve(), library=True).path.read_bytes()
 
 
 def native_elf() -> Seeds:
@@ -158,6 +162,13 @@ def nettrace() -> Seeds:
 
 def portable_pdb() -> Seeds:
     yield from (assembly.pdb.read_bytes() for assembly in _assemblies() if assembly.pdb.exists())
+    link = Path("link.json").resolve()
+    link.write_text('{"documents": {"/*": "https://source.invalid/*", "/a": "https://b.invalid"}}')
+    # The compiler compresses all but the smallest sources that it embeds.
+    Path("Tiny.cs").write_text("class Tiny { }", encoding="utf-16")
+    Path("Latin.cs").write_bytes(b"// \xe9\r\n" + b"// and so on\r\n" * 30)
+    yield compile_csharp("Hello.cs", Path("Tiny.cs").resolve(), Path("Latin.cs").resolve(),
+                         flags=["-embed", f"-sourcelink:{link}"]).pdb.read_bytes()
 
 
 def readytorun() -> Seeds:
@@ -168,8 +179,9 @@ def readytorun() -> Seeds:
     for runtime in (OLDEST, LATEST, Runtime("11.0.0")):
         image = (crossgen(program, runtime).folder / "Shapes.dll").read_bytes()
         yield image[:-1] + bytes([runtime == OLDEST])  # which kind of symbol file
-    for system, arch in [("linux", "arm64"), ("linux", "arm"), ("windows", "x86")]:
-        yield crossgen(program, os=system, arch=arch).path.read_bytes()
+    for runtime, system, arch in [(LATEST, "linux", "arm64"), (LATEST, "linux", "arm"),
+                                  (LATEST, "windows", "x86"), (OLDEST, "windows", "x86")]:
+        yield crossgen(program, runtime, os=system, arch=arch).path.read_bytes()
     yield (crossgen(program, composite=True).folder / "Customer.r2r.dll").read_bytes()
     yield recompiled("System.Collections", LATEST, "--hot-cold-splitting", "--mapcsv").read_bytes()
     for flags in (["--opt-cross-module:*"],
@@ -178,17 +190,21 @@ def readytorun() -> Seeds:
 
 
 def recording() -> Seeds:
-    small = described(
-        row("module", name="Shop.dll", image="refused", reason="why"),
-        row("function", name="Cart.Total(int)", file="Cart.cs", line=7, il=3),
-        sample("Main()", "Cart.Total(int)"), sample("Main()", "Load()", "Load()", event="wall"),
-        sample("Main()", "byte[]", event="alloc"), row("gc", time=5, duration=9, reason="asked"),
-        row("pool", time=7, workers=2, reason="starved"), row("jit", function="Main()", time=1))
-    real = record(LATEST.command(_busy()), "--rate", 100, "--wall", "--alloc")
-    for file in (small.path.read_bytes(), real.path.read_bytes()):
+    rows = [row("module", name="Shop.dll", image="refused", reason="why"),
+            row("function", name="Cart.Total(int)", file="Cart.cs", line=7, il=3),
+            sample("Main()", "Cart.Total(int)"), row("flush"), row("thread", tid=2, name="Other"),
+            sample("Main()", "Load()", "Load()", event="wall"),
+            sample("Main()", "byte[]", event="alloc"), row("jit", function="Main()", time=1),
+            row("gc", time=5, duration=9, reason="asked"), row("pool", time=7, workers=2)]
+    for first in (row("info"), row("info", calls=True)):
+        file = described(first, *rows).path.read_bytes()
         yield file
-        [size] = struct.unpack_from("<I", file, 12)
-        yield run("zstd", "-dc", input=file[20:20 + size], text=False, status=None).stdout
+        payloads, rest = b"", file[12:]
+        while size := int.from_bytes(rest[:4], "little"):
+            payload = run("zstd", "-dc", input=rest[8:8 + size], text=False, status=None).stdout
+            payloads += struct.pack("<H", len(payload)) + payload
+            rest = rest[8 + size:]
+        yield payloads
 
 
 def sampler_channel() -> Seeds:

@@ -6,7 +6,7 @@
 #include "symbols/managed_image.h"
 
 enum {
-    EXERCISED_ROWS = 400
+    EXERCISED_ROWS = 600
 };
 
 static inline void exercise_metadata(const struct metadata *metadata)
