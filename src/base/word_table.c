@@ -49,21 +49,15 @@ void word_table_remove(struct word_table *table, uint64_t key)
     table->count--;
 }
 
-static uint64_t mix(uint64_t hash, uint64_t word)
-{
-    hash = (hash ^ word) * UINT64_C(0xd6e8feb86659fd93);
-    return hash ^ hash >> 32;
-}
-
 uint64_t word_hash(struct span bytes)
 {
-    uint64_t hash = mix(0, bytes.size), word;
+    uint64_t hash = word_mix(0, bytes.size), word;
     size_t at = 0;
     for (; at + sizeof word <= bytes.size; at += sizeof word) {
         memcpy(&word, bytes.data + at, sizeof word);
-        hash = mix(hash, word);
+        hash = word_mix(hash, word);
     }
     for (word = 0; at < bytes.size; at++)
         word = word << 8 | bytes.data[at];
-    return mix(hash, word);
+    return word_mix(hash, word);
 }

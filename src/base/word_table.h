@@ -47,6 +47,15 @@ static inline void word_table_prefetch(const struct word_table *table, uint64_t 
 void word_table_put(struct word_table *table, uint64_t key, uint64_t value);
 void word_table_remove(struct word_table *table, uint64_t key);
 
+// The hash of a sequence of words, from that of all but its last.
+static inline uint64_t word_mix(uint64_t hash, uint64_t word)
+{
+    // Both halves of the product, so that a change in any bit of the word reaches every bit.
+    unsigned __int128 product = (unsigned __int128)(hash ^ word ^ UINT64_C(0x9e3779b97f4a7c15)) *
+                                UINT64_C(0xd6e8feb86659fd93);
+    return (uint64_t)product ^ (uint64_t)(product >> 64);
+}
+
 // A key for bytes. Others may share it, so compare what is found, and on a mismatch try the next.
 uint64_t word_hash(struct span bytes);
 

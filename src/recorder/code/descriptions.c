@@ -6,6 +6,7 @@
 void describer_deinit(struct describer *describer)
 {
     buffer_deinit(&describer->name);
+    word_table_deinit(&describer->functions);
 }
 
 struct type_names {
@@ -67,15 +68,36 @@ void describe_type_name(struct code_map *map, struct span description, struct bu
     read_type(map, &in, 0, name);
 }
 
-static void read_defined_method(struct describer *describer, struct code_map *map,
-                                struct cursor *in, struct described_method *method)
+// A module's ID holds only in one process and until it unloads, so its row is hashed instead.
+static uint64_t hash_definition(uint64_t hash, const struct module_row *row, uint32_t token)
 {
-    method->row = code_map_module(map, cursor_u64(in));
-    method->token = cursor_u32(in);
+    return word_mix(hash, (uint64_t)(row ? row->module : 0) << 32 | token);
+}
+
+static uint64_t hash_types(uint64_t hash, struct code_map *map, struct cursor *in, size_t count)
+{
+    // The types come in preorder, each with the count of those directly inside it.
+    for (hash = word_mix(hash, count); count && !in->failed; count--) {
+        uint8_t tag = cursor_u8(in), detail = 0;
+        if (tag == DESCRIBED_CLASS) {
+            const struct module_row *row = code_map_module(map, cursor_u64(in));
+            hash = hash_definition(hash, row, cursor_u32(in));
+            count += detail = cursor_u8(in);
+        } else if (tag == DESCRIBED_ARRAY) {
+            detail = cursor_u8(in);
+            count++;
+        }
+        hash = word_mix(hash, (uint64_t)tag << 8 | detail);
+    }
+    return hash;
+}
+
+static void name_defined_method(struct describer *describer, struct code_map *map,
+                                struct cursor *in, const struct described_method *method)
+{
     struct type_names of_class CLEANUP(type_names_deinit), of_method CLEANUP(type_names_deinit);
     read_types(map, in, 0, &of_class);
     read_types(map, in, 0, &of_method);
-    method->is_instantiation = of_class.count || of_method.count;
     if (method->row && method->row->binary)
         managed_image_method_name(method->row->binary->managed, method->token,
                                   as_arguments(&of_class), as_arguments(&of_method),
@@ -103,27 +125,52 @@ static uint32_t dynamic_module(struct describer *describer)
     return describer->dynamic_module;
 }
 
+static uint32_t named_function(struct describer *describer, const struct described_method *method)
+{
+    uint32_t module = method->row ? method->row->module : dynamic_module(describer);
+    return profile_function(
+        describer->profile,
+        &(struct profile_function){buffer_text(&describer->name), module, method->token});
+}
+
+static struct described_method read_defined_method(struct describer *describer,
+                                                   struct code_map *map, struct cursor *in)
+{
+    struct described_method method = {.row = code_map_module(map, cursor_u64(in))};
+    method.token = cursor_u32(in);
+    struct cursor arguments = *in;
+    uint64_t key = hash_definition(0, method.row, method.token);
+    for (int list = 0; list < 2; list++) { // the class's arguments, then the method's
+        size_t count = cursor_u8(in);
+        method.is_instantiation |= count > 0;
+        key = hash_types(key, map, in, count);
+    }
+    method.function = (uint32_t)word_table_get(&describer->functions, key);
+    if (!method.function) {
+        name_defined_method(describer, map, &arguments, &method);
+        method.function = named_function(describer, &method);
+        word_table_put(&describer->functions, key, method.function);
+    }
+    return method;
+}
+
 struct described_method describe_method(struct describer *describer, struct code_map *map,
                                         struct span description)
 {
-    struct described_method method = {0};
     struct buffer *name = &describer->name;
     buffer_truncate(name, 0);
     struct cursor in = cursor_of(description);
     uint8_t tag = cursor_u8(&in);
-    method.is_dynamic = tag != DESCRIBED_METHOD;
+    if (tag == DESCRIBED_METHOD)
+        return read_defined_method(describer, map, &in);
+    struct described_method method = {.is_dynamic = true};
     if (tag == DESCRIBED_EMITTED) {
         method.row = code_map_module(map, cursor_u64(&in));
         text_append_utf16(name, wire_part(&in));
         buffer_string(name, name->size ? "." : "");
     }
-    if (method.is_dynamic)
-        read_name_and_signature(&in, name);
-    else
-        read_defined_method(describer, map, &in, &method);
-    uint32_t module = method.row ? method.row->module : dynamic_module(describer);
-    method.function = profile_function(
-        describer->profile, &(struct profile_function){buffer_text(name), module, method.token});
+    read_name_and_signature(&in, name);
+    method.function = named_function(describer, &method);
     return method;
 }
 

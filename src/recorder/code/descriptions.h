@@ -15,6 +15,8 @@ struct describer {
     struct profile *profile;
     uint32_t dynamic_module;
     struct buffer name;
+    // Naming is slow, and a method comes again for each tier, inlining and process.
+    struct word_table functions; // by the hash of a description
 };
 
 void describer_deinit(struct describer *describer);
