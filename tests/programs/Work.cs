@@ -20,13 +20,30 @@ public static class Work
         return time[0] * 1e3 + time[1] / 1e6;
     }
 
+    // Reading the clock lets the kernel preempt a thread between ticks, so on a busy machine no CPU
+    // timer would find one that keeps doing it. Each round of steps aims at a third of what is left.
+    struct Pace(double milliseconds, int fewest)
+    {
+        double last = Now(), left = milliseconds, steps;
+
+        public int Next()
+        {
+            double spent = Now() - last;
+            last += spent;
+            left -= spent;
+            steps *= left < 9 * spent ? left / (3 * spent) : 3;
+            steps = steps < fewest ? fewest : steps > 1e8 ? 1e8 : steps;
+            return left > 0 ? (int)steps : 0;
+        }
+    }
+
     /// <summary>Burns CPU in this one frame.</summary>
     [MethodImpl(MethodImplOptions.NoInlining)]
     public static long Spin(double milliseconds)
     {
         long value = 1;
-        for (double end = Now() + milliseconds; Now() < end;)
-            for (int i = 0; i < 50_000; i++)
+        for (var pace = new Pace(milliseconds, 50_000); pace.Next() is > 0 and int steps;)
+            for (int i = 0; i < steps; i++)
                 value = value * 31 + i;
         return Sink = value;
     }
@@ -36,8 +53,9 @@ public static class Work
     public static double Repeat(double milliseconds, Action action)
     {
         double start = Now();
-        while (Now() < start + milliseconds)
-            action();
+        for (var pace = new Pace(milliseconds, 1); pace.Next() is > 0 and int calls;)
+            for (int i = 0; i < calls; i++)
+                action();
         return Now() - start;
     }
 }
