@@ -18,14 +18,15 @@ struct dynamic_code {
 static void note_trouble(struct session *session, const struct wire_hello *hello, uint32_t pid)
 {
     static const char *const causes[] = {
-        [TROUBLE_NO_MEMORY] = "it could not share memory with clrlens; see ulimit -f and -v",
+        [TROUBLE_NO_MEMORY] = "it could not share memory with clrlens; see ulimit -f, -n and -v",
         [TROUBLE_NO_EVENTS] = "its runtime refused the profiler's requests",
         [TROUBLE_NO_TIMERS] = "it has no signal to spare for CPU timers",
         [TROUBLE_NO_EVENT_PIPE] =
             "its runtime refused an event session, which --alloc, --locks and --exceptions need"};
     struct error *trouble = *session->trouble.message ? NULL : &session->trouble;
     if (hello->version != WIRE_VERSION)
-        error_format(trouble, "the agent library comes from another version of clrlens");
+        error_format(trouble, "the agent library comes from another version of clrlens; a process "
+                              "keeps the one that it first loaded until it is restarted");
     else if (hello->trouble == TROUBLE_OLD_RUNTIME)
         error_format(trouble,
                      "process %u runs on .NET %u.%u, so its code has no names; clrlens needs "
@@ -50,6 +51,8 @@ static void handle_hello(struct session *session, struct agent_link *link, struc
 {
     struct wire_hello hello;
     cursor_copy(body, sizeof hello, &hello);
+    if (!hello.trouble && !link->ring.control)
+        hello.trouble = TROUBLE_NO_MEMORY; // on this side
     session->runtimes_seen++;
     note_trouble(session, &hello, process->pid);
     if (link->runtime || hello.version != WIRE_VERSION || hello.trouble)

@@ -31,6 +31,8 @@ static bool catch_up(struct recorder *recorder, const struct target *target, str
         if (clock_now() > deadline)
             return error_set(error, "the agent did not answer; is the process stopped?");
         struct runtime_state *runtime = recorder->agents[0]->runtime;
+        if (!runtime && *recorder->session.trouble.message)
+            return error_set(error, "%s", recorder->session.trouble.message);
         if (!runtime || !runtime->awaits_code_list) {
             recorder_work(recorder, OS_NO_FILE, deadline);
             continue;

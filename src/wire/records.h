@@ -10,7 +10,7 @@
 enum {
     OLDEST_RUNTIME = 8,
     NEWEST_RUNTIME = 11, // whose private structures and image format are known
-    WIRE_VERSION = 2,
+    WIRE_VERSION = 3,    // raise it with any change to these records or to the ring
     WIRE_RING_SIZE = 8 << 20,
     WIRE_MAX_STACK = 1 << 20, // bytes of stack in one sample
     WIRE_MAX_THREAD_NAME = 256,

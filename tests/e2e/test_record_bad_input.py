@@ -173,3 +173,17 @@ def test_damaged_recording_gives_one_message_and_no_false_stack():
         assert set(salvaged.stacks) <= set(recording.folded.stacks)
         readable += salvaged.total > 0
     assert readable > 0
+
+
+def test_recorder_with_no_descriptor_left_for_the_shared_memory():
+    with started(CLRLENS, "record", "--quiet", "--clock", "timer", "-o", "a.clens", "--", "sh", "-c",
+                 'echo ready; read go; exec "$@"', "sh", *puppet("say=unharmed")) as recorder:
+        assert recorder.stdout.readline() == "ready\n"
+        wait_until(lambda: ") S " in Path(f"/proc/{recorder.pid}/stat").read_text(), "it to wait")
+        used = {int(name) for name in os.listdir(f"/proc/{recorder.pid}/fd")}
+        for_connection = min(set(range(len(used) + 1)) - used)
+        run("prlimit", "--pid", recorder.pid, f"--nofile={for_connection + 1}:")
+        stdout, stderr = recorder.communicate("go\n")
+
+    assert (recorder.returncode, stdout) == (0, "unharmed\n")
+    assert_one_message(stderr, "was not profiled", "ulimit")
