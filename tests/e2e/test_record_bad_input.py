@@ -176,8 +176,9 @@ def test_damaged_recording_gives_one_message_and_no_false_stack():
 
 
 def test_recorder_with_no_descriptor_left_for_the_shared_memory():
-    with started(CLRLENS, "record", "--quiet", "--clock", "timer", "-o", "a.clens", "--", "sh", "-c",
-                 'echo ready; read go; exec "$@"', "sh", *puppet("say=unharmed")) as recorder:
+    with started(CLRLENS, "record", "--quiet", "--clock", "timer", "-o", "a.clens", "--",
+                 "sh", "-c", 'echo ready; read go; exec "$@"', "sh",
+                 *puppet("say=unharmed")) as recorder:
         assert recorder.stdout.readline() == "ready\n"
         wait_until(lambda: ") S " in Path(f"/proc/{recorder.pid}/stat").read_text(), "it to wait")
         used = {int(name) for name in os.listdir(f"/proc/{recorder.pid}/fd")}
