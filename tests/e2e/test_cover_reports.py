@@ -162,3 +162,21 @@ def test_fail_under_gates():
     Covered(None, "--merge-with", "out.json", "--fail-under-branches", "51", status=3)
     failed = Covered(shopping(200), "--fail-under", f"{rate + 0.01:.2f}%", status=3)
     assert f"({lines} of {total}), which is under" in failed.result.stderr
+
+
+def test_names_with_line_breaks_are_not_taken_for_other_rows():
+    def module(name, classes):
+        return {"name": name, "path": "", "methods": [
+            {"class": owner, "name": "M", "key": "M", "token": 1, "traits": 0, "hits": 1,
+             "not_rewritten": "", "points": [[0, 0, line, line, 1, 2, 1]], "branches": []}
+            for line, owner in enumerate(classes, 1)]}
+
+    classes = [f"C{number}" for number in range(50)]
+    Path("odd.json").write_text(json.dumps({
+        "version": 1, "has_counts": True, "files": [{"path": "M", "checksum": ""}],
+        "modules": [module("A", classes), module("A\nC49", ["B"]), module("", [""])]}))
+
+    clrlens("cover", "--merge-with", "odd.json", "-o", "merged.json")
+
+    modules = json.loads(Path("merged.json").read_text())["modules"]
+    assert {row["name"]: len(row["methods"]) for row in modules} == {"": 1, "A": 50, "A\nC49": 1}

@@ -1,15 +1,19 @@
 #include "views/coverage/merger.h"
 
-// A row's key is the names that lead to it, each ended by a line break. A file's starts with one
-// too.
+#include "views/units.h"
+
+// A row's key is the names that lead to it, each after its length, since a name may hold anything.
+// A file has only the second.
 static char *key_of(struct coverage_merger *merger, const char *first, const char *second,
                     const char *third)
 {
     buffer_truncate(&merger->key, 0);
     const char *const names[] = {first, second, third};
-    for (size_t i = 0; i < COUNT_OF(names) && names[i]; i++) {
-        buffer_string(&merger->key, names[i]);
-        buffer_u8(&merger->key, '\n');
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        if (names[i])
+            append_decimal(&merger->key, strlen(names[i]), 0);
+        buffer_u8(&merger->key, ':');
+        buffer_string(&merger->key, names[i] ? names[i] : "");
     }
     return merger->key.data;
 }
@@ -46,7 +50,7 @@ void merger_init(struct coverage_merger *merger, struct coverage *coverage, bool
     shdefault(merger->rows, NO_ROW);
     coverage->has_counts = has_counts && (coverage->has_counts || !coverage->modules);
     array_each (file, coverage->files)
-        index_of(merger, (size_t)(file - coverage->files), "\n", file->path, NULL);
+        index_of(merger, (size_t)(file - coverage->files), NULL, file->path, NULL);
     array_each (module, coverage->modules) {
         index_of(merger, (size_t)(module - coverage->modules), module->name, NULL, NULL);
         array_each (type, module->classes) {
@@ -71,7 +75,7 @@ uint32_t merger_file(struct coverage_merger *merger, const char *path, const cha
 {
     struct coverage *coverage = merger->coverage;
     path = coverage_string(coverage, path);
-    uint32_t index = index_of(merger, arrlenu(coverage->files), "\n", path, NULL);
+    uint32_t index = index_of(merger, arrlenu(coverage->files), NULL, path, NULL);
     if (index == arrlenu(coverage->files))
         arrput(coverage->files,
                ((struct coverage_file){path, coverage_string(coverage, checksum), ""}));
@@ -80,7 +84,7 @@ uint32_t merger_file(struct coverage_merger *merger, const char *path, const cha
 
 uint32_t merger_find_file(struct coverage_merger *merger, const char *path)
 {
-    return find_index(merger, "\n", path, NULL);
+    return find_index(merger, NULL, path, NULL);
 }
 
 uint32_t merger_file_of_method(struct coverage_merger *merger, const char *module,
