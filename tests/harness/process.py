@@ -18,6 +18,8 @@ Result = subprocess.CompletedProcess[Any]
 
 # Long enough that only a hang reaches it, however busy the machine is.
 TIMEOUT = 240.0
+# The sanitizers' own status is 1, which would pass for the refusal of bad input.
+SANITIZER_STATUS = 86
 
 
 def kill_group(leader: int) -> None:
@@ -34,6 +36,9 @@ def started(*command: Word, env: Environment = None, text: bool = True, lifetime
     options go to Popen.
     """
     added = {name: str(value) for name, value in (env or {}).items()}
+    for name in ("ASAN_OPTIONS", "UBSAN_OPTIONS"):
+        chosen = added.get(name, os.environ.get(name, ""))
+        added[name] = f"{chosen}:exitcode={SANITIZER_STATUS}"
     defaults: dict[str, Any] = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
     defaults["encoding"] = "utf-8" if text else None
     defaults["start_new_session"] = True
@@ -55,7 +60,7 @@ def run(*command: Word, status: int | None = 0, input: str | bytes | None = None
     """Runs a command to its end, and fails unless it exits with `status` (None: any)."""
     with started(*command, lifetime=timeout + 10, **options) as process:
         stdout, stderr = process.communicate(input, timeout)
-    if status is not None and process.returncode != status:
+    if process.returncode == SANITIZER_STATUS or status not in (None, process.returncode):
         raise AssertionError(f"{shlex.join(map(str, command))[:2000]}\n"
                              f"exited with {process.returncode}, not {status}\n"
                              f"{(stdout or '')[-4000:]}\n{(stderr or '')[-4000:]}")
