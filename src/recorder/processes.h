@@ -39,6 +39,7 @@ struct process_by_id {
 
 struct jit_job {
     uint64_t function, start;
+    unsigned stacks_outside; // in a row, with no frame in the compiler
 };
 
 struct process {

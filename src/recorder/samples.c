@@ -4,7 +4,8 @@
 #include "recorder/session.h"
 
 enum {
-    TOLERATED_BROKEN_STACKS = 2 // in one thread, before it gets a timer
+    TOLERATED_BROKEN_STACKS = 2, // in one thread, before it gets a timer
+    STACKS_AROUND_COMPILER = 2   // the runtime's own part of a compilation is short
 };
 
 static uint32_t kernel_frame(struct session *session, uint64_t address)
@@ -35,12 +36,25 @@ static void add_kernel_frames(struct session *session, struct span chain)
     }
 }
 
-static enum runtime_work work_of(const struct process *process, const struct thread *thread)
+// The runtime does not announce the end of a compilation that throws, as for a missing assembly.
+static bool is_under_way(struct jit_job *job, struct site **sites)
+{
+    job->stacks_outside += job->stacks_outside <= STACKS_AROUND_COMPILER;
+    array_each (site, sites)
+        if (*site && (*site)->is_compiler)
+            job->stacks_outside = 0;
+    return job->stacks_outside <= STACKS_AROUND_COMPILER;
+}
+
+static enum runtime_work work_of(const struct process *process, const struct thread *thread,
+                                 struct site **sites)
 {
     if (thread->tid == process->collecting_thread || strcmp(thread->name, ".NET Server GC") == 0 ||
         strcmp(thread->name, ".NET BGC") == 0)
         return WORK_GC;
-    return arrlenu(thread->jit_jobs) ? WORK_JIT : WORK_OTHER;
+    return arrlenu(thread->jit_jobs) && is_under_way(&arrlast(thread->jit_jobs), sites)
+               ? WORK_JIT
+               : WORK_OTHER;
 }
 
 void add_user_frames(struct session *session, struct process *process, const struct thread *thread)
@@ -53,7 +67,7 @@ void add_user_frames(struct session *session, struct process *process, const str
     while (working < arrlenu(sites) &&
            (!sites[working] || sites[working]->region->kind == REGION_NATIVE))
         working++;
-    enum runtime_work work = work_of(process, thread);
+    enum runtime_work work = work_of(process, thread, sites);
     for (size_t i = arrlenu(sites); i--;) {
         if (sites[i])
             site_add_frames(sites[i], i ? sites[i - 1] : NULL, i < working ? work : WORK_OTHER,

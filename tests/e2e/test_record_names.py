@@ -180,3 +180,11 @@ def test_time_in_the_stripped_runtime_is_labelled(order, label, runtime, clock):
     # Grouped by function, a few frames hold most of the time. Grouped by address, they would not.
     costs = sorted(f["self"] for f in report["functions"] if f["kind"] == label)
     assert len(costs) > 3 and sum(costs[-100:]) > 0.5 * sum(costs)
+
+
+def test_a_compilation_that_fails_does_not_claim_the_time_after_it(runtime):
+    recording = record(runtime.command(subject("FailedCompilation")))
+
+    assert recording.stdout == "InvalidProgramException\n"
+    kinds = recording.report("--function", "FailedCompilation.Afterwards")["kinds"]
+    assert kinds["runtime"] > 3 * kinds["JIT"]
