@@ -3,6 +3,7 @@
 import os
 import sys
 from collections.abc import Callable
+from functools import partial
 
 from framework import Targets, argument_parser
 from harness import CLOCKS
@@ -13,7 +14,7 @@ from profilers import (BARE, Results, Workload, check, check_stacks, compare, ou
 
 PROGRAMS: dict[str, Callable[[], list[Word]]] = {
     "F# compiler": fsharp_compiler, "MSBuild": msbuild, "PowerShell": powershell,
-    "Markdig": markdig}
+    "Markdig": markdig, "Markdig, a long run": partial(markdig, 3000)}
 
 
 def check_recorder(workload: Workload, results: Results, targets: Targets) -> None:
@@ -25,7 +26,7 @@ def check_recorder(workload: Workload, results: Results, targets: Targets) -> No
 
 
 def main() -> int:
-    parser = argument_parser(__doc__, rounds=2)
+    parser = argument_parser(__doc__, rounds=3)
     parser.add_argument("--only", metavar="WORD", default="", help="programs with this in a name")
     arguments = parser.parse_args()
     os.environ.update({name: str(value) for name, value in OFFLINE.items()})

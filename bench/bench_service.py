@@ -13,8 +13,9 @@ from functools import partial
 from pathlib import Path
 
 from framework import Figures, Series, Targets, argument_parser, interleave, print_table
-from harness import LATEST, run, started, wait_until
+from harness import CLRLENS, LATEST, run, started, wait_until
 from harness.peers import dotnet_trace
+from harness.process import Word
 from harness.service import attached, cpu_seconds, measured_program, stage, store
 
 BARE = "no profiler"
@@ -23,6 +24,8 @@ SAMPLER = "Microsoft-DotNETCore-SampleProfiler:0:4"
 # Sampled allocation, contention, exceptions, the collector and the thread pool.
 RUNTIME_EVENTS = "Microsoft-Windows-DotNETRuntime:0x8000001C001:4"
 IDLE_THREADS = 2000
+# The thread pool's own experiments would swamp the differences.
+STEADY_POOL = {"DOTNET_HillClimbing_Disable": 1}
 Profiler = Callable[[], contextlib.AbstractContextManager[object]]
 
 
@@ -46,9 +49,34 @@ def serve(url: str, seconds: int, profiler: Profiler) -> Figures:
     return {"rate": float(re.findall(r"Requests/sec:\s*([\d.]+)", printed)[0])}
 
 
+def show_losses(title: str, results: dict[str, dict[str, Series]]) -> dict[str, Series]:
+    losses = {name: Series([100 - 100 * kept
+                            for kept in result["rate"].over(results[BARE]["rate"]).values])
+              for name, result in results.items()}
+    print_table(title, ["Profiler", "Requests a second", "Lost"],
+                [[name, result["rate"].show(digits=0), losses[name].show("%", digits=1)]
+                 for name, result in results.items()])
+    return losses
+
+
+def measure_launched(folder: Path, rounds: int, seconds: int, targets: Targets) -> None:
+    """One service for each case, of which all but one are idle at any time."""
+    prefixes: dict[str, list[Word]] = {BARE: []} | {
+        f"--clock {clock}": [CLRLENS, "record", "--clock", clock, "-o", folder / clock, "--"]
+        for clock in ("auto", "perf")}
+    with contextlib.ExitStack() as services:
+        urls = {name: services.enter_context(store(LATEST, *prefix, env=STEADY_POOL))[1]
+                for name, prefix in prefixes.items()}
+        for url in urls.values():
+            serve(url, 6, contextlib.nullcontext)
+        results = interleave({name: partial(serve, url, seconds, contextlib.nullcontext)
+                              for name, url in urls.items()}, rounds, warm_up=False)
+    losses = show_losses("A service that record started", results)
+    targets.at_most("Throughput lost, started by record", losses["--clock auto"].median, 3, "%")
+
+
 def measure_throughput(folder: Path, rounds: int, seconds: int, targets: Targets) -> None:
-    # The thread pool's own experiments would swamp the differences.
-    with store(LATEST, env={"DOTNET_HillClimbing_Disable": 1}) as (pid, url):
+    with store(LATEST, env=STEADY_POOL) as (pid, url):
         ours = partial(attached, pid, "-o", folder / "a.clens")
         theirs = partial(tracing, pid, folder / "a.nettrace")
         profilers: dict[str, Profiler] = {
@@ -60,12 +88,7 @@ def measure_throughput(folder: Path, rounds: int, seconds: int, targets: Targets
         serve(url, 6, profilers["clrlens, all events"])  # until its code is optimized
         results = interleave({name: partial(serve, url, seconds, profiler)
                               for name, profiler in profilers.items()}, rounds, warm_up=False)
-    losses = {name: Series([100 - 100 * kept
-                            for kept in result["rate"].over(results[BARE]["rate"]).values])
-              for name, result in results.items()}
-    print_table("Throughput of a service", ["Profiler", "Requests a second", "Lost"],
-                [[name, result["rate"].show(digits=0), losses[name].show("%", digits=1)]
-                 for name, result in results.items()])
+    losses = show_losses("Attached to a service", results)
     for events, limit in [("CPU", 3), ("all events", 6)]:
         lost = losses[f"clrlens, {events}"].median
         targets.at_most(f"Throughput lost, {events}", lost, limit, "%")
@@ -95,6 +118,7 @@ def main() -> int:
     targets = Targets()
     with tempfile.TemporaryDirectory() as folder:
         measure_throughput(Path(folder), options.rounds, options.seconds, targets)
+        measure_launched(Path(folder), options.rounds, options.seconds, targets)
         measure_idle_threads(Path(folder), targets)
     return targets.finish()
 

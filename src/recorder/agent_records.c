@@ -18,7 +18,8 @@ struct dynamic_code {
 static void note_trouble(struct session *session, const struct wire_hello *hello, uint32_t pid)
 {
     static const char *const causes[] = {
-        [TROUBLE_NO_MEMORY] = "it could not share memory with clrlens; see ulimit -f, -n and -v",
+        [TROUBLE_NO_MEMORY] =
+            "it could not share memory with clrlens (on Linux, see ulimit -f, -n and -v)",
         [TROUBLE_NO_EVENTS] = "its runtime refused the profiler's requests",
         [TROUBLE_NO_TIMERS] = "it has no signal to spare for CPU timers",
         [TROUBLE_NO_EVENT_PIPE] =

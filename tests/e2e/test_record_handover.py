@@ -15,7 +15,8 @@ NOTE = "CPU timers took over"
 
 def switching(seconds):
     # On one processor each turn is a switch, and the threads never idle.
-    return ["taskset", "-c", min(os.sched_getaffinity(0)), *LATEST.command(subject("Switching"), seconds)]
+    processor = min(os.sched_getaffinity(0))
+    return ["taskset", "-c", processor, *LATEST.command(subject("Switching"), seconds)]
 
 
 def test_timers_take_over_and_no_time_is_lost_or_counted_twice():

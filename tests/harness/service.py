@@ -60,9 +60,9 @@ def stage(command: Sequence[Word], **how: Any) -> Iterator[Stage]:
 
 
 @contextlib.contextmanager
-def store(runtime: Runtime, **how: Any) -> Iterator[tuple[int, str]]:
+def store(runtime: Runtime, *prefix: Word, **how: Any) -> Iterator[tuple[int, str]]:
     """Runs an ASP.NET Core service, and gives its process ID and a URL."""
-    with started(*runtime.command(compile_csharp("service/Store.cs", aspnet=True)),
+    with started(*prefix, *runtime.command(compile_csharp("service/Store.cs", aspnet=True)),
                  **how) as process:
         assert process.stdout
         yield process.pid, process.stdout.readline().strip()

@@ -46,7 +46,8 @@ static void describe_mortal_code(struct packet *packet, const struct wire_earlie
     struct code_header header CLEANUP(code_header_deinit);
     uint64_t address = 0;
     peek_memory(guest_thread_id(), earlier->start - sizeof address, sizeof address, &address);
-    code_header_read(&header, &(struct code_body){earlier->function, earlier->start, address, earlier->is_dynamic, .may_be_freed = true});
+    code_header_read(&header, &(struct code_body){earlier->function, earlier->start, address,
+                                                  earlier->is_dynamic, .may_be_freed = true});
     size_t size = min_u64(earlier->size, LARGEST_BODY);
     AUTO_FREE uint8_t *storage = malloc(size + 1);
     struct span copy = span_of(
