@@ -146,7 +146,8 @@ def test_rolling_keeps_to_its_cap_and_forgets_freed_code():
     Path("files").mkdir()
     Path("files/Measured-earlier.clens").write_text("not this run's")
     with (stage(LATEST.command(measured_program())) as target,
-          attached(target.pid, "-o", "files", "--every", "200ms", "--keep", 1) as recorder):
+          attached(target.pid, "-o", "files", "--every", "200ms", "--keep", 1,
+                   env={"ASAN_OPTIONS": "quarantine_size_mb=1"}) as recorder):
         memory, seen = [], set()
         for _ in range(16):
             target.play("Generate 2000")
