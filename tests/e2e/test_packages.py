@@ -71,8 +71,8 @@ def test_fresh_clone(place):
 
     run("git", "clone", "-q", origin.as_uri(), place / "clone", cwd=place, **how)
     # Without optimization and the tests' programs, which would take a minute.
-    run("make", "CMAKE_FLAGS=-DCMAKE_BUILD_TYPE=None -DBUILD_TESTING=OFF", cwd=place / "clone",
-        **how)
+    run("make", "BUILD=build", "CMAKE_FLAGS=-DCMAKE_BUILD_TYPE=None -DBUILD_TESTING=OFF",
+        cwd=place / "clone", **how)
 
     assert_records(place / "clone/build/bin/clrlens", place)
 
