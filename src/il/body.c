@@ -17,6 +17,27 @@ bool il_index_at(const struct il_body *body, uint64_t offset, uint32_t *index)
     return il_offset(body, low) == offset && (low == 0 || il_flow(body, low - 1) != FLOW_PREFIX);
 }
 
+uint32_t il_first_prefix(const struct il_body *body, uint32_t index)
+{
+    while (index > 0 && il_flow(body, index - 1) == FLOW_PREFIX)
+        index--;
+    return index;
+}
+
+bool il_has_prefix(const struct il_body *body, uint32_t index, enum il_opcode prefix)
+{
+    for (uint32_t i = il_first_prefix(body, index); i < index; i++)
+        if (body->instructions[i].opcode == prefix)
+            return true;
+    return false;
+}
+
+bool il_is_tail_call(const struct il_body *body, uint32_t index)
+{
+    return body->instructions[index].opcode == IL_JMP ||
+           (il_flow(body, index) != FLOW_PREFIX && il_has_prefix(body, index, IL_TAIL));
+}
+
 bool il_has_tail_call(const struct il_body *body)
 {
     array_each (instruction, body->instructions)
@@ -27,12 +48,8 @@ bool il_has_tail_call(const struct il_body *body)
 
 bool il_returns_tail_call(const struct il_body *body, uint32_t index)
 {
-    if (body->instructions[index].opcode != IL_RET || index < 2)
-        return false;
-    for (uint32_t i = index - 1; i > 0 && il_flow(body, i - 1) == FLOW_PREFIX; i--)
-        if (body->instructions[i - 1].opcode == IL_TAIL)
-            return true;
-    return false;
+    return body->instructions[index].opcode == IL_RET && index > 0 &&
+           il_has_prefix(body, index - 1, IL_TAIL);
 }
 
 // Leaves offsets in the body's targets. One that lies before the code wraps to far beyond it.

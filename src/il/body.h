@@ -80,6 +80,12 @@ static inline uint32_t il_way_target(const struct il_body *body, uint32_t index,
 // Finds the instruction that starts at `offset`, or the end. What follows a prefix is not a start.
 bool il_index_at(const struct il_body *body, uint64_t offset, uint32_t *index);
 
+// The first prefix of an instruction, or the instruction itself if it has none.
+uint32_t il_first_prefix(const struct il_body *body, uint32_t index);
+bool il_has_prefix(const struct il_body *body, uint32_t index, enum il_opcode prefix);
+
+// Whether this is a `jmp`, or the call after `tail.`.
+bool il_is_tail_call(const struct il_body *body, uint32_t index);
 // Whether it hands its frame to another method, by `tail.` or `jmp`.
 bool il_has_tail_call(const struct il_body *body);
 // Whether this is the `ret` that must directly follow a tail call, and so never runs.

@@ -1,7 +1,8 @@
 // The one IL rewriter. Its users say what to insert where; it alone fixes branches, exception
 // clauses and the offset map.
 //
-// Inserted code leaves the evaluation stack as it found it, and branches only within itself.
+// Inserted code branches only within itself. It leaves the evaluation stack as it found it, except
+// at PLACE_SPILL and PLACE_RELOAD.
 #pragma once
 
 #include "base/buffer.h"
@@ -11,7 +12,11 @@ enum il_place {
     PLACE_ENTRY,  // once a call, even if the first instruction heads a loop or a try block
     PLACE_BEFORE, // whenever control reaches an instruction
     PLACE_WAY,    // when a conditional branch or a switch takes one of its ways
-    PLACE_EXIT    // once a call, as it returns or an exception leaves it; see `result_local`
+    PLACE_EXIT,   // once a call, as it returns, makes a tail call or an exception leaves it
+    // No tail call may lie in a try block, so exit code moves each to behind its handler. The stack
+    // does not survive that trip.
+    PLACE_SPILL, // where a tail call was, to take its arguments off the stack
+    PLACE_RELOAD // where it is now, to put them back
 };
 
 enum {
@@ -37,8 +42,7 @@ struct il_edit {
     struct il_mark *marks;
     uint16_t stack; // the most that inserted code pushes
     // Exit code runs in a fault handler around the whole body, and the result passes through this
-    // spare local, or IL_NO_LOCAL if there is no result. A handler would end a method's tail
-    // calls, so such a method gets none, and its exit code does not run for an exception.
+    // spare local, or IL_NO_LOCAL if there is no result.
     int32_t result_local;
 };
 
@@ -64,7 +68,7 @@ struct il_moved {
 struct il_encoded {
     struct buffer bytes; // header, code and clauses; to be placed at a multiple of 4
     // The runtime rounds an offset down to an entry and does not interpolate, so there is one for
-    // each instruction, in order.
+    // each instruction, then one for each tail call that was moved. New offsets ascend.
     struct il_moved *map;
     struct il_mark *marks;    // with offsets into `bytes`
     struct il_layout *layout; // private

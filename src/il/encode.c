@@ -13,8 +13,10 @@ enum {
 
 // What is known about one original instruction, or about the end of the code.
 struct slot {
-    int32_t before, fall_way; // insertions
+    int32_t before, fall_way, spill, reload; // insertions
     uint32_t position;
+    uint32_t stub; // the position that a tail call has moved to
+    bool moves;    // it is such a call, or one of its prefixes
     bool wide;
 };
 
@@ -72,6 +74,12 @@ static int32_t *insertion_home(struct encoder *encoder, const struct il_insertio
         bool prefixed = index > 0 && il_flow(body, index - 1) == FLOW_PREFIX;
         return prefixed ? NULL : &encoder->layout->slots[index].before;
     }
+    if (insertion->place == PLACE_SPILL || insertion->place == PLACE_RELOAD) {
+        struct slot *slot = &encoder->layout->slots[index];
+        if (!il_is_tail_call(body, index))
+            return NULL;
+        return insertion->place == PLACE_SPILL ? &slot->spill : &slot->reload;
+    }
     const struct il_instruction *branch = &body->instructions[index];
     if (il_flow(body, index) != FLOW_CONDITION || insertion->way > branch->target_count)
         return NULL;
@@ -85,7 +93,7 @@ static bool place_insertions(struct encoder *encoder, struct error *error)
     struct il_layout *layout = encoder->layout;
     arrsetlen(layout->slots, il_count(encoder->body) + 1);
     array_each (slot, layout->slots)
-        *slot = (struct slot){NO_INSERTION, NO_INSERTION};
+        *slot = (struct slot){NO_INSERTION, NO_INSERTION, NO_INSERTION, NO_INSERTION};
     arrsetlen(layout->way_insertions, arrlenu(encoder->body->targets));
     array_each (way, layout->way_insertions)
         *way = NO_INSERTION;
@@ -98,7 +106,11 @@ static bool place_insertions(struct encoder *encoder, struct error *error)
                              il_offset(encoder->body, insertion->index));
         *home = (int32_t)(insertion - encoder->edit->insertions);
     }
-    encoder->wraps = encoder->exit != NO_INSERTION && !il_has_tail_call(encoder->body);
+    encoder->wraps = encoder->exit != NO_INSERTION;
+    for (uint32_t call = 0; encoder->wraps && call < il_count(encoder->body); call++)
+        if (il_is_tail_call(encoder->body, call))
+            for (uint32_t i = il_first_prefix(encoder->body, call); i <= call; i++)
+                layout->slots[i].moves = true;
     return true;
 }
 
@@ -125,7 +137,7 @@ static void put_insertion(struct encoder *encoder, int32_t number)
                   code_end - insertion->code_start);
 }
 
-// `target` is an instruction, or the count for the epilogue.
+// `target` is an instruction, or the count for the way out: the source's stub, or the epilogue.
 static void put_branch(struct encoder *encoder, uint32_t source, enum il_opcode opcode,
                        uint32_t target)
 {
@@ -183,16 +195,27 @@ static void put_condition(struct encoder *encoder, uint32_t index)
         set_distance(encoder, skip + 1, skip + LONG_BRANCH_SIZE, position(encoder), 4);
 }
 
-// Whether the method's frame ends with the instruction, or run of prefixes, that starts here.
-static bool ends_frame(const struct il_body *body, uint32_t index)
+static void put_original(struct encoder *encoder, uint32_t first, uint32_t last)
 {
-    if (index > 0 && il_flow(body, index - 1) == FLOW_PREFIX)
-        return false;
-    for (; il_flow(body, index) == FLOW_PREFIX; index++)
-        if (body->instructions[index].opcode == IL_TAIL)
-            return true;
-    enum il_opcode opcode = body->instructions[index].opcode;
-    return opcode == IL_JMP || (opcode == IL_RET && !il_returns_tail_call(body, index));
+    const struct il_body *body = encoder->body;
+    buffer_append(&encoder->layout->code, body->code.data + il_offset(body, first),
+                  il_offset(body, last + 1) - il_offset(body, first));
+}
+
+static bool has_stub(const struct encoder *encoder, uint32_t index)
+{
+    return encoder->layout->slots[index].moves && il_flow(encoder->body, index) != FLOW_PREFIX;
+}
+
+static void put_stub(struct encoder *encoder, uint32_t call)
+{
+    struct slot *slot = &encoder->layout->slots[call];
+    slot->stub = position(encoder);
+    put_insertion(encoder, encoder->exit);
+    put_insertion(encoder, slot->reload);
+    put_original(encoder, il_first_prefix(encoder->body, call), call);
+    if (encoder->body->instructions[call].opcode != IL_JMP)
+        il_append_instruction(&encoder->layout->code, IL_RET, 0);
 }
 
 static void put_instruction(struct encoder *encoder, uint32_t index)
@@ -200,7 +223,12 @@ static void put_instruction(struct encoder *encoder, uint32_t index)
     const struct il_body *body = encoder->body;
     const struct il_instruction *instruction = &body->instructions[index];
     struct buffer *code = &encoder->layout->code;
-    if (encoder->wraps && instruction->opcode == IL_RET) {
+    if (has_stub(encoder, index)) {
+        put_insertion(encoder, encoder->layout->slots[index].spill);
+        put_branch(encoder, index, IL_LEAVE_S, il_count(body));
+    } else if (encoder->layout->slots[index].moves) {
+        il_append_instruction(code, IL_NOP, 0); // so that no two entries of the map coincide
+    } else if (encoder->wraps && instruction->opcode == IL_RET) {
         if (encoder->edit->result_local != IL_NO_LOCAL)
             il_append_local(code, IL_STLOC, (uint16_t)encoder->edit->result_local);
         put_branch(encoder, index, IL_LEAVE_S, il_count(body));
@@ -210,10 +238,7 @@ static void put_instruction(struct encoder *encoder, uint32_t index)
     } else if (instruction->target_count) {
         put_branch(encoder, index, instruction->opcode, il_way_target(body, index, 0));
     } else {
-        if (encoder->exit != NO_INSERTION && ends_frame(body, index))
-            put_insertion(encoder, encoder->exit);
-        buffer_append(code, body->code.data + instruction->offset,
-                      il_offset(body, index + 1) - instruction->offset);
+        put_original(encoder, index, index);
     }
 }
 
@@ -242,6 +267,9 @@ static void put_code(struct encoder *encoder)
             il_append_local(&layout->code, IL_LDLOC, (uint16_t)encoder->edit->result_local);
         il_append_instruction(&layout->code, IL_RET, 0);
     }
+    for (uint32_t i = 0; i < count; i++)
+        if (has_stub(encoder, i))
+            put_stub(encoder, i);
 }
 
 // False if a branch had to be widened.
@@ -250,8 +278,9 @@ static bool resolve_branches(struct encoder *encoder)
     struct slot *slots = encoder->layout->slots;
     bool all_reach = true;
     array_each (fixup, encoder->layout->fixups) {
-        bool to_epilogue = fixup->target == il_count(encoder->body);
-        uint32_t to = to_epilogue ? encoder->epilogue : slots[fixup->target].position;
+        uint32_t to = slots[fixup->target].position;
+        if (fixup->target == il_count(encoder->body))
+            to = has_stub(encoder, fixup->source) ? slots[fixup->source].stub : encoder->epilogue;
         int64_t distance = (int64_t)to - fixup->base;
         if (fixup->is_short && (distance < INT8_MIN || distance > INT8_MAX)) {
             slots[fixup->source].wide = true;
@@ -343,5 +372,11 @@ bool il_encode(const struct il_body *body, const struct il_edit *edit, bool fat_
     for (uint32_t i = 0; i < il_count(body); i++) // entry code belongs to the first instruction
         encoded->map[i] =
             (struct il_moved){il_offset(body, i), i ? encoder.layout->slots[i].position : 0};
+    for (uint32_t i = 0; i < il_count(body); i++) {
+        if (!has_stub(&encoder, i))
+            continue;
+        uint32_t old_offset = il_offset(body, il_first_prefix(body, i));
+        arrput(encoded->map, ((struct il_moved){old_offset, encoder.layout->slots[i].stub}));
+    }
     return put_body(&encoder, fat_header, error);
 }

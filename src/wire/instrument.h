@@ -85,9 +85,8 @@ enum relocation_kind {
     RELOCATE_PLAN,     // the address of the plan
     RELOCATE_COUNTERS, // native int (native int): from a plan, this thread's own counters
     RELOCATE_ENTER,    // void (native int): takes a trace_id
-    RELOCATE_ENTER_UNGUARDED, // likewise, for a method that an exception can leave unseen
-    RELOCATE_CAUGHT,          // likewise
-    RELOCATE_LEAVE,           // likewise
+    RELOCATE_CAUGHT,   // likewise
+    RELOCATE_LEAVE,    // likewise
     // The token of `calli`:
     RELOCATE_SIGNATURE
 };
@@ -144,7 +143,7 @@ struct trace_node {
     uint32_t parent;
     uint32_t child;       // the root of a binary trie of the children, keyed on the bits of `id`
     uint32_t siblings[2]; // this node's branches in its parent's trie
-    uint32_t stack_mark;  // of an unguarded method: the low bits of its stack pointer, made odd
+    uint32_t stack_mark;  // of a compilation: the low bits of its stack pointer, made odd
     uint64_t calls;
     uint64_t ticks;   // of the calls that have ended
     uint64_t entered; // when the running call began, or 0

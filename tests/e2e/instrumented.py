@@ -32,19 +32,23 @@ def starts():
     return program
 
 
-def unusual():
-    """The program that is written in IL."""
-    source = PROGRAMS / "cover/Unusual.il"
+def assembled(name, debug="-debug=opt"):
+    """A program that is written in IL."""
+    source = PROGRAMS / f"cover/{name}.il"
 
     def build(folder):
-        text = source.read_text().replace("'Unusual.il'", f"'{folder / source.name}'")
+        text = source.read_text().replace(f"'{source.name}'", f"'{folder / source.name}'")
         (folder / source.name).write_text(text)
-        run(ilasm(), "-quiet", "-exe", "-debug=opt", "-output=Unusual.dll", source.name, cwd=folder)
+        run(ilasm(), "-quiet", "-exe", debug, f"-output={name}.dll", source.name, cwd=folder)
         shutil.copy(scenes().folder / "Scenes.runtimeconfig.json",
-                    folder / "Unusual.runtimeconfig.json")
+                    folder / f"{name}.runtimeconfig.json")
 
-    folder = cached("Unusual", [source], build)
-    return Assembly(folder / "Unusual.dll", (folder / source.name,))
+    folder = cached(name, [source, debug], build)
+    return Assembly(folder / f"{name}.dll", (folder / source.name,))
+
+
+def unusual():
+    return assembled("Unusual")
 
 
 def lines_marked(source, mark):

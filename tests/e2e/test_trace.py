@@ -1,13 +1,14 @@
 """Exact calls, times and trees."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
 
-from harness import LATEST, clrlens, crossgen
+from harness import LATEST, clrlens, crossgen, run
 from harness.subjects import subject
-from instrumented import Traced, customer, scenes, starts, unusual
+from instrumented import Traced, assembled, customer, scenes, starts, unusual
 
 
 @pytest.mark.parametrize("optimize", [False, True], ids=["debug", "release"])
@@ -65,9 +66,22 @@ def test_a_tail_call_takes_its_callers_place(runtime):
 
 
 def test_a_tail_calling_method_that_throws_to_untraced_code_ends(runtime):
-    traced = Traced(runtime.command(unusual()), "--include", "DivideThenTail")
-    assert traced.tree() == {("DivideThenTail",): 2} | {
-        path: calls for path, calls in traced.tree().items() if "[JIT]" in path}
+    traced = Traced(runtime.command(assembled("TailCalls"), 1), "--include", "Shapes",
+                    "--include", "Program.Main")
+    assert {path: calls for path, calls in traced.tree().items() if "Afterwards" in path} == {
+        ("Main", "Afterwards"): 4}
+    assert traced.functions["Program.Main(string[])"]["self"] > 195e6  # it sleeps after each catch
+
+
+@pytest.mark.parametrize("debug", ["-debug=impl", "-debug=opt"], ids=["debug", "release"])
+def test_tail_calls_keep_their_arguments_their_lines_and_a_flat_stack(runtime, debug):
+    command = runtime.command(assembled("TailCalls", debug), 500_000)
+    expected = run(*command).stdout
+    assert expected.split()[:10] == [*["1500000"] * 2, *["1000000"] * 3, "text", "5", "1", "5", "7"]
+    assert re.findall(r"Stays.*line (\d+)", expected) == ["500", "600"]
+    traced = Traced(command, "--include", "*")
+    assert traced.result.stdout == expected and "not rewritten" not in traced.result.stderr
+    assert traced.tree()[("Main", "Swapped<U>")] == 1_000_000
 
 
 @pytest.mark.parametrize("options", [[], ["--exclude", "Catcher"]], ids=["traced", "untraced"])

@@ -173,12 +173,16 @@ static void exit_code_runs_on_return_and_on_exception(void **state)
                           "try IL_0000 to IL_0005 fault IL_0005 to IL_0007");
 }
 
-static void exit_code_leaves_a_tail_call_whole(void **state)
+static void exit_code_moves_a_tail_call_behind_its_handler(void **state)
 {
     (void)state;
-    expect_with_exit_code(
-        BYTES(TINY(8), 0xfe, 0x14, IL_CALL, 1, 0, 0, 6, IL_RET),
-        "IL_0000: break; IL_0001: tail.; IL_0003: call 0x06000001; IL_0008: ret; ");
+    expect_with_exit_code(BYTES(TINY(8), 0xfe, 0x14, IL_CALL, 1, 0, 0, 6, IL_RET),
+                          "IL_0000: nop; IL_0001: leave.s IL_000d; "
+                          "IL_0003: stloc.s 5; IL_0005: leave.s IL_0009; "
+                          "IL_0007: break; IL_0008: endfinally; "
+                          "IL_0009: break; IL_000a: ldloc.s 5; IL_000c: ret; "
+                          "IL_000d: break; IL_000e: tail.; IL_0010: call 0x06000001; IL_0015: ret; "
+                          "try IL_0000 to IL_0007 fault IL_0007 to IL_0009");
 }
 
 int main(void)
@@ -188,7 +192,7 @@ int main(void)
         cmocka_unit_test(damaged_bodies_are_refused_or_sound),
         cmocka_unit_test(refusals_name_their_cause),
         cmocka_unit_test(exit_code_runs_on_return_and_on_exception),
-        cmocka_unit_test(exit_code_leaves_a_tail_call_whole),
+        cmocka_unit_test(exit_code_moves_a_tail_call_behind_its_handler),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -64,7 +64,7 @@ static hresult on_jit_started(void *self, clr_id id)
     (void)self;
     KEEP_ERRNO;
     if (tracer_current() != TRACE_ID_ROOT)
-        tracer_enter_unguarded(TRACE_ID_JIT);
+        tracer_enter_jit();
     struct planned_function function = modules_find(id);
     if (function.method)
         modules_prepare(function);

@@ -113,9 +113,9 @@ void tracer_enter(uintptr_t id)
     enter_from((uint32_t)id, CALLERS_STACK_MARK);
 }
 
-void tracer_enter_unguarded(uintptr_t id)
+void tracer_enter_jit(void)
 {
-    enter_from((uint32_t)id, CALLERS_STACK_MARK);
+    enter_from(TRACE_ID_JIT, CALLERS_STACK_MARK);
     if (trace.current)
         trace.current->stack_mark = CALLERS_STACK_MARK;
 }

@@ -33,14 +33,14 @@ void plan_builder_deinit(struct plan_builder *plan)
     il_body_deinit(&plan->body);
     il_edit_deinit(&plan->edit);
     il_encoded_deinit(&plan->encoded);
-    buffer_deinit(&plan->locals);
+    buffer_deinit(&plan->local_types);
     buffer_deinit(&plan->bytes);
     arrfree(plan->methods);
     arrfree(plan->relocations);
     arrfree(plan->map);
 }
 
-static bool refuse(struct plan_builder *plan, const char *reason)
+bool plan_refuse(struct plan_builder *plan, const char *reason)
 {
     guest_module_refuse(plan->module, plan->token, reason);
     return false;
@@ -69,41 +69,39 @@ bool plan_begin_method(struct plan_builder *plan, uint32_t token)
 {
     plan->token = token;
     il_edit_clear(&plan->edit);
-    buffer_truncate(&plan->locals, 0);
+    buffer_truncate(&plan->local_types, 0);
     const char *objection = runtime_objection(plan);
     if (objection)
-        return refuse(plan, objection);
+        return plan_refuse(plan, objection);
     struct error error;
     return il_body_decode(guest_module_body(plan->module, token), &plan->body, &error) ||
-           refuse(plan, error.message);
+           plan_refuse(plan, error.message);
+}
+
+static bool read_old_locals(struct plan_builder *plan)
+{
+    plan->local_count = 0;
+    if (!plan->body.locals_token)
+        return true;
+    struct cursor old = cursor_of(metadata_get_blob(plan->module->metadata, plan->body.locals_token,
+                                                    COLUMN_STANDALONE_SIG_SIGNATURE));
+    bool is_locals = cursor_u8(&old) == LOCAL_SIGNATURE;
+    plan->local_count = cursor_compressed(&old);
+    if (!is_locals || old.failed)
+        return plan_refuse(plan, "the signature of its locals is damaged");
+    struct span types = cursor_rest(&old);
+    buffer_append(&plan->local_types, types.data, types.size);
+    return true;
 }
 
 bool plan_add_local(struct plan_builder *plan, struct span type, uint16_t *local)
 {
-    struct cursor old = cursor_of(metadata_get_blob(plan->module->metadata, plan->body.locals_token,
-                                                    COLUMN_STANDALONE_SIG_SIGNATURE));
-    uint32_t count = 0;
-    if (plan->body.locals_token) {
-        bool is_locals = cursor_u8(&old) == LOCAL_SIGNATURE;
-        count = cursor_compressed(&old);
-        if (!is_locals || old.failed)
-            return refuse(plan, "the signature of its locals is damaged");
-    }
-    if (count >= MAX_LOCALS)
-        return refuse(plan, "it has no room for one more local");
-    *local = (uint16_t)count++;
-
-    // A compressed integer, ECMA-335 II.23.2.
-    const uint8_t wide[] = {0xc0, 0, (uint8_t)(count >> 8), (uint8_t)count};
-    buffer_u8(&plan->locals, LOCAL_SIGNATURE);
-    if (count >= 0x4000)
-        buffer_append(&plan->locals, wide, sizeof wide - 1);
-    else if (count >= 0x80)
-        buffer_u8(&plan->locals, 0x80 | wide[2]);
-    buffer_u8(&plan->locals, wide[3]);
-    struct span types = cursor_rest(&old);
-    buffer_append(&plan->locals, types.data, types.size);
-    buffer_append(&plan->locals, type.data, type.size);
+    if (!plan->local_types.size && !read_old_locals(plan))
+        return false;
+    if (plan->local_count >= MAX_LOCALS)
+        return plan_refuse(plan, "it has no room for one more local");
+    *local = (uint16_t)plan->local_count++;
+    buffer_append(&plan->local_types, type.data, type.size);
     return true;
 }
 
@@ -114,21 +112,38 @@ static struct plan_range add_bytes(struct plan_builder *plan, const struct buffe
     return range;
 }
 
+static struct plan_range add_locals_signature(struct plan_builder *plan)
+{
+    uint32_t first = (uint32_t)plan->bytes.size, count = plan->local_count;
+    if (!plan->local_types.size)
+        return (struct plan_range){first, 0};
+    // A compressed integer, ECMA-335 II.23.2.
+    const uint8_t wide[] = {0xc0, 0, (uint8_t)(count >> 8), (uint8_t)count};
+    buffer_u8(&plan->bytes, LOCAL_SIGNATURE);
+    if (count >= 0x4000)
+        buffer_append(&plan->bytes, wide, sizeof wide - 1);
+    else if (count >= 0x80)
+        buffer_u8(&plan->bytes, 0x80 | wide[2]);
+    buffer_u8(&plan->bytes, wide[3]);
+    add_bytes(plan, &plan->local_types);
+    return (struct plan_range){first, (uint32_t)plan->bytes.size - first};
+}
+
 bool plan_end_method(struct plan_builder *plan)
 {
     struct il_encoded *encoded = &plan->encoded;
     struct error error;
-    if (!il_encode(&plan->body, &plan->edit, plan->locals.size > 0, encoded, &error))
-        return refuse(plan, error.message);
+    if (!il_encode(&plan->body, &plan->edit, plan->local_types.size > 0, encoded, &error))
+        return plan_refuse(plan, error.message);
 
     struct plan_method method = {plan->token, plan->trace_id};
     method.body = add_bytes(plan, &encoded->bytes);
-    method.locals = add_bytes(plan, &plan->locals);
+    method.locals = add_locals_signature(plan);
     method.relocations = (struct plan_range){(uint32_t)arrlenu(plan->relocations),
                                              (uint32_t)arrlenu(encoded->marks)};
     array_each (mark, encoded->marks)
         arrput(plan->relocations, ((struct plan_relocation){mark->offset, mark->kind}));
-    method.map = (struct plan_range){(uint32_t)arrlenu(plan->map), il_count(&plan->body)};
+    method.map = (struct plan_range){(uint32_t)arrlenu(plan->map), (uint32_t)arrlenu(encoded->map)};
     struct plan_map_entry *map = arraddnptr(plan->map, method.map.count);
     array_each (entry, encoded->map)
         *map++ = (struct plan_map_entry){entry->old_offset, entry->new_offset, true};

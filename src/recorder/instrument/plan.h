@@ -19,7 +19,8 @@ struct plan_builder {
     uint32_t token, trace_id;
     struct il_body body;
     struct il_edit edit;
-    struct buffer locals; // a new signature, or empty
+    struct buffer local_types; // of its old locals and its new ones; empty if none is new
+    uint32_t local_count;
     struct il_encoded encoded;
 
     struct plan_method *methods;
@@ -40,6 +41,9 @@ bool plan_begin_method(struct plan_builder *plan, uint32_t token);
 bool plan_add_local(struct plan_builder *plan, struct span type, uint16_t *local);
 // Applies `edit`, whose marks have an enum relocation_kind.
 bool plan_end_method(struct plan_builder *plan);
+
+// Records the method in hand as refused, and gives false.
+bool plan_refuse(struct plan_builder *plan, const char *reason);
 
 // Puts the plan in shared memory, as the module's `plan` and `plan_file`.
 bool plan_publish(const struct plan_builder *plan, struct error *error);

@@ -2,6 +2,7 @@
 
 #include "formats/metadata_query.h"
 #include "formats/signature.h"
+#include "recorder/instrument/tail_calls.h"
 
 enum {
     IMPL_AGGRESSIVE_OPTIMIZATION = 0x200,
@@ -101,13 +102,11 @@ static bool add_result_local(struct plan_builder *plan)
     signature_read_header(&signature);
     signature_skip_modifiers(&signature);
     plan->edit.result_local = IL_NO_LOCAL;
-    if (cursor_peek(&signature) == ELEMENT_VOID || il_has_tail_call(&plan->body))
+    if (cursor_peek(&signature) == ELEMENT_VOID)
         return true;
     struct span type = signature_skip_type(&signature);
-    if (signature.failed) {
-        guest_module_refuse(plan->module, plan->token, "its signature is damaged");
-        return false;
-    }
+    if (signature.failed)
+        return plan_refuse(plan, "its signature is damaged");
     uint16_t local;
     if (!plan_add_local(plan, type, &local))
         return false;
@@ -128,12 +127,11 @@ bool probes_trace(struct plan_builder *plan, uint32_t trace_id)
 {
     plan->trace_id = trace_id;
     plan->edit.stack = 2;
-    insert_trace_call(plan, PLACE_ENTRY, 0,
-                      il_has_tail_call(&plan->body) ? RELOCATE_ENTER_UNGUARDED : RELOCATE_ENTER);
+    insert_trace_call(plan, PLACE_ENTRY, 0, RELOCATE_ENTER);
     keep_interruptible(plan);
     insert_trace_call(plan, PLACE_EXIT, 0, RELOCATE_LEAVE);
     array_each (clause, plan->body.clauses)
         if (clause->kind == CLAUSE_CATCH || clause->kind == CLAUSE_FILTER)
             insert_trace_call(plan, PLACE_BEFORE, clause->handler_start, RELOCATE_CAUGHT);
-    return add_result_local(plan);
+    return add_result_local(plan) && tail_calls_carry_arguments(plan);
 }
