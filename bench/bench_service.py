@@ -61,9 +61,10 @@ def show_losses(title: str, results: dict[str, dict[str, Series]]) -> dict[str, 
 
 def measure_launched(folder: Path, rounds: int, seconds: int, targets: Targets) -> None:
     """One service for each case, of which all but one are idle at any time."""
-    prefixes: dict[str, list[Word]] = {BARE: []} | {
-        f"--clock {clock}": [CLRLENS, "record", "--clock", clock, "-o", folder / clock, "--"]
-        for clock in ("auto", "perf")}
+    prefixes: dict[str, list[Word]] = {BARE: []}
+    for clock in ("auto", "perf"):
+        prefixes[f"--clock {clock}"] = [CLRLENS, "record", "--clock", clock, "-o", folder / clock,
+                                        "--"]
     with contextlib.ExitStack() as services:
         urls = {name: services.enter_context(store(LATEST, *prefix, env=STEADY_POOL))[1]
                 for name, prefix in prefixes.items()}
