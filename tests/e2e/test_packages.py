@@ -156,8 +156,11 @@ def check_tool(feed, place):
     assert_records(place / "tool/clrlens", place)
 
 
-def test_packages(place):
+def test_packages(place, monkeypatch):
     """One test, so that they are made once however the tests are shared out."""
+    # The portable package runs its own copy of the loader, whose memory LeakSanitizer cannot tell
+    # from the program's.
+    monkeypatch.setenv("LSAN_OPTIONS", "detect_leaks=0")
     feed = place / "packages"
     run(ROOT / "scripts/package", "linux", BUILD, feed, timeout=1200)
 
