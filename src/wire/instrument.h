@@ -85,7 +85,6 @@ enum relocation_kind {
     RELOCATE_PLAN,     // the address of the plan
     RELOCATE_COUNTERS, // native int (native int): from a plan, this thread's own counters
     RELOCATE_ENTER,    // void (native int): takes a trace_id
-    RELOCATE_CAUGHT,   // likewise
     RELOCATE_LEAVE,    // likewise
     // The token of `calli`:
     RELOCATE_SIGNATURE
@@ -143,7 +142,6 @@ struct trace_node {
     uint32_t parent;
     uint32_t child;       // the root of a binary trie of the children, keyed on the bits of `id`
     uint32_t siblings[2]; // this node's branches in its parent's trie
-    uint32_t stack_mark;  // of a compilation: the low bits of its stack pointer, made odd
     uint64_t calls;
     uint64_t ticks;   // of the calls that have ended
     uint64_t entered; // when the running call began, or 0

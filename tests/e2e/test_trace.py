@@ -90,6 +90,9 @@ def test_a_compilation_that_fails_ends(options):
     paths = {path[2:]: calls for path, calls in traced.tree().items() if "Afterwards" in path}
     assert paths == ({("Afterwards",): 2} if options else
                      {("Afterwards",): 1, ("Catcher", "Afterwards"): 1})
+    sleeper = "Starts.Outer()" if options else "Starts.Catcher()"
+    assert traced.functions[sleeper]["self"] > 195e6
+    assert traced.calls["[JIT]"] > 0
 
 
 def test_handlers_get_the_exception_that_was_thrown(runtime):

@@ -58,23 +58,21 @@ static hresult on_inlining(void *self, clr_id caller, clr_id callee, clr_bool *a
 }
 
 // Compiling is timed apart, since the method that happens to cause it is not to blame.
-// One that fails, as for a missing assembly, ends in an exception and with no callback.
 static hresult on_jit_started(void *self, clr_id id)
 {
     (void)self;
     KEEP_ERRNO;
-    if (tracer_current() != TRACE_ID_ROOT)
-        tracer_enter_jit();
+    tracer_jit_started(id);
     struct planned_function function = modules_find(id);
     if (function.method)
         modules_prepare(function);
     return CLR_OK;
 }
 
-static hresult on_jit_finished(void)
+static hresult on_jit_finished(void *self, clr_id id)
 {
-    if (tracer_current() == TRACE_ID_JIT)
-        tracer_leave(TRACE_ID_JIT);
+    (void)self;
+    tracer_jit_finished(id);
     return CLR_OK;
 }
 

@@ -8,6 +8,7 @@
 enum {
     FIRST_BLOCK_NODES = 8,
     LARGEST_BLOCK_NODES = 4096,
+    NESTED_COMPILATIONS = 4,
     CALIBRATION_ROUNDS = 15,
     CALIBRATION_CALLS = 400
 };
@@ -18,6 +19,14 @@ struct thread_trace {
     struct trace_node *spare, *spare_end;
     uint32_t block_nodes;
     uint32_t unplaced; // running calls that found no room in the tree
+
+    // Compilations that have begun, innermost first. One that throws never ends, and is pushed out.
+    uint32_t compilation_count;
+    struct compilation {
+        uintptr_t function;
+        uint64_t start; // less `jit_ticks` at that moment, so that nested ones are left out
+    } compilations[NESTED_COMPILATIONS];
+    uint64_t jit_ticks;
 };
 
 PROBE_LOCAL struct thread_trace trace;
@@ -89,16 +98,8 @@ static void end_call(struct trace_node *node, uint64_t now)
     trace.current = probe_arena_at(node->parent);
 }
 
-__attribute__((noinline)) static void end_abandoned_calls(uint32_t stack_mark)
+static inline void enter_call(uint32_t id)
 {
-    while (trace.current->stack_mark && (int32_t)(stack_mark - trace.current->stack_mark) >= 0)
-        end_call(trace.current, ticks_now());
-}
-
-static inline void enter_from(uint32_t id, uint32_t stack_mark)
-{
-    if (trace.current && trace.current->stack_mark)
-        end_abandoned_calls(stack_mark);
     uint32_t child = trace.current ? *child_link(trace.current, id) : 0;
     if (child)
         begin_call(probe_arena_at(child));
@@ -106,24 +107,10 @@ static inline void enter_from(uint32_t id, uint32_t stack_mark)
         enter_new_path(id);
 }
 
-#define CALLERS_STACK_MARK ((uint32_t)(uintptr_t)__builtin_dwarf_cfa() | 1)
-
 void tracer_enter(uintptr_t id)
 {
-    enter_from((uint32_t)id, CALLERS_STACK_MARK);
-}
-
-void tracer_enter_jit(void)
-{
-    enter_from(TRACE_ID_JIT, CALLERS_STACK_MARK);
-    if (trace.current)
-        trace.current->stack_mark = CALLERS_STACK_MARK;
-}
-
-void tracer_caught(uintptr_t id)
-{
-    while (trace.current && trace.current->stack_mark && trace.current->id != id)
-        end_call(trace.current, ticks_now());
+    trace.compilation_count = 0; // they have failed, or their time would hold this call's
+    enter_call((uint32_t)id);
 }
 
 __attribute__((noinline)) static void leave_out_of_turn(uint32_t id, uint64_t now)
@@ -149,9 +136,32 @@ void tracer_leave(uintptr_t id)
         leave_out_of_turn((uint32_t)id, now);
 }
 
-uint32_t tracer_current(void)
+void tracer_jit_started(uintptr_t function)
 {
-    return trace.current ? trace.current->id : TRACE_ID_ROOT;
+    if (!trace.current || trace.current->id == TRACE_ID_ROOT)
+        return;
+    for (size_t i = NESTED_COMPILATIONS - 1; i > 0; i--)
+        trace.compilations[i] = trace.compilations[i - 1];
+    trace.compilations[0] = (struct compilation){function, ticks_now() - trace.jit_ticks};
+    trace.compilation_count += trace.compilation_count < NESTED_COMPILATIONS;
+}
+
+void tracer_jit_finished(uintptr_t function)
+{
+    size_t place = 0;
+    while (place < trace.compilation_count && trace.compilations[place].function != function)
+        place++;
+    if (place == trace.compilation_count || !trace.current || trace.current->id == TRACE_ID_ROOT)
+        return;
+    uint64_t start = trace.compilations[place].start + trace.jit_ticks;
+    trace.jit_ticks += ticks_now() - start;
+    enter_call(TRACE_ID_JIT);
+    if (trace.current)
+        trace.current->entered = start;
+    tracer_leave(TRACE_ID_JIT);
+    trace.compilation_count -= (uint32_t)place + 1;
+    memmove(trace.compilations, trace.compilations + place + 1,
+            trace.compilation_count * sizeof *trace.compilations);
 }
 
 static int compare_costs(const void *a, const void *b)

@@ -8,13 +8,10 @@ void tracer_calibrate(void);
 
 // Rewritten code calls these as if they were managed code.
 void tracer_enter(uintptr_t id);
-void tracer_caught(uintptr_t id);
 // Also ends any deeper call whose end was missed.
 void tracer_leave(uintptr_t id);
 
-// Begins a call of TRACE_ID_JIT. Nothing reports the end of a compilation that fails, so it also
-// ends when a traced method catches, returns, or starts no deeper in the stack.
-void tracer_enter_jit(void);
-
-// The trace_id of this thread's innermost traced call, or TRACE_ID_ROOT.
-uint32_t tracer_current(void);
+// A compilation inside a traced call counts as a call of TRACE_ID_JIT. It goes into the tree only
+// when it ends, since one that fails, as for a missing assembly, throws and has no callback.
+void tracer_jit_started(uintptr_t function);
+void tracer_jit_finished(uintptr_t function);

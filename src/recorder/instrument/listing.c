@@ -83,10 +83,10 @@ static void explain_token(struct lister *lister, const struct il_instruction *in
 static void explain_mark(struct lister *lister, const struct il_mark *mark)
 {
     static const char *const meanings[] = {
-        [RELOCATE_COUNTER] = "+ counters", [RELOCATE_HIT] = "+ counters",
-        [RELOCATE_PLAN] = "+ plan",        [RELOCATE_COUNTERS] = "+ counters_of_thread",
-        [RELOCATE_ENTER] = "+ enter",      [RELOCATE_CAUGHT] = "+ caught",
-        [RELOCATE_LEAVE] = "+ leave",      [RELOCATE_SIGNATURE] = "+ signature"};
+        [RELOCATE_COUNTER] = "+ counters",   [RELOCATE_HIT] = "+ counters",
+        [RELOCATE_PLAN] = "+ plan",          [RELOCATE_COUNTERS] = "+ counters_of_thread",
+        [RELOCATE_ENTER] = "+ enter",        [RELOCATE_LEAVE] = "+ leave",
+        [RELOCATE_SIGNATURE] = "+ signature"};
     buffer_printf(&lister->line, " %s", meanings[mark->kind]);
 }
 

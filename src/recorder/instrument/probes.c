@@ -130,8 +130,5 @@ bool probes_trace(struct plan_builder *plan, uint32_t trace_id)
     insert_trace_call(plan, PLACE_ENTRY, 0, RELOCATE_ENTER);
     keep_interruptible(plan);
     insert_trace_call(plan, PLACE_EXIT, 0, RELOCATE_LEAVE);
-    array_each (clause, plan->body.clauses)
-        if (clause->kind == CLAUSE_CATCH || clause->kind == CLAUSE_FILTER)
-            insert_trace_call(plan, PLACE_BEFORE, clause->handler_start, RELOCATE_CAUGHT);
     return add_result_local(plan) && tail_calls_carry_arguments(plan);
 }

@@ -38,6 +38,7 @@ static class Starts
         }
         catch (FileNotFoundException)
         {
+            System.Threading.Thread.Sleep(200);
         }
         Afterwards();
     }
