@@ -125,15 +125,19 @@ static bool explain_refusal(int cause, struct error *error)
 // A seccomp filter may deny a call by killing the caller, as systemd's do. So a child tries first.
 static bool is_fatal_to_ask(void)
 {
-    pid_t child = prctl(PR_GET_SECCOMP) > 0 ? fork() : -1;
+    if (prctl(PR_GET_SECCOMP) <= 0)
+        return false;
+    void (*inherited_action)(int) = signal(SIGCHLD, SIG_DFL); // if ignored, no status comes
+    pid_t child = fork();
     if (child == 0) {
         prctl(PR_SET_DUMPABLE, 0);
         syscall(SYS_perf_event_open, NULL, 0, 0, -1, 0);
         _exit(0);
     }
     int status;
-    return child > 0 && waitpid(child, &status, 0) == child && WIFSIGNALED(status) &&
-           WTERMSIG(status) == SIGSYS;
+    bool has_ended = child > 0 && waitpid(child, &status, 0) == child;
+    signal(SIGCHLD, inherited_action);
+    return has_ended && WIFSIGNALED(status) && WTERMSIG(status) == SIGSYS;
 }
 
 static bool open_largest_rings(struct perf_events *events, uint64_t period, struct error *error)

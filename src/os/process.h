@@ -30,3 +30,6 @@ void child_deinit(struct child *child);
 
 // Where the agent should be, going by the path of the running clrlens. The caller frees it.
 char *agent_library_path(void);
+
+// Of all children that have ended and been waited for, with theirs. 0 where that is not known.
+uint64_t ended_children_cpu_time(void);

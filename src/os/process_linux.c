@@ -164,3 +164,12 @@ char *agent_library_path(void)
     AUTO_FREE char *prefix = path_folder(bin);
     return xasprintf("%s/lib/clrlens/libclrlens_agent.so", prefix);
 }
+
+uint64_t ended_children_cpu_time(void)
+{
+    struct rusage usage = {0};
+    getrusage(RUSAGE_CHILDREN, &usage);
+    return ((uint64_t)(usage.ru_utime.tv_sec + usage.ru_stime.tv_sec) * 1000000 +
+            (uint64_t)(usage.ru_utime.tv_usec + usage.ru_stime.tv_usec)) *
+           1000;
+}

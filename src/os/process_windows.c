@@ -189,3 +189,8 @@ char *agent_library_path(void)
     AUTO_FREE char *folder = path_folder(program);
     return xasprintf("%s\\clrlens_agent.dll", folder);
 }
+
+uint64_t ended_children_cpu_time(void)
+{
+    return 0;
+}

@@ -28,6 +28,7 @@ bool recorder_choose_source(struct recorder *recorder, const struct recorder_opt
     if (opened && !insists && !pid) {
         perf_events_count_switches(&recorder->perf);
         recorder->handover.stage = HANDOVER_WATCHING;
+        recorder->earlier_children_time = ended_children_cpu_time();
     }
     if (opened || !insists)
         return true;
@@ -120,14 +121,9 @@ void recorder_begin(struct recorder *recorder, uint32_t pid, const char *program
     profile->info.program = profile_string(profile, path_file_name(program));
 }
 
-// The kernel counts time of which it takes no samples: its own without privilege, and that of any
-// thread that ends within one period.
-static void add_missed_time(struct recorder *recorder)
+static void add_missed_time(struct recorder *recorder, uint64_t used, bool is_kernels)
 {
     struct session *session = &recorder->session;
-    uint64_t used = perf_events_cpu_time(&recorder->perf) - recorder->earlier_cpu_time;
-    recorder_drain(recorder, false);
-    bool is_kernels = !recorder->perf.samples_kernel;
     if (used < session->sampled_time + session->period * (is_kernels ? 1 : NOTABLE_SHORTFALL))
         return;
     if (!session->kernel_time_thread) {
@@ -142,10 +138,19 @@ static void add_missed_time(struct recorder *recorder)
                        is_kernels ? "[kernel]" : "[not sampled]");
 }
 
+// The kernel counts time of which it takes no samples: its own without privilege, and that of any
+// thread that ends within one period.
+static void settle_with_kernel(struct recorder *recorder)
+{
+    uint64_t used = perf_events_cpu_time(&recorder->perf) - recorder->earlier_cpu_time;
+    recorder_drain(recorder, false);
+    add_missed_time(recorder, used, !recorder->perf.samples_kernel);
+}
+
 static void leave_perf_events(struct recorder *recorder)
 {
     struct session *session = &recorder->session;
-    add_missed_time(recorder);
+    settle_with_kernel(recorder);
     recorder_drain(recorder, true);
     perf_events_deinit(&recorder->perf);
     session->perf_stack_size = 0;
@@ -185,7 +190,11 @@ void recorder_settle(struct recorder *recorder, enum recorder_saving saving)
     if (saving == SAVING_END)
         recorder_drain(recorder, true);
     if (recorder->perf.rings && !session->is_attaching)
-        add_missed_time(recorder);
+        settle_with_kernel(recorder);
+    // Timers do not see processes that are not .NET, which the user had reason to expect.
+    if (saving == SAVING_END && recorder->handover.stage == HANDOVER_DONE)
+        add_missed_time(recorder, ended_children_cpu_time() - recorder->earlier_children_time,
+                        false);
     struct profile_info *info = &session->profile->info;
     uint64_t now = clock_now();
     for (size_t i = 0; info->events >> EVENT_WALL & 1 && i < hmlenu(session->processes.by_id); i++)

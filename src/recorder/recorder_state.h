@@ -12,9 +12,10 @@ struct recorder {
     struct agent_link **agents;
     struct wait_item *waits;
     uint64_t next_drain, next_recovery;
-    uint64_t last_arrival;     // of an agent
-    bool met_deep_stack;       // in this drain
-    uint64_t earlier_cpu_time; // that the kernel counted while the agent caught up
+    uint64_t last_arrival;          // of an agent
+    bool met_deep_stack;            // in this drain
+    uint64_t earlier_cpu_time;      // that the kernel counted while the agent caught up
+    uint64_t earlier_children_time; // of a shell that went on to become clrlens
 };
 
 // recorder.c

@@ -37,3 +37,11 @@ def test_perf_events_stay_when_they_were_asked_for():
 
     assert recording.stdout.split()[0] == "False"
     assert NOTE not in recording.stderr
+
+
+def test_a_native_process_that_follows_is_still_in_the_total():
+    spin = "import time\nwhile time.process_time() < 1: pass"
+    recording = record(["sh", "-c", '"$@" && python3 -c "$0"', spin, *switching(40)])
+
+    missed = recording.folded.through("[not sampled]").total
+    assert (missed > 800) == KERNEL_MAY_BE_SAMPLED  # else timers ran from the start
