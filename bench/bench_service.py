@@ -69,7 +69,7 @@ def measure_launched(folder: Path, rounds: int, seconds: int, targets: Targets) 
         urls = {name: services.enter_context(store(LATEST, *prefix, env=STEADY_POOL))[1]
                 for name, prefix in prefixes.items()}
         for url in urls.values():
-            serve(url, 6, contextlib.nullcontext)
+            serve(url, 10, contextlib.nullcontext)  # until its code is optimized
         results = interleave({name: partial(serve, url, seconds, contextlib.nullcontext)
                               for name, url in urls.items()}, rounds, warm_up=False)
     losses = show_losses("A service that record started", results)
