@@ -48,8 +48,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
                               .describer = {&profile}};
     binaries_init(&session.binaries, &profile);
     struct agent_link *link = agent_link_new(&(struct channel){OS_NO_FILE, NO_SUCH_PROCESS});
+    static __typeof__(*link->ring.control) control; // without a ring, no hello is accepted
+    link->ring.control = &control;
     handle_records(&session, link, cursor_of(span_of(data, size)));
     handle_agent_departure(&session, link);
+    link->ring.control = NULL;
     agent_link_free(link);
     save_and_read_back(&profile);
     processes_deinit(&session.processes);
