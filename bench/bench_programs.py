@@ -14,7 +14,7 @@ from profilers import (BARE, Results, Workload, check, check_stacks, compare, ou
 
 PROGRAMS: dict[str, Callable[[], list[Word]]] = {
     "F# compiler": fsharp_compiler, "MSBuild": msbuild, "PowerShell": powershell,
-    "Markdig": markdig, "Markdig, a long run": partial(markdig, 3000)}
+    "Markdig, short": markdig, "Markdig, long": partial(markdig, 3000)}
 
 
 def check_recorder(workload: Workload, results: Results, targets: Targets) -> None:
