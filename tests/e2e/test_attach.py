@@ -48,8 +48,9 @@ def check_computation(recording):
     folded = recording.export_folded("--lines")
     assert folded.through(f"Measured.Hot() Measured.cs:{line_of('hot line')}").total > 25
     assert folded.through(f"Measured.LongLoop() Measured.cs:{line_of('long line')}").total > 25
-    assert not [frame for frame in folded.frames
-                if frame.startswith(("Measured.", "Work.")) and ".cs:" not in frame]
+    # The constructors of the compiler's class for lambdas have no source.
+    assert not [frame for frame in folded.frames if frame.startswith(("Measured.", "Work."))
+                and ".cs:" not in frame and "<>c." not in frame]
     assert recording.folded.through("Formula(*", "Work.Spin(double)").total > 25
     assert recording.folded.share("[unknown]") < 0.02
     assert recording.folded.share("[truncated]") < 0.02
