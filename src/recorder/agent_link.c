@@ -123,33 +123,33 @@ uint64_t agent_link_stalled_at(const struct agent_link *link, uint64_t now)
                                          : UINT64_MAX;
 }
 
+static bool request(struct agent_link *link, enum record_type type, uint32_t thread,
+                    os_file attachment)
+{
+    struct wire_header header = {sizeof header, type, .thread = thread};
+    return channel_send(&link->channel, span_of(&header, sizeof header), attachment);
+}
+
 void agent_link_request_mappings(struct agent_link *link)
 {
-    struct wire_header request = {sizeof request, RECORD_LIST_MAPPINGS};
-    channel_send(&link->channel, span_of(&request, sizeof request), OS_NO_FILE);
+    request(link, RECORD_LIST_MAPPINGS, 0, OS_NO_FILE);
 }
 
 void agent_link_request_timer(struct agent_link *link, uint32_t thread)
 {
-    struct wire_header request = {sizeof request, RECORD_TIME_THREAD,
-                                  .thread = thread_ids_inner(&link->thread_ids, thread)};
-    channel_send(&link->channel, span_of(&request, sizeof request), OS_NO_FILE);
+    request(link, RECORD_TIME_THREAD, thread_ids_inner(&link->thread_ids, thread), OS_NO_FILE);
 }
 
 void agent_link_request_all_timers(struct agent_link *link)
 {
-    struct wire_header request = {sizeof request, RECORD_TIME_ALL_THREADS};
     if (!link->was_asked_for_timers)
-        link->was_asked_for_timers =
-            channel_send(&link->channel, span_of(&request, sizeof request), OS_NO_FILE);
+        link->was_asked_for_timers = request(link, RECORD_TIME_ALL_THREADS, 0, OS_NO_FILE);
 }
 
 bool agent_link_request_code(struct agent_link *link, struct span list)
 {
-    struct wire_header request = {sizeof request, RECORD_DESCRIBE_CODE};
     os_file file = memory_file_of(list);
-    bool sent =
-        file != OS_NO_FILE && channel_send(&link->channel, span_of(&request, sizeof request), file);
+    bool sent = file != OS_NO_FILE && request(link, RECORD_DESCRIBE_CODE, 0, file);
     os_file_close(file);
     return sent;
 }

@@ -2,17 +2,12 @@
 #include "base/text.h"
 #include "os/clock.h"
 #include "profile/runtime_reasons.h"
-#include "recorder/code/compiled_code.h"
 #include "recorder/runtime_state.h"
 #include "wire/parts.h"
 
 enum {
     SUSPEND_FOR_GC = 1,
     SUSPEND_FOR_GC_PREPARATION = 7 // the last pause of a background collection
-};
-
-struct dynamic_code {
-    uint64_t key, value; // the function, and the start of its code
 };
 
 static void note_trouble(struct session *session, const struct wire_hello *hello, uint32_t pid)
@@ -86,7 +81,6 @@ void handle_agent_departure(struct session *session, struct agent_link *link)
     forget_modules(link->runtime);
     forget_methods(link->runtime);
     forget_types(link->runtime);
-    hmfree(link->runtime->dynamic_code);
     hmfree(link->runtime->collectible_modules);
     hmfree(link->runtime->threads);
     free(link->runtime);
@@ -111,24 +105,6 @@ static void handle_ready(struct session *session, struct process *process, uint6
     session->start = time;
     array_clear(session->profile->method_loads);
     array_clear(session->profile->markers);
-}
-
-static void remember_dynamic_code(struct process *process, struct cursor body)
-{
-    struct wire_code code;
-    cursor_copy(&body, sizeof code, &code);
-    const struct region *region = code_map_find(process->map, code.start);
-    if (region && region->compiled && !region->compiled->method.row)
-        hmput(process->agent->runtime->dynamic_code, code.function, code.start);
-}
-
-static void forget_dynamic_code(struct process *process, uint64_t function)
-{
-    struct runtime_state *runtime = process->agent->runtime;
-    struct region *region = code_map_find(process->map, hmget(runtime->dynamic_code, function));
-    if (region && region->compiled && region->compiled->header.function == function)
-        code_map_remove(process->map, region);
-    (void)hmdel(runtime->dynamic_code, function);
 }
 
 static void note_if_collectible(struct runtime_state *runtime, struct cursor body)
@@ -223,15 +199,9 @@ static void handle_subject(struct session *session, struct process *process,
     case RECORD_READY:
         handle_ready(session, process, record->header.time, (uint32_t)subject.value);
         break;
-    case RECORD_EARLIER_CODE: {
-        struct cursor body = record->body;
+    case RECORD_EARLIER_CODE:
         handle_earlier_code(session, process, &record->body,
                             subject.value ? CODE_OPTIMIZED : CODE_TIER0);
-        remember_dynamic_code(process, body);
-        break;
-    }
-    case RECORD_CODE_UNLOADED:
-        forget_dynamic_code(process, subject.id);
         break;
     case RECORD_POOL:
         handle_pool(session, process, &record->header, &subject);
@@ -307,11 +277,9 @@ void handle_agent_record(struct session *session, struct agent_link *link,
     case RECORD_SEARCH_FINISHED:
     case RECORD_JIT_STARTED:
     case RECORD_JIT_FINISHED:
-        handle_method(session, process, record);
-        break;
     case RECORD_CODE:
+    case RECORD_CODE_UNLOADED:
         handle_method(session, process, record);
-        remember_dynamic_code(process, body);
         break;
     default:
         handle_subject(session, process, record);

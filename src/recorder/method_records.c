@@ -18,8 +18,13 @@ union function_history {
     };
 };
 
+struct dynamic_code {
+    uint64_t key, value; // the function, and the start of its code
+};
+
 void forget_methods(struct runtime_state *runtime)
 {
+    hmfree(runtime->dynamic_code);
     word_table_deinit(&runtime->functions);
 }
 
@@ -181,8 +186,19 @@ static struct compiled_code *read_code(struct session *session, struct process *
 static void place_code(struct process *process, struct compiled_code *code)
 {
     uint64_t start = code->header.start;
+    if (!code->method.row)
+        hmput(process->agent->runtime->dynamic_code, code->header.function, start);
     code_map_add(process->map, &(struct region){start, start + code->header.size, REGION_COMPILED,
                                                 .compiled = code});
+}
+
+static void forget_dynamic_code(struct process *process, uint64_t function)
+{
+    struct runtime_state *runtime = process->agent->runtime;
+    struct region *region = code_map_find(process->map, hmget(runtime->dynamic_code, function));
+    if (region && region->compiled && region->compiled->header.function == function)
+        code_map_remove(process->map, region);
+    (void)hmdel(runtime->dynamic_code, function);
 }
 
 static void handle_code(struct session *session, struct process *process,
@@ -247,6 +263,8 @@ void handle_method(struct session *session, struct process *process, struct agen
         handle_precompiled(session, process, record, subject.id);
     else if (record->header.type == RECORD_JIT_STARTED)
         start_job(thread, subject.id, record->header.time);
+    else if (record->header.type == RECORD_CODE_UNLOADED)
+        forget_dynamic_code(process, subject.id);
     else
         finish_job(thread, subject.id);
 }

@@ -53,10 +53,8 @@ bool sampler_monitor(uint32_t events)
 
 static void announce_readiness(void)
 {
-    if (sampler.is_attached || sampler_has(SAMPLER_USE_TIMERS)) {
-        mappings_invalidate();
-        report_mappings_if_changed();
-    }
+    if (sampler.is_attached || sampler_has(SAMPLER_USE_TIMERS))
+        report_mappings();
     timers_follow_threads();
     struct wire_subject subject = {.value = TROUBLE_NONE};
     if (sampler.is_attached || sampler_has(STACK_EVENTS))
@@ -96,8 +94,7 @@ static void stop(void)
 static void take_over_from_kernel(void)
 {
     sampler.options |= SAMPLER_USE_TIMERS;
-    mappings_invalidate();
-    report_mappings_if_changed();
+    report_mappings();
     timers_follow_threads_now();
     outbox_note_all_timers();
 }
@@ -107,10 +104,8 @@ static void obey(const struct channel_message *command)
     struct wire_header header;
     struct cursor in = cursor_of(command->bytes);
     cursor_copy(&in, sizeof header, &header);
-    if (header.type == RECORD_LIST_MAPPINGS) {
-        mappings_invalidate();
-        report_mappings_if_changed();
-    }
+    if (header.type == RECORD_LIST_MAPPINGS)
+        report_mappings();
     if (header.type == RECORD_TIME_THREAD && timers_enable())
         timers_add_thread(header.thread);
     if (header.type == RECORD_TIME_ALL_THREADS && timers_enable())

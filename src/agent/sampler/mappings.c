@@ -15,15 +15,10 @@ enum {
 
 static _Atomic bool invalidated, has_bundled_composite;
 
-void mappings_invalidate(void)
-{
-    invalidated = true;
-}
-
 void mappings_note_composite(bool is_bundled)
 {
     bool is_first = is_bundled && !atomic_exchange(&has_bundled_composite, true);
-    mappings_invalidate();
+    invalidated = true;
     // If it was compressed it has no file, so not even the kernel's news would lead to it.
     if (is_first && sampler.is_ready)
         report_mappings_if_changed();
@@ -66,7 +61,7 @@ static void send_as(struct packet *packet, enum record_type type, uint64_t time)
 // The changes since the last look came at unknown moments. A new library counts from that look, and
 // an unloaded one until this. If there are both, either may have held an address in between.
 // Returns the time up to which the recorder has been told.
-static uint64_t report_mappings(uint64_t now, struct library_changes before, bool may_have_more)
+static uint64_t send_list(uint64_t now, struct library_changes before, bool may_have_more)
 {
     struct packet packet CLEANUP(packet_deinit);
     packet_init(&packet, RECORD_MAPPINGS);
@@ -94,9 +89,15 @@ void report_mappings_if_changed(void)
     struct library_changes changes = guest_library_changes();
     bool was_invalidated = atomic_exchange(&invalidated, false);
     if (was_invalidated || changes.loads != reported.loads || changes.unloads != reported.unloads)
-        now = report_mappings(now, reported, was_invalidated);
+        now = send_list(now, reported, was_invalidated);
     reported = changes;
     if (sampler_has(SAMPLER_USE_TIMERS))
         outbox_note_mappings_known(now);
     thread_unlock(&lock);
+}
+
+void report_mappings(void)
+{
+    invalidated = true;
+    report_mappings_if_changed();
 }

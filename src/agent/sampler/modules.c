@@ -115,8 +115,8 @@ void report_module(clr_id id)
         module.timestamp = image.timestamp;
         module.size_of_image = image.size_of_image;
         bytes = open_bytes(facts, &image, flags, &module);
-        if (!sampler.is_attached && module.has_native_image)
-            multicore_jit_find_landmarks(id, &image, module.is_flat);
+        if (id == sampler.core_library && module.has_native_image)
+            multicore_jit_find_landmarks(&image, module.is_flat);
         // Its code is in a composite image, of which the runtime says nothing.
         if (module.has_native_image && !image.directories[PE_EXCEPTIONS].size)
             mappings_note_composite(module.origin == ORIGIN_BUNDLE);

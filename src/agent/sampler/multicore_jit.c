@@ -25,7 +25,6 @@ static const struct {
                                {"ProfileOptimization", "SetProfileRoot"},
                                {"AppContext", "OnProcessExit"}};
 
-static clr_id core_library;
 static uint32_t tokens[LANDMARK_COUNT];
 
 static _Atomic unsigned compilations; // of which the callbacks have seen only the start
@@ -40,17 +39,15 @@ static uint32_t find_method(const struct metadata *metadata, uint32_t type, cons
     return 0;
 }
 
-void multicore_jit_find_landmarks(clr_id module, const struct pe_image *headers, bool is_flat)
+void multicore_jit_find_landmarks(const struct pe_image *headers, bool is_flat)
 {
     struct pe_image pe;
     struct pe_cli_header header;
     struct metadata metadata;
-    if (core_library ||
-        !pe_init(&pe, span_of(headers->bytes.data, headers->size_of_image),
+    if (!pe_init(&pe, span_of(headers->bytes.data, headers->size_of_image),
                  is_flat ? PE_FLAT : PE_MAPPED, NULL) ||
         !pe_read_cli_header(&pe, &header, NULL) || !metadata_init(&metadata, header.metadata, NULL))
         return;
-    core_library = module;
     for (uint32_t row = 1; row <= metadata_row_count(&metadata, TABLE_TYPE_DEF); row++) {
         const char *name = metadata_get_string(&metadata, row, COLUMN_TYPE_DEF_NAME);
         for (size_t i = 0; i < LANDMARK_COUNT; i++)
@@ -99,7 +96,7 @@ static void give_way_to_events(void)
 
 void multicore_jit_before_first_call(clr_id module, uint32_t token)
 {
-    if (module != core_library || !tokens[EXIT])
+    if (module != sampler.core_library || !tokens[EXIT])
         return;
     if (token == tokens[REQUEST] || token == tokens[WRAPPED_REQUEST])
         give_way_to_events();

@@ -80,10 +80,11 @@ static hresult on_module_loaded(void *self, clr_id module, hresult status)
     KEEP_ERRNO;
     if (!outbox_is_open() || status < CLR_OK)
         return CLR_OK;
-    // Nothing is compiled before the core library has loaded.
-    static _Atomic bool has_core_library;
-    if (!sampler.is_attached && !atomic_exchange(&has_core_library, true))
+    // The core library loads first, on the only thread, and nothing is compiled before that.
+    if (!sampler.is_attached && !sampler.core_library) {
+        sampler.core_library = module;
         sampler_monitor(LAUNCH_EVENTS | MONITOR_JIT);
+    }
     report_module(module);
     return CLR_OK;
 }

@@ -18,6 +18,7 @@ struct sampler {
     uint16_t runtime_major;
     uint64_t start; // of this recording
     bool is_attached;
+    clr_id core_library;   // known only after a launch
     _Atomic bool is_ready; // it has caught up, and events are wanted
     _Atomic bool is_shutting_down;
     _Atomic bool heeds_jit_events;
@@ -49,8 +50,8 @@ void catch_up_with_modules(void);
 void catch_up_hold_module(void);
 void catch_up_with_code(os_file list_file);
 
-// multicore_jit.c: the first heeds only the first precompiled module, the core library.
-void multicore_jit_find_landmarks(clr_id module, const struct pe_image *headers, bool is_flat);
+// multicore_jit.c: the first takes the core library's image.
+void multicore_jit_find_landmarks(const struct pe_image *headers, bool is_flat);
 // 1 as the JIT's callbacks tell of a compilation's start, and -1 at its end.
 void multicore_jit_count_compilation(int change);
 // Of a precompiled method.
@@ -100,8 +101,8 @@ void describe_code(struct packet *packet, clr_id function, struct clr_code_range
                    bool is_dynamic);
 
 // mappings.c: for when the kernel does not tell the recorder what is mapped.
-void mappings_invalidate(void);
 void mappings_note_composite(bool is_bundled);
+void report_mappings(void);
 void report_mappings_if_changed(void);
 
 // timers.c
