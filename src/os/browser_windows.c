@@ -5,11 +5,10 @@
 
 bool browser_open(const char *path, struct error *error)
 {
-    AUTO_FREE wchar_t *given = wide_of(path);
-    AUTO_FREE wchar_t *full = _wfullpath(NULL, given, 0);
+    AUTO_FREE char *narrow = full_path(path);
+    AUTO_FREE wchar_t *full = wide_of(narrow);
     const char *chosen = getenv("BROWSER");
     AUTO_FREE wchar_t *browser = chosen && *chosen ? wide_of(chosen) : NULL;
-    AUTO_FREE char *narrow = narrow_of(full ? full : given);
     AUTO_FREE char *quoted = xasprintf("\"%s\"", narrow); // no path has a quote in it
     AUTO_FREE wchar_t *argument = wide_of(quoted);
     // The class keeps a report that is named like a program from being run as one.

@@ -70,16 +70,23 @@ static bool build_command_line(const char *program, char *const *argv, struct bu
                                struct error *error)
 {
     bool is_batch = is_batch_file(program);
+    // With a quoted relative path, %~dp0 would follow the script as it changes its folder.
+    AUTO_FREE char *full = full_path(program);
+    const char *script = strchr(full, '%') ? program : full;
     buffer_string(line, is_batch ? "cmd.exe /d /v:off /s /c \"" : "");
     for (size_t i = 0; argv[i]; i++) {
-        const char *word = i == 0 && is_batch ? program : argv[i];
+        const char *word = i == 0 && is_batch ? script : argv[i];
         if (is_batch && strpbrk(word, "\"%\r\n"))
             return error_set(error,
                              "cannot run %s: a batch file cannot be given a quote, a percent sign "
                              "or a line break safely; write it out with 'cmd /c'",
                              argv[0]);
         buffer_string(line, i ? " " : "");
-        append_argument(line, word, is_batch ? " \t&|<>^()" : " \t\"");
+        // cmd.exe ends a bare command's name at a slash, a comma and the like.
+        if (is_batch && i == 0)
+            buffer_printf(line, "\"%s\"", word);
+        else
+            append_argument(line, word, is_batch ? " \t&|<>^()" : " \t\"");
     }
     buffer_string(line, is_batch ? "\"" : "");
     return true;

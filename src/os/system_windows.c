@@ -29,16 +29,22 @@ char *narrow_of(const wchar_t *text)
     return narrow;
 }
 
+char *full_path(const char *path)
+{
+    AUTO_FREE wchar_t *given = wide_of(path);
+    DWORD count = GetFullPathNameW(given, 0, NULL, NULL);
+    AUTO_FREE wchar_t *full = xcalloc(count + 1, sizeof *full);
+    return narrow_of(count && GetFullPathNameW(given, count, full, NULL) ? full : given);
+}
+
 wchar_t *wide_path(const char *path)
 {
     wchar_t *given = wide_of(path);
-    DWORD count = GetFullPathNameW(given, 0, NULL, NULL);
-    if (count <= LONGEST_PLAIN_PATH || wcsncmp(given, L"\\\\?\\", 4) == 0)
+    if (GetFullPathNameW(given, 0, NULL, NULL) <= LONGEST_PLAIN_PATH ||
+        wcsncmp(given, L"\\\\?\\", 4) == 0)
         return given;
-    AUTO_FREE wchar_t *full = xcalloc(count, sizeof *full);
-    GetFullPathNameW(given, count, full, NULL);
     free(given);
-    AUTO_FREE char *plain = narrow_of(full);
+    AUTO_FREE char *plain = full_path(path);
     AUTO_FREE char *prefixed =
         plain[0] == '\\' ? xasprintf("\\\\?\\UNC%s", plain + 1) : xasprintf("\\\\?\\%s", plain);
     return wide_of(prefixed);

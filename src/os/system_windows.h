@@ -30,6 +30,8 @@ static inline void *system_function(const wchar_t *library, const char *name)
 // Between UTF-8 and UTF-16. The caller frees each result. These keep the thread's last error.
 NEVER_NULL wchar_t *wide_of(const char *text);
 NEVER_NULL char *narrow_of(const wchar_t *text);
+// The absolute path, with backslashes.
+NEVER_NULL char *full_path(const char *path);
 // A path in a form that no limit of length applies to.
 NEVER_NULL wchar_t *wide_path(const char *path);
 
