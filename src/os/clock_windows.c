@@ -53,17 +53,28 @@ static double nanoseconds_per_cycle(void)
     return rate;
 }
 
-uint64_t thread_cpu_time(HANDLE thread)
+// Threads and processes have calls of the same shape, which must be read in the same unit.
+static uint64_t cpu_time_of(HANDLE subject, __typeof__(QueryThreadCycleTime) *query_cycles,
+                            __typeof__(GetThreadTimes) *query_times)
 {
     ULONG64 cycles;
     FILETIME created, ended, kernel, user;
     if (nanoseconds_per_cycle() > 0)
-        return QueryThreadCycleTime(thread, &cycles)
-                   ? (uint64_t)((double)cycles * nanoseconds_per_cycle())
-                   : 0;
-    return GetThreadTimes(thread, &created, &ended, &kernel, &user)
+        return query_cycles(subject, &cycles) ? (uint64_t)((double)cycles * nanoseconds_per_cycle())
+                                              : 0;
+    return query_times(subject, &created, &ended, &kernel, &user)
                ? duration_of(kernel) + duration_of(user)
                : 0;
+}
+
+uint64_t thread_cpu_time(HANDLE thread)
+{
+    return cpu_time_of(thread, QueryThreadCycleTime, GetThreadTimes);
+}
+
+uint64_t process_cpu_time(void)
+{
+    return cpu_time_of(GetCurrentProcess(), QueryProcessCycleTime, GetProcessTimes);
 }
 
 uint64_t clock_thread_cpu(void)

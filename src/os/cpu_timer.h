@@ -25,5 +25,5 @@ void cpu_timers_deinit(void);
 bool cpu_timer_start(uint32_t thread, uint64_t period, int *timer);
 void cpu_timer_stop(int timer);
 
-// The CPU time of all threads, living or ended. 0 where it is not exactly the sum of their clocks.
+// The CPU time of all threads, living or ended, but for any that stands in for the timers.
 uint64_t cpu_timers_process_time(void);

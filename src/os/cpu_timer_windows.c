@@ -26,7 +26,9 @@ static struct thread_lock lock;
 static struct cpu_timer *timers;
 static size_t slot_count, live_count;
 static uint64_t timer_period;
-static uint32_t sampling_thread; // or 0
+static _Atomic uint32_t sampling_thread; // or 0
+static HANDLE sampling_handle;
+static uint64_t earlier_sampling_time; // the CPU time of sampling threads that have ended
 
 static void look_at(struct cpu_timer *timer)
 {
@@ -52,6 +54,13 @@ static void look_at(struct cpu_timer *timer)
     own_thread_resume(&timer->thread);
 }
 
+static void retire(void)
+{
+    earlier_sampling_time += thread_cpu_time(sampling_handle);
+    CloseHandle(sampling_handle);
+    sampling_thread = 0;
+}
+
 // False when no timer is left. The lock is given up between threads, so none waits long to start.
 static bool look_at_all(void)
 {
@@ -59,8 +68,8 @@ static bool look_at_all(void)
         thread_lock(&lock);
         bool is_done = i >= slot_count, goes_on = live_count;
         if (!goes_on)
-            sampling_thread = 0;
-        else if (!is_done && timers[i].thread.handle && timers[i].id != sampling_thread)
+            retire();
+        else if (!is_done && timers[i].thread.handle)
             look_at(&timers[i]);
         thread_unlock(&lock);
         if (is_done || !goes_on)
@@ -89,12 +98,12 @@ static bool start_sampling(void)
 {
     HANDLE alarm = CreateWaitableTimerExW(NULL, NULL, HIGH_RESOLUTION_TIMER, TIMER_ALL_ACCESS);
     DWORD id;
-    HANDLE thread AUTO_CLOSE = alarm ? CreateThread(NULL, 0, sample, alarm, 0, &id) : NULL;
-    if (thread)
+    sampling_handle = alarm ? CreateThread(NULL, 0, sample, alarm, 0, &id) : NULL;
+    if (sampling_handle)
         sampling_thread = id;
     else
         close_handle(&alarm);
-    return thread;
+    return sampling_handle;
 }
 
 static struct cpu_timer *free_slot(void)
@@ -151,8 +160,17 @@ void cpu_timer_stop(int timer)
     thread_unlock(&lock);
 }
 
-// GetProcessTimes counts in ticks, while a thread's clock here counts cycles.
+uint32_t cpu_timers_thread(void)
+{
+    return sampling_thread;
+}
+
 uint64_t cpu_timers_process_time(void)
 {
-    return 0;
+    uint64_t total = process_cpu_time();
+    thread_lock(&lock);
+    uint64_t ours =
+        earlier_sampling_time + (sampling_thread ? thread_cpu_time(sampling_handle) : 0);
+    thread_unlock(&lock);
+    return total - min_u64(ours, total);
 }

@@ -192,9 +192,10 @@ void guest_each_thread(void (*visit)(uint32_t thread))
                            THREAD_QUERY_LIMITED_INFORMATION | SYNCHRONIZE, 0, 0, &next) == 0) {
         close_handle(&thread);
         thread = next;
+        uint32_t id = GetThreadId(thread);
         // A thread that has ended is listed for as long as anyone holds a handle to it.
-        if (WaitForSingleObject(thread, 0) == WAIT_TIMEOUT)
-            visit(GetThreadId(thread));
+        if (WaitForSingleObject(thread, 0) == WAIT_TIMEOUT && id != cpu_timers_thread())
+            visit(id);
     }
     close_handle(&thread);
 }

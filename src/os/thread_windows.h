@@ -14,6 +14,9 @@ NTSYSAPI LONG NTAPI RtlUnicodeToUTF8N(char *out, ULONG capacity, ULONG *written,
 // Leaves "" when the thread has no name.
 void thread_name_of(HANDLE thread, char *name, size_t capacity);
 
+// The thread that stands in for CPU timers, or 0. Its work is not the program's.
+uint32_t cpu_timers_thread(void);
+
 // A thread of this process that can be paused.
 struct own_thread {
     HANDLE handle;

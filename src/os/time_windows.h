@@ -16,3 +16,5 @@ static inline uint64_t unix_time_of(FILETIME time)
 
 // The CPU time that a thread has used, in steps of clock_tick. 0 when it cannot be told.
 uint64_t thread_cpu_time(HANDLE thread);
+// The same, summed over all threads that this process has had.
+uint64_t process_cpu_time(void);

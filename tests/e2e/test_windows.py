@@ -88,6 +88,15 @@ def test_children_of_a_batch_file():
     assert "not found" in record(["no such program"], status=127).stderr
 
 
+@pytest.mark.parametrize("folder, name", [("work", "tools/run.cmd"), ("work", "a,b=c/run.cmd"),
+                                          ("topic%2F1", "./run.cmd")])
+def test_a_batch_file_may_have_any_path(folder, name):
+    Path(folder, name).parent.mkdir(parents=True)
+    Path(folder, name).write_text("@echo %1\r\n")
+
+    assert record([name, "word"], cwd=folder).stdout == "word\n"
+
+
 def test_recording_opens_after_the_program_is_killed():
     recording = record(puppet("busy=200", "kill", runtime=NET), status=None)
     assert recording.folded.through(BUSY, SPIN).total > 100
@@ -98,6 +107,20 @@ def test_idle_threads_add_nothing_and_the_total_is_the_systems():
     assert recording.folded.through(BUSY).total == pytest.approx(500, rel=0.3)
     assert recording.folded.through("System.Threading.Thread.Sleep*").total <= 50
     assert recording.folded.total <= float(recording.stdout) * 1.1
+
+
+def test_short_threads_are_in_the_total():
+    recording = record(puppet(*["aside=busy=4"] * 250, "cpu", runtime=NET))
+
+    assert recording.folded.through("[not sampled]").total > 700
+    assert 1000 < recording.folded.total <= float(recording.stdout) * 1.1
+
+
+def test_the_cost_of_sampling_is_not_the_programs():
+    # Among many threads, the one that samples them uses more CPU time than all the rest.
+    recording = record(puppet("idle=200", "idle=0", "idle=0", "cpu", runtime=NET))
+
+    assert recording.folded.through("[not sampled]").total < float(recording.stdout) * 0.3
 
 
 def test_net_framework_and_32_bit_programs_are_named_as_the_cause():
