@@ -44,7 +44,9 @@ typedef void mapping_visitor(void *context, const char *path, uint64_t start, ui
 
 // Visits each executable mapping of a file.
 void guest_each_mapping(mapping_visitor *visit, void *context);
-// Visits each one that has no file and is read-only, with "" as its path.
+// Visits each native library as one range, in the order of loading.
+void guest_each_library(mapping_visitor *visit, void *context);
+// Visits each mapping that has no file and is read-only, with "" as its path.
 void guest_each_unnamed_code(mapping_visitor *visit, void *context);
 
 // Much cheaper than visiting the threads.

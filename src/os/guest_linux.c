@@ -108,6 +108,34 @@ struct library_changes guest_library_changes(void)
     return changes;
 }
 
+struct library_visit {
+    mapping_visitor *visit;
+    void *context;
+};
+
+static int visit_library(struct dl_phdr_info *library, size_t size, void *argument)
+{
+    (void)size;
+    const struct library_visit *visit = argument;
+    uint64_t start = UINT64_MAX, end = 0;
+    for (size_t i = 0; i < library->dlpi_phnum; i++) {
+        const Elf64_Phdr *segment = &library->dlpi_phdr[i];
+        if (segment->p_type == PT_LOAD) {
+            start = min_u64(start, segment->p_vaddr);
+            end = max_u64(end, segment->p_vaddr + segment->p_memsz);
+        }
+    }
+    if (start < end)
+        visit->visit(visit->context, library->dlpi_name, library->dlpi_addr + start, end - start,
+                     0);
+    return 0;
+}
+
+void guest_each_library(mapping_visitor *visit, void *context)
+{
+    dl_iterate_phdr(visit_library, &(struct library_visit){visit, context});
+}
+
 static void each_mapping(bool is_named, mapping_visitor *visit, void *context)
 {
     FILE *maps = fopen("/proc/self/maps", "re");

@@ -142,7 +142,21 @@ static const IMAGE_NT_HEADERS *describe_library(struct library_search *search, H
                : NULL;
 }
 
-void guest_each_mapping(mapping_visitor *visit, void *context)
+static void visit_code(const struct library_search *search, const IMAGE_NT_HEADERS *headers,
+                       uintptr_t base, mapping_visitor *visit, void *context)
+{
+    struct cursor in = cursor_at(span_of(search->headers, HEADERS_SIZE),
+                                 (const uint8_t *)IMAGE_FIRST_SECTION(headers) - search->headers);
+    for (unsigned count = headers->FileHeader.NumberOfSections; count--;) {
+        IMAGE_SECTION_HEADER section;
+        cursor_copy(&in, sizeof section, &section);
+        if (!in.failed && (section.Characteristics & IMAGE_SCN_MEM_EXECUTE))
+            visit(context, search->path, base + section.VirtualAddress, section.SizeOfRawData,
+                  section.PointerToRawData);
+    }
+}
+
+static void each_library(bool is_whole, mapping_visitor *visit, void *context)
 {
     AUTO_FREE struct library_search *search = malloc(sizeof *search);
     DWORD size = 0;
@@ -153,20 +167,22 @@ void guest_each_mapping(mapping_visitor *visit, void *context)
     }
     for (size_t i = 0; i < min_u64(size / sizeof(HMODULE), MOST_LIBRARIES); i++) {
         const IMAGE_NT_HEADERS *headers = describe_library(search, search->libraries[i]);
-        if (!headers)
-            continue;
-        struct cursor in =
-            cursor_at(span_of(search->headers, HEADERS_SIZE),
-                      (const uint8_t *)IMAGE_FIRST_SECTION(headers) - search->headers);
-        for (unsigned count = headers->FileHeader.NumberOfSections; count--;) {
-            IMAGE_SECTION_HEADER section;
-            cursor_copy(&in, sizeof section, &section);
-            if (!in.failed && (section.Characteristics & IMAGE_SCN_MEM_EXECUTE))
-                visit(context, search->path,
-                      (uintptr_t)search->libraries[i] + section.VirtualAddress,
-                      section.SizeOfRawData, section.PointerToRawData);
-        }
+        uintptr_t base = (uintptr_t)search->libraries[i];
+        if (headers && is_whole)
+            visit(context, search->path, base, headers->OptionalHeader.SizeOfImage, 0);
+        else if (headers)
+            visit_code(search, headers, base, visit, context);
     }
+}
+
+void guest_each_mapping(mapping_visitor *visit, void *context)
+{
+    each_library(false, visit, context);
+}
+
+void guest_each_library(mapping_visitor *visit, void *context)
+{
+    each_library(true, visit, context);
 }
 
 void guest_each_unnamed_code(mapping_visitor *visit, void *context)

@@ -271,6 +271,7 @@ void handle_agent_record(struct session *session, struct agent_link *link,
         break;
     case RECORD_MAPPINGS:
     case RECORD_MAPPINGS_IN_FLUX:
+    case RECORD_LIBRARIES_STAYED:
         handle_mappings(session, process, record);
         break;
     case RECORD_SEARCH_STARTED:

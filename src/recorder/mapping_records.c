@@ -36,16 +36,20 @@ static bool is_listed(const struct region *region, const struct listed_mapping *
     return false;
 }
 
-// While libraries are in flux, one that comes and goes may be listed and yet have been away.
-static void remove_unloaded(struct code_map *map, const struct listed_mapping *list, bool in_flux)
+static bool is_inside_any(const struct region *region, const struct listed_mapping *list)
+{
+    array_each (listed, list)
+        if (region->start - listed->place.start < listed->place.size)
+            return true;
+    return false;
+}
+
+static void keep_libraries(struct code_map *map, const struct listed_mapping *list,
+                           bool (*is_kept)(const struct region *, const struct listed_mapping *))
 {
     for (size_t i = arrlenu(map->file_regions); i--;) {
         struct region *region = map->file_regions[i];
-        if (region->kind != REGION_NATIVE)
-            continue;
-        bool is_gone = !is_listed(region, list);
-        region->binary->was_unloaded |= is_gone;
-        if (is_gone || (in_flux && region->binary->was_unloaded))
+        if (region->kind == REGION_NATIVE && !is_kept(region, list))
             code_map_remove(map, region);
     }
 }
@@ -65,9 +69,13 @@ static void add_inflated(struct code_map *map, const struct wire_mapping *place)
 void handle_mappings(struct session *session, struct process *process, struct agent_record *record)
 {
     AUTO_ARRAY struct listed_mapping *list = read_list(session, process->pid, &record->body);
+    if (record->header.type == RECORD_LIBRARIES_STAYED) {
+        keep_libraries(process->map, list, is_inside_any);
+        return;
+    }
     bool in_flux = record->header.type == RECORD_MAPPINGS_IN_FLUX;
     if (list) // else the agent could not look
-        remove_unloaded(process->map, list, in_flux);
+        keep_libraries(process->map, list, is_listed);
     array_each (listed, list) {
         if (!*listed->path)
             add_inflated(process->map, &listed->place);

@@ -10,7 +10,7 @@
 enum {
     OLDEST_RUNTIME = 8,
     NEWEST_RUNTIME = 11, // whose private structures and image format are known
-    WIRE_VERSION = 3,    // raise it with any change to these records or to the ring
+    WIRE_VERSION = 4,    // raise it with any change to these records or to the ring
     WIRE_RING_SIZE = 8 << 20,
     WIRE_MAX_STACK = 1 << 20, // bytes of stack in one sample
     WIRE_MAX_THREAD_NAME = 256,
@@ -74,6 +74,7 @@ enum record_type {
     RECORD_THREAD_TIME,    // wire_subject: as RECORD_TIMER_STARTED, now and then for a busy thread
     RECORD_MAPPINGS_IN_FLUX, // channel: as RECORD_MAPPINGS, which they become at some moment from
                              // now
+    RECORD_LIBRARIES_STAYED, // channel: the same with no paths: those sure to be there till then
 
     // From the recorder, on the channel.
     RECORD_LIST_MAPPINGS,    // the kernel has lost some of its news

@@ -1,5 +1,6 @@
 """Threads, libraries and assemblies that come and go."""
 
+import shutil
 from pathlib import Path
 
 import pytest
@@ -35,6 +36,18 @@ def test_libraries_that_take_turns_at_one_address(clock):
                              ("Churn.UseSecond(*", "optical::*", "physics::*")):
         assert recording.folded.through(user).through(own).total > 200
         assert not recording.folded.through(user).through(other).stacks
+
+
+def test_a_library_that_steps_aside_once_gets_no_samples_of_its_stand_in(tmp_path):
+    copies = [shutil.copy(native_library(), tmp_path / f"lib{n}.so") for n in range(12)]
+    stand_in = native_library("native.cpp", "-Dphysics=optical")
+
+    recording = record(LATEST.command(subject("Churn"), "stand-in", stand_in, *copies),
+                       clock="timer")
+
+    assert int(recording.stdout.split()[0]) > 6, "the two seldom shared an address"
+    assert not recording.folded.through("Churn.UseSecond(*").through("physics::*").stacks
+    assert recording.folded.through("Churn.UseFirst(*").through("physics::*").total > 300
 
 
 def test_unloaded_assemblies_leave_a_continuous_recording(runtime, clock):

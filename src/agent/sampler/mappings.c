@@ -58,6 +58,40 @@ static void send_as(struct packet *packet, enum record_type type, uint64_t time)
     packet_send(packet, OS_NO_FILE);
 }
 
+struct library_list {
+    struct packet packet;
+    size_t count, permanent_count;
+};
+
+// The agent and the runtime's libraries are never unloaded, so what is before them is older still.
+static void add_library(void *context, const char *path, uint64_t start, uint64_t size,
+                        uint64_t offset)
+{
+    struct library_list *list = context;
+    add_mapping(&list->packet, "", start, size, offset);
+    list->count++;
+    if ((uintptr_t)&sampler - start < size || strstr(path, "clrjit.") ||
+        strstr(path, "/libSystem."))
+        list->permanent_count = list->count;
+}
+
+// A library that is in both listings may have been away, with another in its place. But it has then
+// moved towards the end of the loader's list, where there is at most one for each load.
+static void send_libraries_that_stayed(uint64_t last_look, struct library_changes before)
+{
+    struct library_list list = {0};
+    packet_init(&list.packet, RECORD_LIBRARIES_STAYED);
+    guest_each_library(add_library, &list);
+    uint64_t doubtful =
+        min_u64(guest_library_changes().loads - before.loads, list.count - list.permanent_count);
+    if (list.count && !list.packet.failed) {
+        size_t entry_size = (list.packet.size - sizeof(struct wire_header)) / list.count;
+        list.packet.size -= doubtful * entry_size;
+        send_as(&list.packet, RECORD_LIBRARIES_STAYED, last_look);
+    }
+    packet_deinit(&list.packet);
+}
+
 // The changes since the last look came at unknown moments. A new library counts from that look, and
 // an unloaded one until this. If there are both, either may have held an address in between.
 // Returns the time up to which the recorder has been told.
@@ -76,6 +110,8 @@ static uint64_t send_list(uint64_t now, struct library_changes before, bool may_
     }
     if (may_have_more || after.loads != before.loads)
         send_as(&packet, RECORD_MAPPINGS_IN_FLUX, last_look);
+    if (after.loads != before.loads && after.unloads - before.unloads > 1)
+        send_libraries_that_stayed(last_look, before);
     send_as(&packet, RECORD_MAPPINGS, listed);
     return listed;
 }

@@ -32,7 +32,7 @@ struct binary {
 
     struct native_image *native;
     uint32_t native_module;
-    bool debug_file_sought, bundle_sought, was_unloaded;
+    bool debug_file_sought, bundle_sought;
     struct symbol_file debug_file;
     struct native_image *debug_names;
     struct native_pdb *pdb_names;

@@ -1,5 +1,6 @@
 // Things that come and go. Prints the milliseconds of CPU that the process has used.
 // Usage: Churn between-ticks | crowd | native LIBRARY | swap LIBRARY LIBRARY | scripts PLUGIN
+//            | stand-in LIBRARY LIBRARY...
 using System;
 using System.Diagnostics;
 using System.IO;
@@ -95,6 +96,19 @@ static unsafe class Churn
         Console.WriteLine(Enumerable.Range(0, 30).Select(round => round < 3 ? 150 : 5)
             .Count(time => UseFirst(first, time) == UseSecond(second, time)));
 
+    // Each library steps aside once, for less time than lies between two looks. Prints how often
+    // the stand-in got its address and it got that back.
+    static void StandIn(string standIn, string[] paths) => Console.WriteLine(paths.Count(path =>
+    {
+        nint library = NativeLibrary.Load(path);
+        nint function = NativeLibrary.GetExport(library, "run_physics");
+        UseFirst(path, 40);
+        NativeLibrary.Free(library);
+        nint place = UseSecond(standIn, 9) - 1;
+        library = NativeLibrary.Load(path);
+        return place == function & UseFirst(path, 40) - 1 == function;
+    }));
+
     static Assembly LoadAsNew(AssemblyLoadContext context, Assembly original)
     {
         byte[] bytes = File.ReadAllBytes(original.Location);
@@ -136,6 +150,8 @@ static unsafe class Churn
             RunNative(NativeLibrary.GetExport(NativeLibrary.Load(args[1]), "run_physics"), 2);
         if (args[0] == "swap")
             Swap(args[1], args[2]);
+        if (args[0] == "stand-in")
+            StandIn(args[1], args[2..]);
         if (args[0] == "scripts")
             HostScripts(Assembly.LoadFile(args[1]));
         if (args[0] == "crowd")
