@@ -38,22 +38,46 @@ def test_a_deterministic_build_inside_the_command_is_covered(tmp_path):
     assert [marked(covered, mark) for mark in ("xunit", "nunit")] == [1, 0]
 
 
-def fsharp(optimize):
-    source, compiler = PROGRAMS / "cover/Parcels.fs", sdk().folder / "FSharp"
-    sign = "+" if optimize else "-"
+def fsharp(optimize, name="Parcels", library=None):
+    """A program, which may have a library of its own."""
+    compiler, sign = sdk().folder / "FSharp", "+" if optimize else "-"
+    units = {library: "--target:library", name: f"-r:{library}.dll"} if library else {
+        name: "--target:exe"}
+    sources = [PROGRAMS / f"cover/{unit}.fs" for unit in units]
 
     def build(folder):
-        shutil.copy(source, folder)
         shutil.copy(scenes().folder / "Scenes.runtimeconfig.json",
-                    folder / "Parcels.runtimeconfig.json")
+                    folder / f"{name}.runtimeconfig.json")
         core = shutil.copy(compiler / "FSharp.Core.dll", folder)
-        run(sdk().dotnet, compiler / "fsc.dll", "--nologo", "--noframework",
-            "--targetprofile:netcore",
-            "--debug:portable", f"--optimize{sign}", f"--tailcalls{sign}", "-o:Parcels.dll",
-            source.name,
-            *(f"-r:{file}" for file in [core, *RUNTIMES[8].references()]), cwd=folder)
+        for source in sources:
+            shutil.copy(source, folder)
+            run(sdk().dotnet, compiler / "fsc.dll", "--nologo", "--noframework",
+                "--targetprofile:netcore", "--debug:portable", f"--optimize{sign}",
+                f"--tailcalls{sign}", f"-o:{source.stem}.dll", units[source.stem], source.name,
+                *(f"-r:{file}" for file in [core, *RUNTIMES[8].references()]), cwd=folder)
 
-    return cached("Parcels", [source, sdk().version, RUNTIMES[8], optimize], build) / "Parcels.dll"
+    return cached(name, [*sources, sdk().version, RUNTIMES[8], optimize], build) / f"{name}.dll"
+
+
+@pytest.mark.parametrize("optimize", [False, True], ids=["debug", "release"])
+def test_what_fsharp_copies_into_callers_never_reads_as_not_run(optimize):
+    covered = Covered(LATEST.command(fsharp(optimize, "Billing", library="Rates")))
+    missed = [line for line, hits in covered.files["Rates.fs"].items() if not hits]
+    assert not set(missed) & set(lines_marked("Rates.fs", "ran"))
+    assert set(missed) >= set(lines_marked("Rates.fs", "never"))
+    # The variants that the compiler makes of an inline function are not methods of their own.
+    unrun = {re.search(r"(\w+)[(@<]", method["name"])[1] for method in covered.methods.values()
+             if not method["hits"]}
+    assert unrun == {"ToString", "notCalled", "withLambda", "neverCopied", "tooLarge"}
+    assert not any(way[-1] == 0 for name, method in covered.methods.items() if "larger" in name
+                   for way in method["branches"])
+
+    listed = covered.json["not_measured"]
+    assert sum(name.startswith("Rates.larger<") for name in listed) == 1
+    assert ("Rates.sum(int, int, int)" in listed) == optimize
+    assert f"not measured: {listed[0]}" in covered.result.stderr
+    merged = Covered(None, "--merge-with", "out.json", "--merge-with", "out.json")
+    assert merged.json == covered.json
 
 
 @pytest.mark.parametrize("optimize", [False, True], ids=["debug", "release"])
@@ -72,8 +96,9 @@ def test_fsharp(optimize):
                        (PROGRAMS / "cover/Parcels.fs").read_text())
     expected = {name: int(count) for name, count in marks}
     expected["waits"] = 2 * optimize  # a debug build leaves the loop to the library
-    assert len(expected) == 5 and {name: outcomes[name] for name in expected} == expected
-    assert outcomes.total() == sum(expected.values()) + 3 + 2 * 7  # a match; if and for
+    assert len(expected) == 6 and {name: outcomes[name] for name in expected} == expected
+    conditions = 7 - optimize  # of if and for; a release build may have copied ping
+    assert outcomes.total() == sum(expected.values()) + 3 + 2 * conditions
     assert Traced(command, "--include", "Parcels").result.stdout == "8\nTrue\n"
 
 

@@ -8,7 +8,8 @@
 #include <inttypes.h>
 
 enum {
-    PASSED_OVER_SHOWN = 12
+    PASSED_OVER_SHOWN = 12,
+    NOT_MEASURED_SHOWN = 5
 };
 
 // A file's name picks the first format whose pattern fits.
@@ -175,6 +176,19 @@ static void note_changed_sources(const struct cover *cover)
     }
 }
 
+static void note_not_measured(const struct coverage *coverage)
+{
+    size_t count = arrlenu(coverage->not_measured);
+    for (size_t i = 0; i < min_u64(count, NOT_MEASURED_SHOWN); i++)
+        note("not measured: %s", coverage->not_measured[i]);
+    if (count > NOT_MEASURED_SHOWN)
+        note("not measured: %zu more methods, which a JSON report lists",
+             count - NOT_MEASURED_SHOWN);
+    if (count)
+        note("F# copies inline functions, and in a release build small ones, into their callers, "
+             "so their lines count only if seen to run");
+}
+
 // Gives EXIT_ERROR if a pattern matched nothing. `coverage` stays empty if the run gave nothing.
 static int measure(const struct arguments *arguments, struct instrumented_run *run,
                    struct cover *cover, struct coverage *coverage)
@@ -192,7 +206,9 @@ static int measure(const struct arguments *arguments, struct instrumented_run *r
     bool matched = instrumented_run_check_patterns(run, "of a module that can be covered");
     matched &= check_matched(&cover->excluded_files, "exclude-file", "source file");
     matched &= check_matched(&cover->excluded_attributes, "exclude-attribute", "attribute");
-    if (!coverage->modules)
+    if (!coverage->modules && coverage->not_measured)
+        note_not_measured(coverage);
+    else if (!coverage->modules)
         note("nothing to cover: %s loaded no module with a portable PDB and source on this machine "
              "that was not left out",
              arguments->operands[0]);
@@ -248,6 +264,7 @@ static int run_cover(const struct arguments *arguments)
         coverage_find_sources(&coverage, run.session.sources);
     coverage.unix_seconds = clock_unix_time() / SECOND;
     coverage_summarize(&coverage);
+    note_not_measured(&coverage);
 
     bool is_quiet = option_given(arguments, "quiet");
     if (!is_quiet)

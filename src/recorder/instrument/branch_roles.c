@@ -15,6 +15,11 @@ const struct statement *statement_at(struct branch_roles *roles, int32_t point)
     return statement;
 }
 
+enum source_language language_of(const struct branch_roles *roles)
+{
+    return text_at(roles, 0)->language;
+}
+
 enum source_language readable_language(const struct branch_roles *roles)
 {
     return text_at(roles, 0)->text ? text_at(roles, 0)->language : LANGUAGE_OTHER;
@@ -60,7 +65,7 @@ static enum branch_role role_in_statement(struct branch_roles *roles, uint32_t i
 static enum branch_role role_in_hidden_code(struct branch_roles *roles, uint32_t index)
 {
     int32_t governor = roles->method->facts[index].governor;
-    enum source_language language = text_at(roles, 0)->language;
+    enum source_language language = language_of(roles);
     // F# hides the code that it inlines from a library, such as all the workings of `task`.
     if (readable_language(roles) == LANGUAGE_FSHARP && governor != NO_POINT &&
         statement_at(roles, governor)->kind != STATEMENT_SWITCH)

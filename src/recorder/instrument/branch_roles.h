@@ -25,5 +25,6 @@ void branch_roles_deinit(struct branch_roles *roles);
 
 const struct statement *statement_at(struct branch_roles *roles, int32_t point);
 
+enum source_language language_of(const struct branch_roles *roles);
 // LANGUAGE_OTHER when the method's text is not available.
 enum source_language readable_language(const struct branch_roles *roles);

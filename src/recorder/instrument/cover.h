@@ -31,9 +31,18 @@ struct covered_edge {
     uint32_t counter;
 };
 
+// What the F# compiler did with a method's source, apart from making the method.
+struct copying {
+    bool is_copied; // or may be, into callers that do not keep its lines
+    bool is_twin;   // it has the statements of another method, and is reported as part of that one
+    const struct covered_method *next_twin;
+    const struct covered_method *function; // in a debug build: the inline one that it is or lies in
+};
+
 struct covered_method {
     uint32_t token;
     struct plan_range points, edges; // of its module's
+    struct copying copying;
 };
 
 // Lists are stb_ds arrays.

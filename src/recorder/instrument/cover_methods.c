@@ -3,6 +3,7 @@
 
 #include "recorder/instrument/counter_placement.h"
 #include "recorder/instrument/exclusion.h"
+#include "recorder/instrument/fsharp_copies.h"
 #include "recorder/instrument/generated.h"
 
 struct planner {
@@ -133,6 +134,7 @@ void cover_plan_methods(struct cover *cover, struct covered_module *module,
             read_points(&planner, token))
             plan_method(&planner, token);
     }
+    fsharp_find_copies(module, planner.texts, !plan->is_debuggable);
     array_each (text, planner.texts)
         source_text_deinit(text);
     arrfree(planner.texts);

@@ -121,14 +121,33 @@ static void decide_switch(struct finder *finder, uint32_t first)
     finish_decision(finder, start, true);
 }
 
-static void decide_condition(struct finder *finder, uint32_t branch)
+// An F# `for` over integers has one test before its first turn, and another after each. Gives the
+// second for the first, or else 0.
+static uint32_t later_test_of_loop(const struct finder *finder, uint32_t branch)
+{
+    const struct il_body *body = finder->method->body;
+    uint32_t exit = il_way_target(body, branch, 0), test = exit - 1;
+    return language_of(&finder->roles) == LANGUAGE_FSHARP && exit > branch + 1 &&
+                   finder->roles.of[test] == ROLE_CONDITION &&
+                   il_long_form(body->instructions[test].opcode) == IL_BNE_UN &&
+                   il_way_target(body, test, 0) == branch + 1
+               ? test
+               : 0;
+}
+
+static void decide_condition(struct finder *finder, uint32_t first)
 {
     const struct il_body *body = finder->method->body;
     size_t start = arrlenu(*finder->edges);
-    for (uint32_t way = 0; way < il_way_count(body, branch); way++) {
-        uint32_t end = skip_jumps(finder->method, il_way_target(body, branch, way));
-        add_edge(finder, (struct decision_edge){branch, end, branch, way});
-    }
+    arrput(finder->members, first);
+    uint32_t later = later_test_of_loop(finder, first);
+    if (later)
+        arrput(finder->members, later);
+    array_each (branch, finder->members)
+        for (uint32_t way = 0; way < il_way_count(body, *branch); way++) {
+            uint32_t end = skip_jumps(finder->method, il_way_target(body, *branch, way));
+            add_edge(finder, (struct decision_edge){first, end, *branch, way});
+        }
     finish_decision(finder, start, false);
 }
 

@@ -136,15 +136,12 @@ static void follow_reference(struct excluder *excluder, const struct il_instruct
     uint32_t member = (uint32_t)instruction->operand;
     if (token_table(member) == TABLE_METHOD_SPEC)
         member = metadata_get(metadata, member, COLUMN_METHOD_SPEC_METHOD);
-    uint32_t type =
-        token_table(member) == TABLE_FIELD
-            ? metadata_list_owner(metadata, COLUMN_TYPE_DEF_FIELD_LIST, member)
-            : metadata_generic_type(metadata, metadata_declaring_type(metadata, member));
+    uint32_t type = type_of_member(metadata, member);
     const char *name = metadata_method_name(metadata, member);
     if (name[0] == '<' || text_starts_with(name, "_Lambda$"))
         exclude_members(excluder, type, name);
-    else if (strchr(metadata_type_name(metadata, type).name, '@'))
-        exclude_members(excluder, type, NULL); // an F# closure
+    else if (is_fsharp_closure(metadata, type))
+        exclude_members(excluder, type, NULL);
 }
 
 static void exclude_generated(struct excluder *excluder)

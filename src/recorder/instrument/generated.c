@@ -3,11 +3,23 @@
 #include "base/text.h"
 #include "formats/metadata_query.h"
 
+uint32_t type_of_member(const struct metadata *metadata, uint32_t member)
+{
+    return token_table(member) == TABLE_FIELD
+               ? metadata_list_owner(metadata, COLUMN_TYPE_DEF_FIELD_LIST, member)
+               : metadata_generic_type(metadata, metadata_declaring_type(metadata, member));
+}
+
+bool is_fsharp_closure(const struct metadata *metadata, uint32_t type)
+{
+    return strchr(metadata_type_name(metadata, type).name, '@');
+}
+
 static bool is_generated_type(const struct metadata *metadata, uint32_t type)
 {
     const char *name = metadata_type_name(metadata, type).name;
-    return name[0] == '<' || strchr(name, '@') || text_starts_with(name, "_Closure$") ||
-           text_starts_with(name, "VB$StateMachine");
+    return name[0] == '<' || is_fsharp_closure(metadata, type) ||
+           text_starts_with(name, "_Closure$") || text_starts_with(name, "VB$StateMachine");
 }
 
 uint32_t written_type(const struct metadata *metadata, uint32_t type)

@@ -3,6 +3,11 @@
 
 #include "formats/metadata.h"
 
+// The type that declares a field, a MethodDef or a MemberRef, without its type arguments.
+uint32_t type_of_member(const struct metadata *metadata, uint32_t member);
+
+bool is_fsharp_closure(const struct metadata *metadata, uint32_t type);
+
 enum {
     MAX_NESTING = 64 // of types; damaged metadata can nest one in itself
 };

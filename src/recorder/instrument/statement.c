@@ -40,7 +40,7 @@ static const char *find_place(const struct source_text *source, uint32_t line, u
     return (const char *)at;
 }
 
-static bool is_word_byte(char byte)
+bool is_word_byte(char byte)
 {
     return isalnum((unsigned char)byte) || byte == '_' || byte == '@' || (byte & 0x80);
 }

@@ -21,6 +21,8 @@ struct source_text {
 void source_text_init(struct source_text *source, const char *path, const char *text);
 void source_text_deinit(struct source_text *source);
 
+bool is_word_byte(char byte);
+
 enum statement_kind {
     STATEMENT_UNKNOWN,   // there is no text
     STATEMENT_PLAIN,     // none of its expressions branches

@@ -21,6 +21,7 @@ void coverage_deinit(struct coverage *coverage)
         arrfree(file->lines);
     arrfree(coverage->modules);
     arrfree(coverage->files);
+    arrfree(coverage->not_measured);
     arena_deinit(&coverage->arena);
     *coverage = (struct coverage){0};
 }
@@ -198,8 +199,20 @@ static void summarize_class(struct coverage *coverage, struct coverage_class *ty
     fold_lines(type->lines, &type->totals);
 }
 
+static void sort_not_measured(struct coverage *coverage)
+{
+    const char **names = coverage->not_measured;
+    array_sort(names, compare_names);
+    size_t kept = 0;
+    array_each (name, names)
+        if (!kept || strcmp(names[kept - 1], *name) != 0)
+            names[kept++] = *name;
+    arrsetlen(coverage->not_measured, kept);
+}
+
 void coverage_summarize(struct coverage *coverage)
 {
+    sort_not_measured(coverage);
     sort_files(coverage);
     array_sort(coverage->modules, compare_names);
     array_each (module, coverage->modules) {

@@ -93,6 +93,9 @@ struct coverage {
     uint64_t unix_seconds; // when it was measured
     struct coverage_module *modules;
     struct coverage_file *files;
+    // Full names of the methods that are left out, wholly or in part, since they may have run
+    // unseen.
+    const char **not_measured;
     struct coverage_totals totals;
 
     struct arena arena;

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "formats/metadata_query.h"
+#include "recorder/instrument/fsharp_copies.h"
 #include "recorder/instrument/generated.h"
 #include "views/coverage/merger.h"
 
@@ -35,7 +36,9 @@ static void add_hits(struct gatherer *gatherer, const struct covered_method *cov
                      struct coverage_method *method)
 {
     const struct covered_module *module = gatherer->module;
-    bool was_measured = !*method->not_rewritten;
+    const char *refusal = guest_module_refusal(module->guest, covered->token);
+    bool was_measured = !refusal;
+    method->not_rewritten = refusal ? refusal : "";
     for (uint32_t i = 0; i < covered->points.count; i++) {
         const struct covered_point *point = &module->points[covered->points.first + i];
         const struct sequence_point *at = &point->at;
@@ -69,6 +72,15 @@ static uint32_t traits_of(const struct metadata *metadata, uint32_t method)
            (text_starts_with(special, "set_") ? TRAIT_SETTER : 0);
 }
 
+static void leave_out_unseen(struct coverage *coverage, struct coverage_method *method,
+                             const char *name)
+{
+    size_t parts = arrlenu(method->points) + arrlenu(method->branches);
+    keep_what_ran(method);
+    if (arrlenu(method->points) + arrlenu(method->branches) < parts)
+        arrput(coverage->not_measured, coverage_string(coverage, name));
+}
+
 static void add_method(struct gatherer *gatherer, const struct covered_method *covered)
 {
     struct guest_module *guest = gatherer->module->guest;
@@ -86,11 +98,22 @@ static void add_method(struct gatherer *gatherer, const struct covered_method *c
     uint32_t uses = shget(gatherer->key_uses, full_name.data);
     shput(gatherer->key_uses, full_name.data, uses + 1);
     AUTO_FREE char *key = uses ? xasprintf("%s #%u", name, uses + 1) : xstrdup(name);
-    const char *refusal = guest_module_refusal(guest, token);
-    struct coverage_method method = {name, key, refusal ? refusal : "", token};
+    struct coverage_method method = {name, key, .token = token};
     method.traits = traits_of(guest->metadata, token);
     add_hits(gatherer, covered, &method);
-    merger_add(&gatherer->merger, guest->name, guest->path, buffer_text(&class_name), &method);
+    for (const struct covered_method *twin = covered; (twin = twin->copying.next_twin);) {
+        struct coverage_method part = {0};
+        add_hits(gatherer, twin, &part);
+        merge_methods(&method, &part);
+    }
+    if (fsharp_may_have_run_unseen(gatherer->module, covered))
+        leave_out_unseen(gatherer->merger.coverage, &method, buffer_text(&full_name));
+    if (arrlenu(method.points)) {
+        merger_add(&gatherer->merger, guest->name, guest->path, buffer_text(&class_name), &method);
+    } else {
+        arrfree(method.points);
+        arrfree(method.branches);
+    }
 }
 
 // An assembly that was never loaded gives way to another build of it that was.
@@ -148,7 +171,7 @@ void coverage_add_run(struct coverage *coverage, const struct cover *cover)
         gatherer.key_uses = NULL;
         sh_new_arena(gatherer.key_uses);
         array_each (method, module->methods)
-            if (!is_of_other_version(versions, module, method))
+            if (!method->copying.is_twin && !is_of_other_version(versions, module, method))
                 add_method(&gatherer, method);
         shfree(gatherer.key_uses);
     }

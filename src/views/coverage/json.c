@@ -68,6 +68,10 @@ void coverage_write_json(const struct coverage *coverage, FILE *out)
     json_put_number(&json, "version", COVERAGE_JSON_VERSION);
     json_put_bool(&json, "has_counts", coverage->has_counts);
     write_totals(&json, &coverage->totals);
+    json_open_array(&json, "not_measured");
+    array_each (name, coverage->not_measured)
+        json_put_string(&json, NULL, *name);
+    json_close(&json);
     json_open_array(&json, "files");
     array_each (file, coverage->files) {
         json_open_object(&json, NULL);
@@ -227,6 +231,14 @@ bool coverage_add_json(struct coverage *coverage, struct span json, struct error
     if (version != COVERAGE_JSON_VERSION)
         return error_set(error, "it has version %lld, and this clrlens reads version %d",
                          (long long)version, COVERAGE_JSON_VERSION);
+
+    const struct json_value *not_measured = json_member(root, "not_measured");
+    for (size_t i = 0; i < json_item_count(not_measured); i++) {
+        const char *name = json_as_text(json_item(not_measured, i));
+        if (!name)
+            return error_set(error, "its list of what was not measured is damaged");
+        arrput(coverage->not_measured, coverage_string(coverage, name));
+    }
 
     struct reader reader = {0};
     merger_init(&reader.merger, coverage, has_counts);

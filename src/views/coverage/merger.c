@@ -165,6 +165,35 @@ static void merge_branches(struct coverage_method *into, const struct coverage_m
     }
 }
 
+void merge_methods(struct coverage_method *into, struct coverage_method *from)
+{
+    merge_points(into, from);
+    merge_branches(into, from);
+    if (!*from->not_rewritten)
+        into->not_rewritten = "";
+    arrfree(from->points);
+    arrfree(from->branches);
+}
+
+void keep_what_ran(struct coverage_method *method)
+{
+    size_t kept = 0;
+    array_each (point, method->points)
+        if (point->hits)
+            method->points[kept++] = *point;
+    arrsetlen(method->points, kept);
+    kept = 0;
+    for (size_t first = 0, size; first < arrlenu(method->branches); first += size) {
+        size = decision_size(method->branches, first);
+        size_t taken = 0;
+        while (taken < size && method->branches[first + taken].hits)
+            taken++;
+        for (size_t way = 0; taken == size && way < size; way++)
+            method->branches[kept++] = method->branches[first + way];
+    }
+    arrsetlen(method->branches, kept);
+}
+
 static struct coverage_class *class_of(struct coverage_merger *merger, const char *module_name,
                                        const char *module_path, const char *class_name)
 {
@@ -193,12 +222,7 @@ void merger_add(struct coverage_merger *merger, const char *module, const char *
         method->not_rewritten = coverage_string(coverage, method->not_rewritten);
         arrput(type->methods, *method);
     } else {
-        merge_points(&type->methods[index], method);
-        merge_branches(&type->methods[index], method);
-        if (!*method->not_rewritten)
-            type->methods[index].not_rewritten = "";
-        arrfree(method->points);
-        arrfree(method->branches);
+        merge_methods(&type->methods[index], method);
     }
     if (!coverage->has_counts)
         drop_counts(&type->methods[index]);

@@ -49,6 +49,11 @@ let everyOther (last: int64) = // branches 2
         sum <- sum + i
     sum
 
+let countUp last = // branches 2
+    for i in 0 .. last do
+        System.Console.Write(i * last)
+        System.Console.Write ' '
+
 let evens last = [ for i in 1 .. last do if i % 2 = 0 then yield i ] // branches 4
 
 let waits count =

@@ -1,0 +1,13 @@
+module Billing
+
+open Rates
+
+[<EntryPoint>]
+let main arguments =
+    let n = arguments.Length + 1
+    let rate = Rate n
+    [ larger n 5; (doubled [ n ]).Head; traced n; rate.Percent; Rate.Sum(n, n); squares n
+      limit; yield! useLargest n ]
+    |> List.sum
+    |> printfn "\n%d"
+    0
