@@ -1,9 +1,8 @@
 // The input is parts: the start of a process's arena, then its messages, each after the number of
 // its attachment. `cover --counts` and `trace` are both given all of it.
-#include "recorder/instrument/cover.h"
-#include "recorder/instrument/trace.h"
 #include "support/attachment.h"
 #include "support/fuzz.h"
+#include "support/instrument_sessions.h"
 #include "wire/parts.h"
 #include <sys/socket.h>
 
@@ -20,8 +19,9 @@ static void collect(struct instrumenter *instrumenter, struct guest_process proc
     memset(arena, 0, process.arena.size);
 }
 
-static void converse(struct instrument_session *session, struct cursor in)
+static void converse(struct instrument_session *session, struct span input)
 {
+    struct cursor in = cursor_of(input);
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_SEQPACKET, 0, ends) != 0)
         abort();
@@ -38,29 +38,9 @@ static void converse(struct instrument_session *session, struct cursor in)
     os_file_close(ends[1]);
 }
 
-static void run_cover(struct cursor in)
-{
-    struct instrument_session session CLEANUP(instrument_session_deinit);
-    struct cover cover CLEANUP(cover_deinit);
-    cover_init(&cover, &session, true, false);
-    instrument_session_init(&session, &cover.instrumenter, NULL, 0, NULL, 0);
-    converse(&session, in);
-}
-
-static void run_trace(struct cursor in)
-{
-    struct instrument_session session CLEANUP(instrument_session_deinit);
-    struct trace trace CLEANUP(trace_deinit);
-    trace_init(&trace, &session);
-    instrument_session_init(&session, &trace.instrumenter, NULL, 0, NULL, 0);
-    name_patterns_add(&session.includes, "*", NULL);
-    converse(&session, in);
-    trace.instrumenter.finish(&trace.instrumenter);
-}
-
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
-    run_cover(cursor_of(span_of(data, size)));
-    run_trace(cursor_of(span_of(data, size)));
+    with_cover_session(true, converse, span_of(data, size));
+    with_trace_session(converse, span_of(data, size));
     return 0;
 }
