@@ -18,9 +18,25 @@ static uint32_t add_to_hash(uint32_t hash, struct span text)
 }
 
 // An entry of the index is this, plus a row.
-static uint64_t key_of(struct span name, struct span local)
+static uint64_t key_of(struct span name, struct span detail, int ordinal)
 {
-    return (uint64_t)add_to_hash(add_to_hash(2166136261, name), local) << 32;
+    return (uint64_t)(add_to_hash(add_to_hash(2166136261, name), detail) + (uint32_t)ordinal) << 32;
+}
+
+struct span machine_ending(struct span type_name)
+{
+    size_t start = type_name.size;
+    while (start && type_name.data[start - 1] != '>' && type_name.data[start - 1] != '+')
+        start--;
+    struct cursor text = cursor_at(type_name, start);
+    return cursor_rest(&text);
+}
+
+struct span machine_ending_in_attribute(const struct metadata *metadata, uint32_t attribute_row)
+{
+    struct cursor value =
+        cursor_at(metadata_get_blob(metadata, attribute_row, COLUMN_CUSTOM_ATTRIBUTE_VALUE), 2);
+    return machine_ending(cursor_bytes(&value, cursor_compressed(&value)));
 }
 
 static int compare_entries(const void *left, const void *right)
@@ -28,23 +44,30 @@ static int compare_entries(const void *left, const void *right)
     return compare_u64(*(const uint64_t *)left, *(const uint64_t *)right);
 }
 
-// A local function has two entries: a state machine seeks it by its whole name.
 static uint64_t *build_index(const struct metadata *metadata)
 {
     uint64_t *index = NULL;
     for (uint32_t row = 1; row <= metadata_row_count(metadata, TABLE_METHOD_DEF); row++) {
         struct span name = method_def_name(metadata, row);
         struct generated_name generated = generated_name_parse(name);
-        arrput(index, key_of(name, (struct span){0}) + row);
+        arrput(index, key_of(name, (struct span){0}, NO_ORDINAL) + row);
         if (generated.kind == GENERATED_LOCAL_FUNCTION)
-            arrput(index, key_of(generated.source, generated.local) + row);
+            arrput(index,
+                   key_of(generated.source, generated.local, generated.method_ordinal) + row);
+    }
+    for (uint32_t row = 1; row <= metadata_row_count(metadata, TABLE_CUSTOM_ATTRIBUTE); row++) {
+        uint32_t parent = metadata_get(metadata, row, COLUMN_CUSTOM_ATTRIBUTE_PARENT);
+        if (token_table(parent) != TABLE_METHOD_DEF)
+            continue;
+        struct span ending = machine_ending_in_attribute(metadata, row);
+        if (ending.size)
+            arrput(index, key_of(method_def_name(metadata, parent), ending, 0) + token_row(parent));
     }
     array_sort(index, compare_entries);
     return index;
 }
 
-struct method_search method_search_of(const struct metadata *metadata, uint32_t type,
-                                      struct span name, struct span local)
+static struct method_search search_for(const struct metadata *metadata, uint32_t type, uint64_t key)
 {
     struct metadata_rows rows = metadata_list(metadata, type, COLUMN_TYPE_DEF_METHOD_LIST);
     rows.end = (uint32_t)min_u64(rows.end, rows.first + MAX_SEARCHED_METHODS);
@@ -52,9 +75,27 @@ struct method_search method_search_of(const struct metadata *metadata, uint32_t 
         return (struct method_search){NULL, rows.first, rows.end};
     if (!*metadata->method_index)
         *metadata->method_index = build_index(metadata);
-    const uint64_t *index = *metadata->method_index, key = key_of(name, local);
+    const uint64_t *index = *metadata->method_index;
     return (struct method_search){index, bisect(i, arrlenu(index), index[i] < key + rows.first),
                                   bisect(i, arrlenu(index), index[i] < key + rows.end)};
+}
+
+struct method_search method_search_named(const struct metadata *metadata, uint32_t type,
+                                         struct span name)
+{
+    return search_for(metadata, type, key_of(name, (struct span){0}, NO_ORDINAL));
+}
+
+struct method_search method_search_local(const struct metadata *metadata, uint32_t type,
+                                         const struct generated_name *local)
+{
+    return search_for(metadata, type, key_of(local->source, local->local, local->method_ordinal));
+}
+
+struct method_search method_search_kickoff(const struct metadata *metadata, uint32_t type,
+                                           struct span name, struct span ending)
+{
+    return search_for(metadata, type, key_of(name, ending, 0));
 }
 
 uint32_t method_search_next(struct method_search *search)

@@ -2,6 +2,7 @@
 // named by a look at its neighbours, so a large type is searched through an index.
 #pragma once
 
+#include "formats/generated_name.h"
 #include "formats/metadata.h"
 
 struct method_search {
@@ -9,9 +10,20 @@ struct method_search {
     size_t next, end;
 };
 
-// Starts on the methods that may be called `name`, where a dash also stands for a dot. With a
-// `local`, on those that may be the local function of that name in a method called `name`.
-struct method_search method_search_of(const struct metadata *metadata, uint32_t type,
-                                      struct span name, struct span local);
+// Each starts on the methods of `type` that may be as it says. In a name, a dash also stands for a
+// dot.
+struct method_search method_search_named(const struct metadata *metadata, uint32_t type,
+                                         struct span name);
+// A local function with the same source method, name and method ordinal.
+struct method_search method_search_local(const struct metadata *metadata, uint32_t type,
+                                         const struct generated_name *local);
+// A method called `name` with an attribute that names a state machine with this ending.
+struct method_search method_search_kickoff(const struct metadata *metadata, uint32_t type,
+                                           struct span name, struct span ending);
 // The next candidate's token, in the order of the table, or 0. The caller compares its name.
 uint32_t method_search_next(struct method_search *search);
+
+// What tells a state machine from those of its method's overloads. An attribute, such as
+// AsyncStateMachine(typeof(...)), escapes what comes before it.
+struct span machine_ending(struct span type_name);
+struct span machine_ending_in_attribute(const struct metadata *metadata, uint32_t attribute_row);

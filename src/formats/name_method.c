@@ -31,6 +31,18 @@ static uint32_t next_method_named(const struct metadata *metadata, struct method
     return 0;
 }
 
+struct method_pair {
+    uint32_t first, second; // 0 when there is none
+};
+
+static struct method_pair first_two_named(const struct metadata *metadata, uint32_t type,
+                                          struct span name)
+{
+    struct method_search search = method_search_named(metadata, type, name);
+    uint32_t first = next_method_named(metadata, &search, name);
+    return (struct method_pair){first, next_method_named(metadata, &search, name)};
+}
+
 // `rows` are the method's Param rows that have not been passed yet. `position` counts from 1.
 static const char *reference_keyword(const struct metadata *metadata, struct metadata_rows *rows,
                                      uint32_t position)
@@ -117,20 +129,29 @@ static void write_member(struct name_writer *writer, uint32_t type, uint32_t met
                                                    metadata_method_signature(metadata, method)});
 }
 
-static bool has_namesake(const struct metadata *metadata, uint32_t type, uint32_t method,
-                         const struct generated_name *name)
+static bool has_other_local(const struct metadata *metadata, uint32_t type, uint32_t method,
+                            const struct generated_name *name)
 {
-    struct method_search search = method_search_of(metadata, type, name->source, name->local);
+    struct method_search search = method_search_local(metadata, type, name);
     for (uint32_t row; (row = method_search_next(&search));) {
         if (row == method || *metadata_get_string(metadata, row, COLUMN_METHOD_DEF_NAME) != '<')
             continue;
         struct generated_name other = generated_name_parse(method_def_name(metadata, row));
         if (other.kind == GENERATED_LOCAL_FUNCTION && span_equal(other.local, name->local) &&
-            span_equal(other.source, name->source) &&
-            (other.method_ordinal == NO_ORDINAL || other.method_ordinal == name->method_ordinal))
+            span_equal(other.source, name->source) && other.method_ordinal == name->method_ordinal)
             return true;
     }
     return false;
+}
+
+// In a closure's type, a local function's name has no ordinal for its method.
+static bool has_namesake(const struct metadata *metadata, uint32_t type, uint32_t method,
+                         const struct generated_name *name)
+{
+    struct generated_name short_name = *name;
+    short_name.method_ordinal = NO_ORDINAL;
+    return has_other_local(metadata, type, method, name) ||
+           has_other_local(metadata, type, method, &short_name);
 }
 
 // Whether another block of the same method has a local function of this name. The closure types
@@ -175,12 +196,8 @@ static void write_inner_method(struct name_writer *writer, uint32_t type, uint32
         writer, (struct member_name){.name = name.source, .is_special = true, .type = source_type});
     write_arguments(writer, &arguments, method_arity);
 
-    struct method_search search =
-        method_search_of(metadata, source_type, name.source, (struct span){0});
-    int overloads = 0;
-    while (overloads < 2 && next_method_named(metadata, &search, name.source))
-        overloads++;
-    if (overloads > 1 && name.method_ordinal != NO_ORDINAL)
+    if (name.method_ordinal != NO_ORDINAL &&
+        first_two_named(metadata, source_type, name.source).second)
         buffer_printf(writer->out, "#%d", name.method_ordinal);
     write_inner_function(writer, &name);
     if (name.kind == GENERATED_LOCAL_FUNCTION &&
@@ -211,20 +228,12 @@ static void write_method(struct name_writer *writer, uint32_t type, uint32_t met
     write_tail(writer, method);
 }
 
-// Whether an attribute, such as AsyncStateMachine(typeof(...)), ties the method to this type.
-static bool starts_machine(const struct metadata *metadata, uint32_t method, uint32_t machine)
+static bool starts_machine(const struct metadata *metadata, uint32_t method, struct span ending)
 {
-    // The attribute escapes what a type name may hold between its angle brackets.
-    const char *name = metadata_type_name(metadata, machine).name;
-    struct span ending = span_of_string(strrchr(name, '>') ? strrchr(name, '>') : name);
     struct metadata_rows rows = metadata_find(metadata, COLUMN_CUSTOM_ATTRIBUTE_PARENT, method);
-    for (uint32_t row = rows.first; row < rows.end; row++) {
-        struct cursor value =
-            cursor_at(metadata_get_blob(metadata, row, COLUMN_CUSTOM_ATTRIBUTE_VALUE), 2);
-        struct span type = cursor_bytes(&value, cursor_compressed(&value)), end;
-        if (span_slice(type, type.size - ending.size, ending.size, &end) && span_equal(end, ending))
+    for (uint32_t row = rows.first; row < rows.end; row++)
+        if (span_equal(machine_ending_in_attribute(metadata, row), ending))
             return true;
-    }
     return false;
 }
 
@@ -232,14 +241,13 @@ static bool starts_machine(const struct metadata *metadata, uint32_t method, uin
 static uint32_t find_kickoff(const struct metadata *metadata, uint32_t outer, uint32_t machine,
                              struct span name)
 {
-    struct method_search search = method_search_of(metadata, outer, name, (struct span){0});
-    uint32_t last = 0, count = 0;
-    for (uint32_t method; (method = next_method_named(metadata, &search, name)); count++) {
-        if (starts_machine(metadata, method, machine))
+    struct span ending = machine_ending(span_of_string(metadata_type_name(metadata, machine).name));
+    struct method_search search = method_search_kickoff(metadata, outer, name, ending);
+    for (uint32_t method; (method = next_method_named(metadata, &search, name));)
+        if (starts_machine(metadata, method, ending))
             return method;
-        last = method;
-    }
-    return count == 1 ? last : 0;
+    struct method_pair found = first_two_named(metadata, outer, name);
+    return found.second ? 0 : found.first;
 }
 
 // A state machine has the type parameters of its method's class, and then the method's own.

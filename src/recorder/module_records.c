@@ -61,6 +61,7 @@ static struct binary *open_replaced(struct session *session, uint32_t pid,
 void handle_module(struct session *session, struct process *process, struct agent_record *record)
 {
     struct runtime_state *runtime = process->agent->runtime;
+    session_close_unused(session);
     struct wire_module module;
     struct buffer path AUTO_BUFFER = {0}, name AUTO_BUFFER = {0};
     cursor_copy(&record->body, sizeof module, &module);

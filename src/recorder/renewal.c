@@ -1,11 +1,11 @@
-// Starts a fresh profile for the next file, and carries over only what is still in use, so that
-// memory does not grow with the length of a recording.
+// Keeps only what is still in use, so that memory does not grow with the length of a recording. The
+// next file of a series also starts with a fresh profile.
 #include "os/clock.h"
 #include "recorder/code/compiled_code.h"
 #include "recorder/runtime_state.h"
 
 struct renewal {
-    struct profile old, *profile;
+    struct profile old, *profile; // NULL when it stays as it is
     // The new index for each old one, once it has been carried over.
     uint32_t *modules, *functions, *stacks;
     struct code_map *map;
@@ -59,7 +59,8 @@ static bool carry_code(void *context, struct compiled_code *code)
     if (code->method.row &&
         code_map_module(renewal->map, cursor_u64(&description)) != code->method.row)
         return false; // its module has been unloaded
-    code->method.function = carry_function(renewal, code->method.function);
+    if (renewal->profile)
+        code->method.function = carry_function(renewal, code->method.function);
     return true;
 }
 
@@ -116,6 +117,14 @@ static void carry_binaries(struct renewal *renewal, struct binaries *binaries)
         carry_module(renewal, &(*row)->module);
     array_each (binary, binaries->all)
         carry_module(renewal, &(*binary)->native_module);
+}
+
+void session_close_unused(struct session *session)
+{
+    if (!binaries_are_heavy(&session->binaries))
+        return;
+    carry_maps(&(struct renewal){0}, &session->processes);
+    binaries_close_unmarked(&session->binaries);
 }
 
 void session_renew(struct session *session)

@@ -83,6 +83,8 @@ void handle_ended_time(struct session *session, struct process *process, uint64_
 
 // renewal.c: empties the profile, which then starts where it ended.
 void session_renew(struct session *session);
+// Now and then, closes the assemblies that no process has loaded.
+void session_close_unused(struct session *session);
 
 // samples.c: the first appends the unwinder's stack to `frames`, and the second gives their node.
 void add_user_frames(struct session *session, struct process *process, const struct thread *thread);

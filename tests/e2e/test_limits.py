@@ -178,6 +178,17 @@ def test_thousands_of_local_functions_in_one_class_are_named_quickly():
         "Crowd.Count(int)", "Crowd.Main.Same#1()", "Crowd.Main.Same#2()", "Crowd.Main.Wait()"}
 
 
+def test_thousands_of_overloads_are_named_quickly():
+    program = generated("Twins", "class Twins { static void Main() { }" + "".join(
+        f"struct S{number} {{ }} static System.Collections.IEnumerable Get(S{number} s)"
+        " { int Inner() => 1; yield return Inner(); }\n" for number in range(CROWD // 2)) + "}")
+    capped("cover", "--format", "lcov", "-o", "lcov", "--", *LATEST.command(program), seconds=2)
+
+    names = set(re.findall(r"^FNDA:\d+,(Twins.Get.*)", Path("lcov").read_text(), re.MULTILINE))
+    assert len(names) == CROWD
+    assert names >= {"Twins.Get(Twins.S4321)", "Twins.Get#2.Inner()"}
+
+
 def test_methods_past_a_million_run_untraced():
     result = capped("trace", "--include", "*", "-o", "t.clens", "--",
                     *extremes("load", 2**19 // CROWD + 1, crowd()))

@@ -1,11 +1,13 @@
 """Threads, libraries and assemblies that come and go."""
 
+import json
 import shutil
+from collections import Counter
 from pathlib import Path
 
 import pytest
 
-from harness import CLRLENS, LATEST, Folded, clrlens, record, started, wait_until
+from harness import CLRLENS, LATEST, Folded, Recording, clrlens, record, started, wait_until
 from harness.service import private_memory
 from harness.subjects import ask, native_library, plugin, subject
 
@@ -48,6 +50,27 @@ def test_a_library_that_steps_aside_once_gets_no_samples_of_its_stand_in(tmp_pat
     assert int(recording.stdout.split()[0]) > 6, "the two seldom shared an address"
     assert not recording.folded.through("Churn.UseSecond(*").through("physics::*").stacks
     assert recording.folded.through("Churn.UseFirst(*").through("physics::*").total > 300
+
+
+def test_unloaded_assemblies_do_not_pile_up_in_the_recorder(clock):
+    command = LATEST.command(subject("Churn"), "scripts", plugin(1))
+    with started(CLRLENS, "record", "-o", "run.clens", "--clock", clock, "--", *command,
+                 env={"ASAN_OPTIONS": "quarantine_size_mb=1"}) as recorder:
+        memory = []
+        for _ in range(40):
+            ask(recorder, "run")
+            memory.append(private_memory(recorder.pid))
+        recorder.communicate()
+
+    assert recorder.returncode == 0
+    assert min(memory[-10:]) < memory[0] + 100e6, "the assemblies come to 300 MB"
+    listed = clrlens("images", "run.clens", "--format", "json").stdout
+    modules = Counter(module["name"] for module in json.loads(listed)["modules"])
+    assert modules["System.Private.Xml.dll"] == 41
+    assert modules["System.Web.HttpUtility.dll"] == 2, "once as usual, and once collectible"
+    spinning = Recording(Path("run.clens")).folded.through("Work.Spin(double)")
+    assert spinning.total > 800
+    assert spinning.share("Churn.RunScripts(*", "Plugin.Run(*", "Plugin.Old(*") == 1
 
 
 def test_unloaded_assemblies_leave_a_continuous_recording(runtime, clock):

@@ -6,6 +6,11 @@
 #include "symbols/dwarf.h"
 #include <inttypes.h>
 
+enum {
+    WEIGHT_OF_ASSEMBLY = 64 << 10, // besides any copy of its bytes; mappings are limited too
+    WEIGHT_ALWAYS_KEPT = 32 << 20
+};
+
 struct binary_by_key {
     char *key;
     struct binary *value;
@@ -24,20 +29,27 @@ void binaries_init(struct binaries *binaries, struct profile *profile)
     sh_new_strdup(binaries->by_assembly);
 }
 
-static void binary_free(struct binary *binary)
+// Leaves its path and its rows.
+static void close_assembly(struct binary *binary)
 {
     if (binary->lines)
         managed_lines_free(binary->lines);
     if (binary->managed)
         managed_image_close(binary->managed);
+    mapped_file_deinit(&binary->file);
+    buffer_deinit(&binary->storage);
+    *binary = (struct binary){binary->owner, binary->path, .rows = binary->rows};
+}
+
+static void binary_free(struct binary *binary)
+{
     native_image_close(binary->native);
     native_image_close(binary->debug_names);
     native_pdb_close(binary->pdb_names);
     if (binary->debug_file_sought)
         symbol_file_deinit(&binary->debug_file);
     bundle_deinit(&binary->bundle);
-    mapped_file_deinit(&binary->file);
-    buffer_deinit(&binary->storage);
+    close_assembly(binary);
     arrfree(binary->rows);
     free(binary->path);
     free(binary);
@@ -212,6 +224,22 @@ static void file_by_assembly(struct binary *binary)
     shput(binary->owner->by_assembly, name, binary);
 }
 
+static uint64_t weight_of(const struct binary *assembly)
+{
+    return WEIGHT_OF_ASSEMBLY + assembly->storage.size;
+}
+
+static bool reopen(struct binary *binary, const struct wire_module *module, const char *name,
+                   os_file attachment)
+{
+    read_module(binary, module->origin, name, attachment);
+    if (open_managed(binary))
+        hmput(binary->owner->by_image, binary->managed, binary);
+    else
+        close_assembly(binary);
+    return binary->managed;
+}
+
 struct binary *binaries_open_module(struct binaries *binaries, const struct wire_module *module,
                                     const char *path, const char *name, os_file attachment)
 {
@@ -222,11 +250,16 @@ struct binary *binaries_open_module(struct binaries *binaries, const struct wire
         binary_free(binary);
         return NULL;
     }
-    const struct module_identity *identity = managed_image_identity(binary->managed);
-    AUTO_FREE char *key = xasprintf("%s %zu %s", identity->id, binary->bytes.size, path);
+    AUTO_FREE char *key = xasprintf("%s %zu %s", managed_image_identity(binary->managed)->id,
+                                    binary->bytes.size, path);
     binary = keep(binary, key, true);
-    if (!binary->lines)
-        binary->lines = managed_lines_new(&binaries->search, identity, path, binary->bytes);
+    if (!binary->managed && !reopen(binary, module, name, attachment))
+        return NULL;
+    if (!binary->lines) {
+        binary->lines = managed_lines_new(
+            &binaries->search, managed_image_identity(binary->managed), path, binary->bytes);
+        binaries->weight_opened += weight_of(binary);
+    }
     file_by_assembly(binary);
     return binary;
 }
@@ -253,31 +286,65 @@ static void sweep_rows(struct binaries *binaries)
     arrsetlen(binaries->rows, kept);
 }
 
-void binaries_sweep(struct binaries *binaries)
+static void begin_sweep(struct binaries *binaries)
 {
     array_each (binary, binaries->all) {
         (*binary)->is_marked |= (*binary)->is_pinned;
         array_each (row, (*binary)->rows)
             (*binary)->is_marked |= (*row)->is_marked;
     }
+    sweep_keys(&binaries->by_assembly);
+    binaries->weight_kept = binaries->weight_opened = 0;
+}
+
+static void spare(struct binary *binary)
+{
+    binary->is_marked = false;
+    if (!binary->lines)
+        return;
+    binary->owner->weight_kept += weight_of(binary);
+    // One that has gone may have hidden it.
+    if (!shget(binary->owner->by_assembly, managed_image_name(binary->managed)))
+        file_by_assembly(binary);
+}
+
+void binaries_sweep(struct binaries *binaries)
+{
+    begin_sweep(binaries);
     sweep_rows(binaries);
     sweep_keys(&binaries->by_key);
-    sweep_keys(&binaries->by_assembly);
     size_t kept = 0;
-    array_each (item, binaries->all) {
-        struct binary *binary = *item;
-        if (!binary->is_marked) {
-            (void)hmdel(binaries->by_image, binary->managed);
-            binary_free(binary);
-            continue;
+    array_each (binary, binaries->all) {
+        if ((*binary)->is_marked) {
+            spare(binaries->all[kept++] = *binary);
+        } else {
+            (void)hmdel(binaries->by_image, (*binary)->managed);
+            binary_free(*binary);
         }
-        binary->is_marked = false;
-        binaries->all[kept++] = binary;
-        // One that has gone may have hidden it.
-        if (binary->lines && !shget(binaries->by_assembly, managed_image_name(binary->managed)))
-            file_by_assembly(binary);
     }
     arrsetlen(binaries->all, kept);
+}
+
+bool binaries_are_heavy(const struct binaries *binaries)
+{
+    // The second term pays for a sweep's visit to each closed one.
+    return binaries->weight_opened > max_u64(binaries->weight_kept, WEIGHT_ALWAYS_KEPT) +
+                                         arrlenu(binaries->all) * sizeof(struct binary);
+}
+
+void binaries_close_unmarked(struct binaries *binaries)
+{
+    begin_sweep(binaries);
+    array_each (row, binaries->rows)
+        (*row)->is_marked = false;
+    array_each (binary, binaries->all) {
+        if ((*binary)->is_marked || !(*binary)->lines) {
+            spare(*binary);
+        } else {
+            (void)hmdel(binaries->by_image, (*binary)->managed);
+            close_assembly(*binary);
+        }
+    }
 }
 
 struct binary *binaries_find_image(struct binaries *binaries, const struct managed_image *image)

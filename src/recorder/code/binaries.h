@@ -47,6 +47,7 @@ struct binaries {
     struct binary_by_image *by_image;
     struct binary_by_key *by_assembly; // by simple name, with its folder and without
     struct module_row **rows;
+    uint64_t weight_kept, weight_opened; // of assemblies, at the last sweep and since
 };
 
 void binaries_init(struct binaries *binaries, struct profile *profile);
@@ -54,6 +55,10 @@ void binaries_deinit(struct binaries *binaries);
 // Frees every binary and row that is not marked, and clears the marks. A binary and its rows stay
 // or go together.
 void binaries_sweep(struct binaries *binaries);
+// Closes each assembly that is not marked, and clears the marks. One that comes back has its rows.
+void binaries_close_unmarked(struct binaries *binaries);
+// Whether so many assemblies have been opened since either of those that it is worth doing.
+bool binaries_are_heavy(const struct binaries *binaries);
 
 // The native file or composite image that a process has mapped. NULL when it is neither.
 struct binary *binaries_open_mapped(struct binaries *binaries, uint32_t pid, const char *path);

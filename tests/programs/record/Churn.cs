@@ -122,6 +122,7 @@ static unsafe class Churn
     {
         var context = new AssemblyLoadContext(null, isCollectible: true);
         LoadAsNew(context, typeof(System.Xml.XmlReader).Assembly); // several megabytes
+        context.LoadFromAssemblyPath(typeof(System.Web.HttpUtility).Assembly.Location); // the same each time
         LoadAsNew(context, plugin).GetType("Plugin").GetMethod("Run")
             .CreateDelegate<Action<Action>>()(() => Work.Spin(30));
         context.Unload();
