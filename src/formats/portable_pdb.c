@@ -182,13 +182,16 @@ bool sequence_points_next(struct sequence_points *points, struct sequence_point 
     return !cursor->failed;
 }
 
-uint32_t portable_pdb_move_next_method(const struct portable_pdb *pdb, uint32_t kickoff)
+uint32_t *portable_pdb_move_next_methods(const struct portable_pdb *pdb, uint32_t method_count)
 {
-    for (uint32_t row = metadata_row_count(&pdb->metadata, TABLE_STATE_MACHINE); row > 0; row--) {
-        if (metadata_get(&pdb->metadata, row, COLUMN_STATE_MACHINE_KICKOFF) == kickoff)
-            return metadata_get(&pdb->metadata, row, COLUMN_STATE_MACHINE_MOVE_NEXT);
+    const struct metadata *metadata = &pdb->metadata;
+    uint32_t *methods = xcalloc((size_t)method_count + 1, sizeof *methods);
+    for (uint32_t row = 1; row <= metadata_row_count(metadata, TABLE_STATE_MACHINE); row++) {
+        uint32_t kickoff = token_row(metadata_get(metadata, row, COLUMN_STATE_MACHINE_KICKOFF));
+        if (kickoff <= method_count)
+            methods[kickoff] = metadata_get(metadata, row, COLUMN_STATE_MACHINE_MOVE_NEXT);
     }
-    return 0;
+    return methods;
 }
 
 static struct span custom_information(const struct portable_pdb *pdb, uint32_t parent,

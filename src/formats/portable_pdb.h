@@ -55,8 +55,9 @@ struct sequence_points portable_pdb_sequence_points(const struct portable_pdb *p
                                                     uint32_t method);
 bool sequence_points_next(struct sequence_points *points, struct sequence_point *point);
 
-// The MoveNext that holds the body of this async or iterator method, or 0.
-uint32_t portable_pdb_move_next_method(const struct portable_pdb *pdb, uint32_t kickoff);
+// By row of the assembly's methods: the MoveNext that holds the body of an async or iterator
+// method, or 0. The caller frees it.
+uint32_t *portable_pdb_move_next_methods(const struct portable_pdb *pdb, uint32_t method_count);
 
 // The Source Link JSON; empty when there is none.
 struct span portable_pdb_source_link(const struct portable_pdb *pdb);

@@ -27,10 +27,10 @@ static inline bool exercise_pdb(struct span bytes)
         return false;
     if (portable_pdb_id_stream(&pdb).size < PORTABLE_PDB_ID_SIZE)
         abort();
+    free(portable_pdb_move_next_methods(&pdb, 16));
     for (uint32_t row = 0; row < 16; row++) {
         exercise_document(&pdb, row);
         uint32_t method = token_of(TABLE_METHOD_DEF, row);
-        portable_pdb_move_next_method(&pdb, method);
         struct sequence_points points = portable_pdb_sequence_points(&pdb, method);
         int64_t previous = -1;
         for (struct sequence_point point; sequence_points_next(&points, &point);) {

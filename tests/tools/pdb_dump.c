@@ -29,10 +29,10 @@ static void print_line(struct managed_lines *lines, uint32_t method, uint32_t il
     printf(" %u", line.line);
 }
 
-static void print_method(struct managed_lines *lines, uint32_t method)
+static void print_method(struct managed_lines *lines, uint32_t method, uint32_t move_next)
 {
     const struct portable_pdb *pdb = &managed_lines_file(lines)->pdb;
-    printf("method %08x step %08x\n", method, portable_pdb_move_next_method(pdb, method));
+    printf("method %08x step %08x\n", method, move_next);
     struct sequence_points points = portable_pdb_sequence_points(pdb, method);
     for (struct sequence_point point; sequence_points_next(&points, &point);) {
         if (point.hidden)
@@ -58,8 +58,9 @@ static bool print_pdb(struct managed_lines *lines, uint32_t method_count, struct
     print_digest("link", portable_pdb_source_link(&file->pdb));
     for (uint32_t row = 1; row <= portable_pdb_document_count(&file->pdb); row++)
         print_document(&file->pdb, row);
+    AUTO_FREE uint32_t *move_nexts = portable_pdb_move_next_methods(&file->pdb, method_count);
     for (uint32_t row = 1; row <= method_count; row++)
-        print_method(lines, token_of(TABLE_METHOD_DEF, row));
+        print_method(lines, token_of(TABLE_METHOD_DEF, row), move_nexts[row]);
     return true;
 }
 

@@ -147,9 +147,11 @@ static void follow_reference(struct excluder *excluder, const struct il_instruct
 static void exclude_generated(struct excluder *excluder)
 {
     struct il_body body = {0};
+    AUTO_FREE uint32_t *move_nexts = portable_pdb_move_next_methods(
+        excluder->pdb, metadata_row_count(excluder->metadata, TABLE_METHOD_DEF));
     while (arrlenu(excluder->pending)) {
         uint32_t method = arrpop(excluder->pending);
-        uint32_t move_next = portable_pdb_move_next_method(excluder->pdb, method);
+        uint32_t move_next = move_nexts[token_row(method)];
         if (move_next)
             exclude_members(excluder, metadata_declaring_type(excluder->metadata, move_next), NULL);
         if (!il_body_decode(guest_module_body(excluder->module, method), &body, NULL))
