@@ -1,8 +1,10 @@
 #include "symbols/source.h"
 
+#include "base/spelling.h"
 #include "base/table.h"
 #include "base/text.h"
 #include "os/file.h"
+#include "os/folder_listing.h"
 #include "os/folders.h"
 #include "symbols/source_link.h"
 #include "symbols/source_text.h"
@@ -129,6 +131,43 @@ static bool take_below(struct source_finder *finder, struct hunt *hunt,
     return path && take_file(hunt, path, SOURCE_LOCAL);
 }
 
+struct respelling {
+    struct hunt *hunt;
+    const char *folder, *name;
+    const char *rest; // of the path, after `name`
+    bool is_found;
+};
+
+static bool take_respelled(struct hunt *hunt, const char *folder, const char *tail);
+
+static void try_spelling(void *context, const char *name)
+{
+    struct respelling *step = context;
+    if (step->is_found || !may_be_respelled(name, step->name))
+        return;
+    const char *slash = text_ends_with(step->folder, "/") ? "" : "/";
+    AUTO_FREE char *path = xasprintf("%s%s%s", step->folder, slash, name);
+    // A file that fails here may be just another file, which is no problem to report.
+    struct hunt trial = {step->hunt->request, step->hunt->source};
+    step->is_found = *step->rest
+                         ? folder_exists(path) && take_respelled(&trial, path, step->rest + 1)
+                         : take_file(&trial, path, SOURCE_LOCAL);
+}
+
+// Where a name is missing, each that may be another spelling of it is tried against the hash.
+static bool take_respelled(struct hunt *hunt, const char *folder, const char *tail)
+{
+    size_t size = strcspn(tail, "/");
+    AUTO_FREE char *name = xasprintf("%.*s", (int)size, tail);
+    AUTO_FREE char *path = xasprintf("%s/%s", folder, name);
+    struct respelling step = {hunt, folder, name, tail + size};
+    if (file_exists(path) || folder_exists(path))
+        try_spelling(&step, name);
+    else if (!is_ascii(name))
+        folder_each_name(folder, try_spelling, &step);
+    return step.is_found;
+}
+
 // The build may have had another root: "/_/" in a deterministic one, or another machine's. So each
 // tail of the path is tried below each root, the longest first, and the hash settles which is
 // right.
@@ -148,6 +187,10 @@ static bool take_local(struct source_finder *finder, struct hunt *hunt)
     for (const char *tail = path; *(tail += strspn(tail, "/")); tail += strcspn(tail, "/")) {
         array_each (root, finder->roots) {
             if ((root->named || *request->hash) && take_below(finder, hunt, root, tail))
+                return true;
+        }
+        array_each (root, finder->roots) {
+            if (*request->hash && !is_ascii(tail) && take_respelled(hunt, root->folder, tail))
                 return true;
         }
     }

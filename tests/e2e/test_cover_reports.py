@@ -4,12 +4,14 @@ import hashlib
 import json
 import re
 import shutil
+import unicodedata
 from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
 
 from harness import LATEST, PROGRAMS, clrlens, compile_csharp, dotnet_tool, run
+from harness.paths import CACHE
 from instrumented import Covered, customer
 
 
@@ -123,6 +125,36 @@ def test_runs_from_two_checkouts_merge_in_either_order(order, line_end):
     assert [file["path"] for file in both.json["files"]] == [file["path"]
                                                              for file in near.json["files"]]
     assert totals(both)["branches"] == (2, 2)
+
+
+@pytest.mark.parametrize("forms", [("NFD", "NFC"), ("NFC", "NFD")], ids="-".join)
+def test_a_path_in_another_unicode_form_is_the_same_file(tmp_path, forms):
+    built, here = (Path(unicodedata.normalize(form, "Cr\u00e9\u00e9/\ud55c\uae00.cs"))
+                   for form in forms)
+    source = tmp_path / built.name
+    source.write_text("class P { static int Main(string[] a) =>\n a.Length > 0 ? 0 : a.Length; }")
+    program = compile_csharp(source, name="Forms",
+                             flags=[f"-pathmap:{CACHE / 'built'}=/_/{built.parent}"])
+    # The checkout has what the PDB's path has between that folder and the file.
+    between = program.sources[0].parent.relative_to(CACHE / "built")
+    folder = tmp_path / here.parent / between
+    folder.mkdir(parents=True)
+    source.rename(folder / here.name)
+    (folder / "\uac00.cs").write_text("// Another name that is not ASCII")
+    command = LATEST.command(program.copy_to(tmp_path / "bin"))
+
+    far = Covered(command).json
+    assert [file["path"] for file in far["files"]] == [str(folder / here.name)]
+    far["files"][0]["path"] = f"/Users/ana/{built}"
+    Path("far.json").write_text(json.dumps(far))
+    both = Covered([*command, "x"], "--merge-with", "far.json")
+    assert [file["path"] for file in both.json["files"]] == [str(folder / here.name)]
+    assert totals(both) == {"lines": (1, 1), "branches": (2, 2), "methods": (1, 1)}
+
+    far["files"][0]["checksum"] = "SHA256:" + 64 * "0"
+    Path("old.json").write_text(json.dumps(far))
+    result = clrlens("cover", "--merge-with", "out.json", "--merge-with", "old.json", status=1)
+    assert "was measured on another version of /Users/ana/" in result.stderr
 
 
 def test_other_source_in_another_folder_is_not_merged():

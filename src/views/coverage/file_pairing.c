@@ -1,12 +1,13 @@
 #include "views/coverage/file_pairing.h"
 
+#include "base/spelling.h"
 #include "base/text.h"
 #include "os/file.h"
 #include "symbols/source.h"
 
-static bool has_same_name(const struct coverage_file *a, const struct coverage_file *b)
+static bool may_have_same_name(const struct coverage_file *a, const struct coverage_file *b)
 {
-    return strcmp(path_file_name(a->path), path_file_name(b->path)) == 0;
+    return may_be_respelled(path_file_name(a->path), path_file_name(b->path));
 }
 
 // Only the text can show that two checksums differ by no more than line ends or a BOM.
@@ -35,7 +36,7 @@ static uint32_t only_twin(const struct coverage_file *files, size_t count,
 {
     uint32_t twin = NO_ROW;
     for (uint32_t i = 0; *file->checksum && i < count; i++) {
-        if (strcmp(files[i].checksum, file->checksum) != 0 || !has_same_name(&files[i], file))
+        if (strcmp(files[i].checksum, file->checksum) != 0 || !may_have_same_name(&files[i], file))
             continue;
         if (twin != NO_ROW)
             return NO_ROW;
@@ -53,7 +54,7 @@ uint32_t pair_file(struct coverage_merger *merger, size_t known_files,
     if (index != NO_ROW)
         return is_same_version(&coverage->files[index], file) ? index : NO_ROW;
 
-    if (by_methods != NO_ROW && has_same_name(&coverage->files[by_methods], file)) {
+    if (by_methods != NO_ROW && may_have_same_name(&coverage->files[by_methods], file)) {
         const struct coverage_file *known = &coverage->files[by_methods];
         if (is_same_version(known, file))
             index = by_methods;

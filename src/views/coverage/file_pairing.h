@@ -1,5 +1,5 @@
 // Tells which of the model's files a file of another run is. That run may have had it in another
-// folder, or with other line ends.
+// folder, with other line ends, or with its name spelled otherwise.
 #pragma once
 
 #include "views/coverage/merger.h"
