@@ -28,18 +28,31 @@ def branches_by_method(covered):
     return found
 
 
-@each_build
-@with_and_without_counts
-@pytest.mark.parametrize("file", ["cover/Branches.cs", "cover/Patterns.cs"])
-def test_only_branches_in_the_source_count(file, optimize, counts):
+def check_branches(covered, file, optimize):
     marks = re.findall(r"// branches (\S+?)(?:, optimized (\S+))?\n.*? (\w+)(?:<T>)?\(",
                        (PROGRAMS / file).read_text())
     expected = {name: tuple(map(int, (optimize and optimized or plain).split("/")))
                 for plain, optimized, name in marks}
-    covered = Covered(LATEST.command(compile_csharp(file, optimize=optimize)), *counts)
     found = branches_by_method(covered)
     assert len(expected) > 25
     assert {name: found[name] for name in expected} == expected
+
+
+@each_build
+@with_and_without_counts
+@pytest.mark.parametrize("file", ["cover/Branches.cs", "cover/Patterns.cs"])
+def test_only_branches_in_the_source_count(file, optimize, counts):
+    covered = Covered(LATEST.command(compile_csharp(file, optimize=optimize)), *counts)
+    check_branches(covered, file, optimize)
+
+
+@each_build
+def test_the_compilers_own_branches_are_told_without_the_source(tmp_path, optimize):
+    program = compile_csharp("cover/Branches.cs", optimize=optimize,
+                             flags=[f"-pathmap:{CACHE / 'built'}=/_"]).copy_to(tmp_path / "app")
+    covered = Covered(LATEST.command(program), "--include", "[Branches]*")
+    assert covered.json["files"][0]["path"].startswith("/_/")
+    check_branches(covered, "cover/Branches.cs", optimize)
 
 
 def test_an_optimized_switch_is_not_put_on_the_statement_before_it():

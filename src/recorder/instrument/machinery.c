@@ -4,7 +4,8 @@
 #include "formats/metadata_query.h"
 
 enum {
-    STEPS_TO_THROW = 10
+    STEPS_TO_THROW = 10,
+    STEPS_TO_IS_EVENT = 1000
 };
 
 // Shapes are matched at offsets from a branch, so an index may lie outside the code, or have
@@ -25,6 +26,11 @@ const char *called_name(const struct source_method *method, uint32_t index)
     if (opcode != IL_CALL && opcode != IL_CALLVIRT)
         return "";
     return metadata_method_name(method->metadata, token_at(method, index));
+}
+
+static bool is_call(const struct source_method *method, uint32_t index, const char *name)
+{
+    return strcmp(called_name(method, index), name) == 0;
 }
 
 // The name of the field that the instruction uses, if it has this opcode; else "".
@@ -128,8 +134,7 @@ static bool picks_rethrow(const struct source_method *method, uint32_t index)
         return false;
     uint32_t target = il_way_target(method->body, index, 0);
     return target > index && target <= index + 4 && opcode_at(method, target - 1) == IL_THROW &&
-           (strcmp(called_name(method, target), "Capture") == 0 ||
-            strcmp(called_name(method, target + 1), "Capture") == 0);
+           (is_call(method, target, "Capture") || is_call(method, target + 1, "Capture"));
 }
 
 bool is_pending_exception_test(const struct source_method *method, uint32_t index)
@@ -149,11 +154,10 @@ static bool tests_type_parameter(const struct source_method *method, uint32_t in
 // An F# `task` tests its awaiter in the open, as `use` and `for` do what they are to dispose of.
 static bool is_fsharp_machinery(const struct source_method *method, uint32_t index)
 {
-    if (method->is_state_machine && strcmp(called_name(method, index - 1), "get_IsCompleted") == 0)
+    if (method->is_state_machine && is_call(method, index - 1, "get_IsCompleted"))
         return text_starts_with(field_name(method, index - 2, IL_LDFLDA), "awaiter");
     return opcode_at(method, index + 3) == IL_ENDFINALLY &&
-           method->facts[index + 1].point == NO_POINT &&
-           strcmp(called_name(method, index + 2), "Dispose") == 0;
+           method->facts[index + 1].point == NO_POINT && is_call(method, index + 2, "Dispose");
 }
 
 // A `foreach` over an array of several dimensions is a loop for each. The innermost stands for it.
@@ -162,8 +166,96 @@ static bool tests_outer_dimension(const struct source_method *method, uint32_t i
     uint32_t body = il_way_target(method->body, index, 0);
     // In a state machine, the array and the index are fields.
     return body < index && method->facts[body].point == NO_POINT &&
-           (strcmp(called_name(method, body + 2), "GetLowerBound") == 0 ||
-            strcmp(called_name(method, body + 4), "GetLowerBound") == 0);
+           (is_call(method, body + 2, "GetLowerBound") ||
+            is_call(method, body + 4, "GetLowerBound"));
+}
+
+static bool is_null_pointer(const struct source_method *method, uint32_t index)
+{
+    return opcode_at(method, index) == IL_LDC_I4_0 && opcode_at(method, index + 1) == IL_CONV_U;
+}
+
+// `fixed` gives a null pointer for an array that is null, as this branch asks, or empty.
+static bool pins_array(const struct source_method *method, uint32_t index)
+{
+    int32_t pinned = variable_at(method, index - 1, STORES_LOCAL);
+    if (il_long_form(opcode_at(method, index)) != IL_BRFALSE || pinned == NO_VARIABLE ||
+        opcode_at(method, index - 2) != IL_DUP)
+        return false;
+    uint32_t null = il_way_target(method->body, index, 0);
+    return pinned == variable_at(method, index + 1, LOADS_LOCAL) && is_null_pointer(method, null) &&
+           null == index + (is_call(method, index + 2, "get_Length") ? 4 : 5);
+}
+
+static bool tests_pinned(const struct source_method *method, uint32_t index)
+{
+    if (!is_null_pointer(method, index + 1 + (opcode_at(method, index + 1) == IL_POP)))
+        return pins_array(method, index);
+    uint32_t call = il_way_target(method->body, index, 0);
+    call += !*called_name(method, call);
+    return pins_array(method, index - 3) || pins_array(method, index - 4) ||
+           (is_call(method, call, "GetPinnableReference") &&
+            variable_at(method, call + 1, STORES_LOCAL) != NO_VARIABLE);
+}
+
+// `+=` and `-=` on a dynamic member ask whether it is an event, and test the answer twice.
+static bool tests_dynamic_event(const struct source_method *method, uint32_t index)
+{
+    int32_t answer = variable_at(method, index - 1, LOADS_LOCAL);
+    if (answer == NO_VARIABLE ||
+        !(is_cache_field(method, index + 1) || is_cache_field(method, index + 2)))
+        return false;
+    uint32_t store = index - 1;
+    while (!method->facts[store].starts_point && store > 0 && index - store < STEPS_TO_IS_EVENT &&
+           variable_at(method, store, STORES_LOCAL) != answer)
+        store--;
+    return is_call(method, store - 1, "Invoke") && is_call(method, store - 8, "IsEvent");
+}
+
+// What the code from `index` calls or makes first, if it starts from a nullable's value and until
+// then does only arithmetic. After `?.` it would use a member of that value.
+static const char *first_operation(const struct source_method *method, uint32_t index)
+{
+    if (!is_call(method, index + 1, "GetValueOrDefault") &&
+        !is_call(method, index + 2, "GetValueOrDefault"))
+        return "";
+    for (uint32_t end = index + LONGEST_WALK; index < end; index++) {
+        enum il_opcode opcode = opcode_at(method, index);
+        if (opcode == IL_NEWOBJ ||
+            (opcode == IL_CALL && !is_call(method, index, "GetValueOrDefault")))
+            return metadata_method_name(method->metadata, token_at(method, index));
+        bool computes = variable_at(method, index, LOADS_LOCAL) != NO_VARIABLE ||
+                        (opcode >= IL_LDC_I4_M1 && opcode <= IL_LDC_R8) ||
+                        (opcode >= IL_ADD && opcode <= IL_NOT) ||
+                        (opcode >= IL_ADD_OVF && opcode <= IL_SUB_OVF_UN) || opcode == IL_CEQ ||
+                        text_starts_with(il_opcodes[opcode].name, "conv.") || opcode == IL_CALL;
+        if (!computes)
+            break;
+    }
+    return "";
+}
+
+// The IL alone shows these: with no value, the result is null, or for a comparison a constant.
+static bool guards_operator(const struct source_method *method, uint32_t index)
+{
+    if (il_long_form(opcode_at(method, index)) != IL_BRTRUE ||
+        !is_call(method, index - 1 - (opcode_at(method, index - 1) == IL_AND), "get_HasValue"))
+        return false;
+    const char *operation = first_operation(method, il_way_target(method->body, index, 0));
+    if (opcode_at(method, index + 2) == IL_INITOBJ)
+        return strcmp(operation, ".ctor") == 0 || text_starts_with(operation, "op_");
+    enum il_opcode result = opcode_at(method, index + 1);
+    return (result == IL_LDC_I4_0 || result == IL_LDC_I4_1) && text_starts_with(operation, "op_") &&
+           (strstr(operation, "Than") || strstr(operation, "quality"));
+}
+
+bool is_lifted_operator(const struct source_method *method, uint32_t index)
+{
+    // `==` first asks whether both have a value or neither has.
+    if (il_long_form(opcode_at(method, index)) == IL_BEQ &&
+        is_call(method, index - 1, "get_HasValue"))
+        index = il_way_target(method->body, index, 0) + 2;
+    return guards_operator(method, index);
 }
 
 // An operator on nullable values tests each, and makes a null if one has none.
@@ -171,7 +263,7 @@ bool is_nullable_arithmetic(const struct source_method *method, uint32_t index, 
 {
     bool has_two = opcode_at(method, index - 1) == IL_AND;
     return (has_two || !tests_null) && opcode_at(method, index + 2) == IL_INITOBJ &&
-           strcmp(called_name(method, index - 1 - has_two), "get_HasValue") == 0;
+           is_call(method, index - 1 - has_two, "get_HasValue");
 }
 
 bool is_machinery(const struct source_method *method, uint32_t index)
@@ -180,7 +272,8 @@ bool is_machinery(const struct source_method *method, uint32_t index)
            is_fsharp_machinery(method, index) || tests_filter_type(method, index) ||
            tests_type_parameter(method, index) || tests_outer_dimension(method, index) ||
            is_await_test(method, index) || picks_rethrow(method, index) ||
-           is_pending_exception_test(method, index) ||
+           is_pending_exception_test(method, index) || tests_pinned(method, index) ||
+           tests_dynamic_event(method, index) ||
            (method->is_state_machine && tests_state(method, index));
 }
 

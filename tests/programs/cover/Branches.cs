@@ -108,6 +108,26 @@ static class Branches
     // branches 0/0
     static void Dynamic(dynamic value) => Use((int)value.Length);
 
+    // branches 0/2
+    static void DynamicSum(dynamic value) => value.Total += sink > 0 ? sink : -sink;
+
+    // branches 0/4
+    static unsafe void Pins(int[] items, int[] others, int[,] cells, string text)
+    {
+        fixed (int* first = items ?? others, corner = cells)
+        fixed (char* letter = sink > 0 ? text : "none")
+            Use(*first + *corner + *letter);
+    }
+
+    // branches 0/6
+    static void NullableDates(DateTime? start, DateTime? end, DateTime now, decimal? price)
+    {
+        if (start < now)
+            Use((10m - price).GetHashCode());
+        if (start == end)
+            Use(((end - now)?.Days).GetHashCode());
+    }
+
     // branches 1/2
     static string Generic<T>(ref T value) => value?.ToString();
 
