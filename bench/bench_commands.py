@@ -1,5 +1,5 @@
-"""Every command that needs no network: on a tiny input, a usual one and ten times that, beside its
-peers. Neither time nor memory may grow faster than the input."""
+"""Every command: on a tiny input, a usual one and ten times that, beside its peers.
+Neither time nor memory may grow faster than the input."""
 
 import contextlib
 import sys

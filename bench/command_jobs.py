@@ -9,6 +9,7 @@ import shutil
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import bench_cover
 from framework import Figures, timed
@@ -16,10 +17,12 @@ from harness import (CLOCKS, CLRLENS, LATEST, Assembly, cached, compile_csharp, 
                      crossgen, run, started, tool)
 from harness.described import MS, described, row
 from harness.image_maps import recompile_command
+from harness.paths import CACHE
 from harness.peers import collect_nettrace, dotnet_trace
 from harness.process import Word
 from harness.real_programs import markdig
 from harness.subjects import ask, puppet
+from harness.symbol_server import pdb_key, serving
 from profilers import Profiler, profilers, remove_perf_maps
 
 Case = Callable[[], Figures]
@@ -103,8 +106,8 @@ def generated(samples: int, folder: Path, _: contextlib.ExitStack) -> Jobs:
         "symbols status": ours("symbols", "status", before)}
 
 
-def generated_program(classes: int) -> Assembly:
-    """A program that calls every method once."""
+def generated_program(classes: int, *flags: str) -> Assembly:
+    """A program that calls every method once. Given an argument, it then waits for a line."""
     methods = "".join(f"""    static int Step{n}(int value)
     {{
         if (value % {n + 2} == 0)
@@ -113,15 +116,50 @@ def generated_program(classes: int) -> Assembly:
     }}
 """ for n in range(METHODS_A_CLASS))
     steps = "".join(f"        value = Step{n}(value);\n" for n in range(METHODS_A_CLASS))
+    wait = "if (args.Length > 0) { System.Console.WriteLine(); System.Console.ReadLine(); }\n"
     source = "int value = 7;\n" + "".join(
-        f"value = Part{n}.Run(value);\n" for n in range(classes)) + "".join(
+        f"value = Part{n}.Run(value);\n" for n in range(classes)) + wait + "".join(
         f"static class Part{n}\n{{\n{methods}    public static int Run(int value)\n    {{\n"
         f"{steps}        return value;\n    }}\n}}\n" for n in range(classes))
     folder = cached("Parts-source", [source], lambda place: (place / "Parts.cs").write_text(source))
-    return compile_csharp(folder / "Parts.cs")
+    return compile_csharp(folder / "Parts.cs", flags=flags)
 
 
-def program(methods: int, folder: Path, _: contextlib.ExitStack) -> Jobs:
+def attaching(compiled: Assembly, folder: Path) -> dict[str, Case]:
+    """Each run has a new process, since the first attach is the dearest."""
+    def attach(*command: Word) -> Figures:
+        with started(*LATEST.command(compiled, "wait")) as waiting:
+            assert waiting.stdout and waiting.stdout.readline()
+            figures = timed(*command, waiting.pid, cwd=folder)
+        return figures
+
+    return {OURS: partial(attach, CLRLENS, "record", "-o", "attached", "--duration", "1s", "--pid"),
+            "dotnet-trace": partial(attach, *dotnet_trace(), "collect", "-o", "attached.nettrace",
+                                    "--duration", "00:00:01", "-p")}
+
+
+def fetching(classes: int, folder: Path, cleanup: contextlib.ExitStack) -> dict[str, Case]:
+    """The PDB of a program that was built elsewhere."""
+    compiled = generated_program(classes, f"-pathmap:{CACHE}=/_").copy_to(folder / "deployed")
+    server, key = cleanup.enter_context(serving()), pdb_key(compiled.pdb)
+    server.files[key] = compiled.pdb.read_bytes()
+    compiled.pdb.unlink()
+    recording = folder / "deployed.clens"
+    run(CLRLENS, "record", "-o", recording, "--", *LATEST.command(compiled))
+    store = folder / "fetched"
+    how: dict[str, Any] = {"env": {"no_proxy": "127.0.0.1", "_NT_SYMBOL_PATH": ""}, "cwd": folder}
+
+    def fetch() -> Figures:
+        shutil.rmtree(store, ignore_errors=True)
+        figures = timed(CLRLENS, "symbols", "fetch", recording, "--module", "Parts",
+                        "--symbol-path", f"srv*{store}*{server.url}", **how)
+        assert (store / key).exists()
+        return figures
+
+    return {OURS: fetch, "curl": partial(timed, "curl", "-fsO", f"{server.url}/{key}", **how)}
+
+
+def program(methods: int, folder: Path, cleanup: contextlib.ExitStack) -> Jobs:
     compiled = generated_program(methods // METHODS_A_CLASS)
     image = crossgen(compiled)
     command = LATEST.command(image)
@@ -138,6 +176,8 @@ def program(methods: int, folder: Path, _: contextlib.ExitStack) -> Jobs:
             OURS: partial(create, "r2rmap"),
             "crossgen2": partial(timed, *recompile_command(compiled.path, LATEST, folder))},
         "symbols lookup": ours("symbols", "lookup", image, address),
+        "symbols fetch, from loopback": fetching(methods // METHODS_A_CLASS, folder, cleanup),
+        "record --pid, for 1 s": attaching(compiled, folder),
         "trace": ours("trace", "--include", "[Parts]*", "-o", "traced", "--", *command),
         "report, of that trace": ours("report", "traced"),
         # Only samples have lines, and compiling spreads them over the whole program.

@@ -1,16 +1,10 @@
 """What the tests of lines and symbols share."""
 
 import json
-import struct
-import threading
-import uuid
-from contextlib import chdir, contextmanager
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
-from urllib.parse import unquote
+from contextlib import chdir
 
 from harness import LATEST, PROGRAMS, clrlens, compile_csharp, record, run
 from harness.paths import CACHE
-from harness.tls import secure
 
 SOURCE = (PROGRAMS / "Lines.cs").read_text(encoding="utf-8")
 NATIVE_SOURCE = """\
@@ -70,19 +64,6 @@ def build_id(library):
     return run("readelf", "-n", library).stdout.split("Build ID: ")[1].split()[0]
 
 
-def pdb_id(pdb):
-    """The GUID and the stamp, read straight from the #Pdb stream."""
-    data = pdb.read_bytes()
-    [offset] = struct.unpack_from("<I", data, data.index(b"#Pdb\0") - 8)
-    [stamp] = struct.unpack_from("<I", data, offset + 16)
-    return f"{uuid.UUID(bytes_le=data[offset:offset + 16]).hex}-{stamp:08x}"
-
-
-def pdb_key(pdb):
-    name = pdb.name.lower()
-    return f"{name}/{pdb_id(pdb)[:32]}FFFFFFFF/{name}"
-
-
 def place(file, contents):
     file.parent.mkdir(parents=True, exist_ok=True)
     file.write_bytes(contents)
@@ -106,44 +87,3 @@ def status_of(recording, module, *options, **how):
     result = clrlens("symbols", "status", recording.path, "--format", "json", *options, **how)
     [row] = [row for row in json.loads(result.stdout)["modules"] if row["name"] == module]
     return row
-
-
-class Server(ThreadingHTTPServer):
-    """Serves `files` on loopback. A value is bytes, or a function that is given the handler."""
-
-    def __init__(self, certificate=None):
-        super().__init__(("127.0.0.1", 0), Handler)
-        if certificate:
-            secure(self, certificate)
-        self.files = {}
-        self.requests = []
-        self.url = f"{'https' if certificate else 'http'}://127.0.0.1:{self.server_port}"
-
-
-class Handler(BaseHTTPRequestHandler):
-    def do_GET(self):
-        path = unquote(self.path)[1:]
-        self.server.requests.append((path, self.headers))
-        answer = self.server.files.get(path)
-        if callable(answer):
-            answer(self)
-        else:
-            self.answer(404 if answer is None else 200, answer or b"")
-
-    def answer(self, status, body, headers=None):
-        self.send_response(status)
-        for name, value in ({"Content-Length": len(body)} if headers is None else headers).items():
-            self.send_header(name, value)
-        self.end_headers()
-        self.wfile.write(body)
-
-    def log_message(self, *arguments):
-        pass
-
-
-@contextmanager
-def serving(certificate=None):
-    with Server(certificate) as server:
-        threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
-        yield server
-        server.shutdown()

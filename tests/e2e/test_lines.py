@@ -8,8 +8,9 @@ import shutil
 import pytest
 
 from harness import LATEST, Recording, clrlens, compile_csharp, crossgen, record, sdk, single_file
-from symbol_support import (SOURCE, build_elsewhere, hottest, line_of, lines_of, listing, pdb_id,
-                            place, record_without_pdb, status_of)
+from harness.symbol_server import pdb_id
+from symbol_support import (SOURCE, build_elsewhere, hottest, line_of, lines_of, listing, place,
+                            record_without_pdb, status_of)
 
 # With tiering off, a method keeps its precompiled code, or else is optimized at once.
 UNTIERED = {"DOTNET_TieredCompilation": 0}

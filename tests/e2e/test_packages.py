@@ -4,8 +4,6 @@ import os
 import re
 import shutil
 import tempfile
-import threading
-from http.server import BaseHTTPRequestHandler, HTTPServer
 from pathlib import Path
 
 import pytest
@@ -13,6 +11,7 @@ import pytest
 from harness import BUILD, LATEST, ROOT, Folded, run, sdk
 from harness.dotnet import RID
 from harness.subjects import BUSY, subject
+from harness.symbol_server import serving
 
 NOBODY = 65534
 IS_ROOT = os.geteuid() == 0
@@ -126,22 +125,10 @@ def check_bare_root(prefix, place):
     return inside
 
 
-class SymbolServer(BaseHTTPRequestHandler):
-    def do_GET(self):
-        self.server.requests.append(self.path)
-        self.send_error(404)
-
-    def log_message(self, *arguments):
-        pass
-
-
 def check_network(inside):
-    with HTTPServer(("127.0.0.1", 0), SymbolServer) as server:
-        server.requests = []
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        inside("/opt/bin/clrlens", "symbols", "fetch", "/tmp/a.clens", "--symbol-path",
-               f"http://127.0.0.1:{server.server_port}", status=None)
-        server.shutdown()
+    with serving() as server:
+        inside("/opt/bin/clrlens", "symbols", "fetch", "/tmp/a.clens", "--symbol-path", server.url,
+               status=None)
     assert server.requests
 
 

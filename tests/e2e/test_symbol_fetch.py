@@ -12,10 +12,10 @@ from pathlib import Path
 import pytest
 
 from harness import LATEST, clrlens, record, run
+from harness.symbol_server import pdb_id, pdb_key, serving
 from harness.tls import self_signed
 from symbol_support import (SOURCE, build_elsewhere, build_id, build_native, hottest, line_of,
-                            listing, pdb_id, pdb_key, record_native, record_without_pdb, serving,
-                            split_debug_file, status_of)
+                            listing, record_native, record_without_pdb, split_debug_file, status_of)
 
 
 def fetch(recording, server, *options, path="srv*{0}", env=None, **how):

@@ -6,8 +6,9 @@ import shutil
 import pytest
 
 from harness import LATEST, clrlens, compile_csharp, record
-from symbol_support import (build_elsewhere, hottest, line_of, listing, pdb_id, pdb_key, place,
-                            record_without_pdb, status_of)
+from harness.symbol_server import pdb_id, pdb_key
+from symbol_support import (build_elsewhere, hottest, line_of, listing, place, record_without_pdb,
+                            status_of)
 
 
 @pytest.fixture(scope="module")

@@ -15,12 +15,13 @@ from harness import (BUILD, CLRLENS, LATEST, PROGRAMS, ROOT, Folded, Recording, 
                      compile_csharp, compiler_workload, nuget_package, record, run, started)
 from harness.paths import CACHE
 from harness.subjects import BUSY, ask, plugin, puppet, rootless, subject, unnamed
+from harness.symbol_server import pdb_key, serving
 from harness.windows import WINDOWS_LATEST as NET
 from harness.windows import compile_library
 from harness.wine import windows_path
 from pyroscope import Pyroscope
-from symbol_support import (build_elsewhere, hottest, line_of, lines_of, pdb_key,
-                            record_without_pdb, serving, status_of)
+from symbol_support import (build_elsewhere, hottest, line_of, lines_of, record_without_pdb,
+                            status_of)
 from test_images import UNTIERED, host, images
 from test_push import BASIC, CPU, ENCODED
 from test_record_names import assert_versions_kept_apart
