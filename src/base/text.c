@@ -37,6 +37,11 @@ static void append_code_point(struct buffer *out, uint32_t code)
 void text_append_utf8(struct buffer *out, struct span bytes)
 {
     size_t ascii = 0;
+    for (uint64_t word; ascii + sizeof word <= bytes.size; ascii += sizeof word) {
+        memcpy(&word, bytes.data + ascii, sizeof word);
+        if (word & UINT64_C(0x8080808080808080))
+            break;
+    }
     while (ascii < bytes.size && bytes.data[ascii] < 0x80)
         ascii++;
     buffer_append(out, bytes.data, ascii);

@@ -4,9 +4,11 @@
 
 struct process *processes_get(struct processes *processes, uint32_t pid)
 {
+    if (processes->latest && processes->latest->pid == pid)
+        return processes->latest;
     struct process *process = hmget(processes->by_id, pid);
     if (process)
-        return process;
+        return processes->latest = process;
     process = xcalloc(1, sizeof *process);
     *process = (struct process){pid, .name = "", .map = code_map_new(), .live_threads = 1};
     hmput(processes->by_id, pid, process);
@@ -15,9 +17,11 @@ struct process *processes_get(struct processes *processes, uint32_t pid)
 
 struct thread *process_thread(struct process *process, uint32_t tid)
 {
+    if (process->latest_thread && process->latest_thread->tid == tid)
+        return process->latest_thread;
     struct thread *thread = hmget(process->threads, tid);
     if (thread)
-        return thread;
+        return process->latest_thread = thread;
     thread = xcalloc(1, sizeof *thread);
     *thread = (struct thread){tid, .name = ""};
     hmput(process->threads, tid, thread);
@@ -30,6 +34,7 @@ void process_remove_thread(struct process *process, uint32_t tid)
     if (!thread)
         return;
     (void)hmdel(process->threads, tid);
+    process->latest_thread = NULL;
     process->counted_time += thread->counted_time;
     arrfree(thread->jit_jobs);
     arrfree(thread->last_frames);
@@ -62,6 +67,7 @@ struct code_map *process_own_map(struct process *process)
 void processes_remove(struct processes *processes, struct process *process)
 {
     (void)hmdel(processes->by_id, process->pid);
+    processes->latest = NULL;
     process_deinit(process);
     free(process);
 }

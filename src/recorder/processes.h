@@ -49,16 +49,17 @@ struct process {
     struct code_map *map;
     bool borrows_map; // from the parent that forked it
     struct thread_by_id *threads;
-    uint32_t collecting_thread; // that has stopped the runtime for a collection, or 0
-    size_t live_threads;        // as the kernel tells
-    struct agent_link *agent;   // NULL when it has none
-    uint64_t counted_time;      // as in a thread, for those that have ended
+    struct thread *latest_thread; // records come in runs, so this spares most look-ups
+    uint32_t collecting_thread;   // that has stopped the runtime for a collection, or 0
+    size_t live_threads;          // as the kernel tells
+    struct agent_link *agent;     // NULL when it has none
+    uint64_t counted_time;        // as in a thread, for those that have ended
     bool has_counted_time;
 };
 
 struct processes {
-    struct profile *profile;
     struct process_by_id *by_id;
+    struct process *latest;
 };
 
 void processes_deinit(struct processes *processes);

@@ -64,9 +64,9 @@ struct recorder *recorder_blank(const struct recorder_options *options, struct p
 {
     struct recorder *recorder = xcalloc(1, sizeof *recorder);
     recorder->listener.handle = OS_NO_FILE;
-    recorder->session = (struct session){profile, .period = options->period,
-                                         .native_images_off = options->native_images_off,
-                                         .processes = {profile}, .describer = {profile}};
+    recorder->session =
+        (struct session){profile, .period = options->period,
+                         .native_images_off = options->native_images_off, .describer = {profile}};
     binaries_init(&recorder->session.binaries, profile);
     profile->info.source = profile_string(profile, "timer");
     profile->info.platform = profile_string(profile, platform_name());

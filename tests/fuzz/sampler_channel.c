@@ -44,8 +44,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct profile profile CLEANUP(profile_deinit);
     profile_init(&profile);
-    struct session session = {&profile, .period = MILLISECOND, .processes = {&profile},
-                              .describer = {&profile}};
+    struct session session = {&profile, .period = MILLISECOND, .describer = {&profile}};
     binaries_init(&session.binaries, &profile);
     struct agent_link *link = agent_link_new(&(struct channel){OS_NO_FILE, NO_SUCH_PROCESS});
     static __typeof__(*link->ring.control) control; // without a ring, no hello is accepted

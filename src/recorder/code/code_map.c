@@ -2,11 +2,6 @@
 
 #include <search.h>
 
-struct row_by_id {
-    uint64_t key;
-    struct module_row *value;
-};
-
 // Regions in the tree never overlap, so "equal" finds one that overlaps the key.
 static int compare_regions(const void *first, const void *second)
 {
@@ -113,7 +108,7 @@ void code_map_release(struct code_map *map)
     for (struct region *region; (region = find_overlap(map, 0, UINT64_MAX));)
         code_map_remove(map, region);
     arrfree(map->file_regions);
-    hmfree(map->modules);
+    word_table_deinit(&map->modules);
     free(map);
 }
 
@@ -173,23 +168,23 @@ void code_map_set_runtime(struct code_map *map, uint64_t address, uint16_t major
 
 void code_map_load_module(struct code_map *map, uint64_t id, struct module_row *row)
 {
-    hmput(map->modules, id, row);
+    word_table_put(&map->modules, id, (uintptr_t)row);
 }
 
 void code_map_unload_module(struct code_map *map, uint64_t id)
 {
-    (void)hmdel(map->modules, id);
+    word_table_remove(&map->modules, id);
 }
 
 struct module_row *code_map_module(struct code_map *map, uint64_t id)
 {
-    return hmget(map->modules, id);
+    return (struct module_row *)word_table_get(&map->modules, id);
 }
 
 void code_map_mark_binaries(const struct code_map *map)
 {
-    for (size_t i = 0; i < hmlenu(map->modules); i++)
-        map->modules[i].value->is_marked = true;
+    word_table_each (entry, &map->modules)
+        ((struct module_row *)entry->value)->is_marked = true;
     array_each (region, map->file_regions)
         (*region)->binary->is_marked = true;
 }

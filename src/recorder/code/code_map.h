@@ -48,7 +48,7 @@ struct code_map {
     void *file_tree, *compiled_tree;
     struct region **file_regions;
     struct word_table sites;
-    struct row_by_id *modules;
+    struct word_table modules;
     uint64_t runtime_address;
     uint16_t runtime_major;
 };
