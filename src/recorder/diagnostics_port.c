@@ -59,7 +59,9 @@ bool port_call_read_reply(struct port_call *call, struct error *error)
 
 bool port_call_read_stream(struct port_call *call, struct error *error)
 {
-    return receive(call, LONGEST_STREAM, &call->stream, error);
+    return receive(call, LONGEST_STREAM, &call->stream, error) &&
+           (call->stream.size < LONGEST_STREAM ||
+            error_set(error, "the list of its code is over the limit of 1 GiB"));
 }
 
 void port_add_text(struct buffer *payload, const char *text)
