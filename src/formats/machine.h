@@ -40,9 +40,6 @@ bool machine_follows_call(struct span code, uint32_t offset);
 // Whether this is the body that takes over a running loop from tier 0, and links to it falsely.
 bool machine_is_osr_body(struct span code);
 
-// Whether the JIT optimized this method, as far as its code tells.
-bool machine_code_is_optimized(struct span unwind_data, struct span code);
-
 // A stub may have pushed a few words before it jumps on. These are the rules to try, in order.
 extern const struct unwind_rule stub_rules[];
 extern const size_t stub_rule_count;

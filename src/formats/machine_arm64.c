@@ -139,18 +139,15 @@ static struct step read_step(struct cursor *in)
 }
 
 struct sequence {
-    uint32_t length;   // in instructions
-    bool saves_others; // than the frame pointer and the link register
+    uint32_t length; // in instructions
     struct step outermost;
 };
 
 static struct sequence read_sequence(struct cursor codes)
 {
     struct sequence sequence = {0};
-    for (struct step step; (step = read_step(&codes)).kind < STEP_END; sequence.length++) {
-        sequence.saves_others |= step.saved[0] && step.saved[0] != FP;
+    for (struct step step; (step = read_step(&codes)).kind < STEP_END; sequence.length++)
         sequence.outermost = step;
-    }
     return sequence;
 }
 
@@ -260,28 +257,6 @@ bool machine_follows_call(struct span code, uint32_t offset)
     uint32_t instruction = instruction_at(code, offset - INSTRUCTION);
     return (instruction & 0xfc000000) == 0x94000000 || // bl
            (instruction & 0xfefff000) == 0xd63f0000;   // blr, and its authenticating forms
-}
-
-static bool is_leaf_without_variables(struct sequence prolog, struct span code)
-{
-    if (prolog.length != 2 || prolog.outermost.grown != 16)
-        return false;
-    // What lies past the return only throws.
-    for (uint32_t offset = 0; offset <= code.size; offset += INSTRUCTION) {
-        if (machine_follows_call(code, offset))
-            return false;
-        if (instruction_at(code, offset) == 0xd65f03c0)
-            break;
-    }
-    return true;
-}
-
-// Every method has a frame here, but tier 0 keeps each variable in it and makes no tail calls.
-bool machine_code_is_optimized(struct span unwind_data, struct span code)
-{
-    struct sequence prolog = read_sequence(cursor_of(read_xdata(unwind_data).codes));
-    bool ends_in_jump = (instruction_at(code, code.size - INSTRUCTION) & 0xfffffc1f) == 0xd61f0000;
-    return ends_in_jump || prolog.saves_others || is_leaf_without_variables(prolog, code);
 }
 
 bool machine_returns_from_signal(struct span code, uint32_t offset)

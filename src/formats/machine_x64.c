@@ -48,14 +48,9 @@ struct span machine_unwind_data(struct span bytes)
     return bytes;
 }
 
-struct prolog {
-    struct unwind_rule rule;
-    unsigned saved_registers; // besides rbp
-};
-
 // What the steps that have been undone so far add up to. Heights count from the stack pointer.
 struct undoing {
-    struct prolog prolog;
+    struct unwind_rule rule;
     int64_t height, fp_height, frame_base;
 };
 
@@ -103,12 +98,11 @@ static bool undo_prolog(struct span unwind_data, uint32_t offset, struct undoing
         if (!done)
             continue;
         if (frame_offset >= 0) {
-            undone->prolog.rule.base = (frame & 15) == RBP ? UNWIND_FROM_FP : UNWIND_UNKNOWN;
+            undone->rule.base = (frame & 15) == RBP ? UNWIND_FROM_FP : UNWIND_UNKNOWN;
             undone->frame_base = undone->height + frame_offset;
         }
         if (saved_at >= 0 && detail == RBP)
             undone->fp_height = saved_at;
-        undone->prolog.saved_registers += saved_at >= 0 && detail != RBP;
         undone->height += grown;
     }
     return !in.failed;
@@ -120,20 +114,20 @@ static bool is_chained(struct span unwind_data)
     return cursor_u8(&in) >> 3 & FLAG_CHAINED;
 }
 
-static struct prolog read_prolog(const struct span *chain, size_t count, uint32_t offset)
+static struct unwind_rule read_prolog(const struct span *chain, size_t count, uint32_t offset)
 {
-    struct undoing undone = {{{UNWIND_FROM_SP, .return_slot = -8}}, .fp_height = -1};
+    struct undoing undone = {{UNWIND_FROM_SP, .return_slot = -8}, .fp_height = -1};
     for (size_t i = 0; i < count; i++)
         if (!undo_prolog(chain[i], i ? UINT32_MAX : offset, &undone))
-            return (struct prolog){0};
+            return (struct unwind_rule){0};
     int64_t height = undone.height + 8;
     if (is_chained(chain[count - 1]) || height > INT32_MAX)
-        return (struct prolog){0};
-    struct unwind_rule *rule = &undone.prolog.rule;
+        return (struct unwind_rule){0};
+    struct unwind_rule *rule = &undone.rule;
     rule->frame_size = (int32_t)(height - undone.frame_base);
     rule->fp_slot = undone.fp_height < 0 ? 0 : (int32_t)(undone.fp_height - height);
     rule->fp_slot_is_zero = undone.fp_height == height;
-    return undone.prolog;
+    return undone.rule;
 }
 
 bool machine_chained_function(struct span unwind_bytes, struct runtime_function *earlier)
@@ -200,7 +194,7 @@ struct unwind_rule machine_chained_unwind_rule(const struct span *chain, size_t 
     struct unwind_rule epilog;
     if (interrupted && read_epilog(code, offset, &epilog))
         return epilog;
-    return read_prolog(chain, count, offset).rule;
+    return read_prolog(chain, count, offset);
 }
 
 struct unwind_rule machine_unwind_rule(struct span unwind_data, struct span code, uint32_t offset,
@@ -243,12 +237,6 @@ bool machine_follows_call(struct span code, uint32_t offset)
             return true;
     }
     return false;
-}
-
-bool machine_code_is_optimized(struct span unwind_data, struct span code)
-{
-    struct prolog prolog = read_prolog(&unwind_data, 1, UINT32_MAX);
-    return !machine_links_frame(code) || prolog.saved_registers > 0;
 }
 
 bool machine_returns_from_signal(struct span code, uint32_t offset)

@@ -111,3 +111,22 @@ uint32_t metadata_match_type(const struct metadata *metadata, const struct metad
             return token_of(TABLE_TYPE_DEF, row);
     return 0;
 }
+
+bool metadata_is_debuggable(const struct metadata *metadata)
+{
+    // DebuggingModes.Default and DisableOptimizations. The runtime heeds one only with the other.
+    const uint16_t modes = 0x101;
+    uint32_t attribute = metadata_find_attribute(metadata, token_of(TABLE_ASSEMBLY, 1),
+                                                 "System.Diagnostics", "DebuggableAttribute");
+    // After the prolog come either the modes, or two flags that are the same bits.
+    struct cursor value =
+        cursor_at(metadata_get_blob(metadata, attribute, COLUMN_CUSTOM_ATTRIBUTE_VALUE), 2);
+    return (cursor_u16(&value) & modes) == modes;
+}
+
+bool metadata_forbids_optimizing(const struct metadata *metadata, uint32_t method)
+{
+    const uint32_t no_optimization = 0x40;
+    return (metadata_get(metadata, method, COLUMN_METHOD_DEF_IMPL_FLAGS) & no_optimization) ||
+           metadata_is_debuggable(metadata);
+}

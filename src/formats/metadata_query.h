@@ -28,3 +28,8 @@ uint32_t metadata_match_type(const struct metadata *metadata, const struct metad
 // A NULL namespace matches any.
 uint32_t metadata_find_attribute(const struct metadata *metadata, uint32_t parent,
                                  const char *space, const char *name);
+
+// Whether the assembly has the JIT leave all its code unoptimized, as a Debug build does.
+bool metadata_is_debuggable(const struct metadata *metadata);
+// Whether either that or its own flags keep the JIT from optimizing a MethodDef.
+bool metadata_forbids_optimizing(const struct metadata *metadata, uint32_t method);

@@ -68,6 +68,8 @@ struct perf_record {
     struct span stack;
 };
 
+// Whether its records must be read now, since it could overflow before the next wake-up.
+bool perf_ring_is_filling(const struct perf_ring *ring);
 // The time of a ring's next record; false when it has none.
 bool perf_ring_peek(struct perf_ring *ring, uint64_t *time);
 // Reads the record that was peeked. Its space is given back at the next peek.

@@ -275,6 +275,12 @@ static const void *word_at(const struct perf_ring *ring, uint64_t position)
     return ring->memory + data_offset + (position & (ring->size - 1));
 }
 
+bool perf_ring_is_filling(const struct perf_ring *ring)
+{
+    const struct perf_event_mmap_page *control = (const void *)ring->memory;
+    return __atomic_load_n(&control->data_head, __ATOMIC_ACQUIRE) - ring->position > ring->size / 3;
+}
+
 bool perf_ring_peek(struct perf_ring *ring, uint64_t *time)
 {
     struct perf_event_mmap_page *control = (void *)ring->memory;

@@ -40,6 +40,12 @@ uint64_t perf_events_switches(const struct perf_events *events)
     return 0;
 }
 
+bool perf_ring_is_filling(const struct perf_ring *ring)
+{
+    (void)ring;
+    return false;
+}
+
 bool perf_ring_peek(struct perf_ring *ring, uint64_t *time)
 {
     (void)ring;

@@ -1,10 +1,10 @@
 #include "recorder/agent_link.h"
 
 #include "base/table.h"
-#include "os/clock.h"
 
 // How long records wait for an agent's thread that the scheduler has set aside.
 #define PATIENCE_WITH_WRITER (60 * MILLISECOND)
+#define PATIENCE_WITH_COMPILER (100 * MILLISECOND)
 #define PATIENCE_WITH_MAPPINGS SECOND
 
 enum {
@@ -109,12 +109,40 @@ void agent_link_consume(struct agent_link *link)
     ring_consume(&link->ring, link->ring_record);
 }
 
+bool agent_link_look_ahead(const struct agent_link *link, struct ring_look *look,
+                           struct agent_record *record)
+{
+    struct span bytes;
+    if (!ring_look_ahead(&link->ring, look, &bytes))
+        return false;
+    *record = parse(bytes, OS_NO_FILE);
+    return true;
+}
+
+static bool can_be_waited_for(const struct agent_link *link)
+{
+    return !link->closed && link->ring.control && !ring_is_filling(&link->ring);
+}
+
 uint64_t agent_link_complete_until(struct agent_link *link, uint64_t now)
 {
-    if (link->closed || !link->ring.control || ring_is_filling(&link->ring))
+    if (!can_be_waited_for(link))
         return now;
     uint64_t mappings = link->ring.control->mappings_known_until;
     return mappings ? min_u64(now, max_u64(mappings, now - PATIENCE_WITH_MAPPINGS)) : now;
+}
+
+uint64_t agent_link_compiling_since(const struct agent_link *link, uint64_t now)
+{
+    if (!can_be_waited_for(link))
+        return now;
+    uint64_t earliest = now;
+    for (size_t i = 0; i < RING_COMPILATIONS; i++) {
+        uint64_t since = link->ring.control->compiling_since[i];
+        if (since && since + LONGEST_COMPILATION > now)
+            earliest = min_u64(earliest, since);
+    }
+    return max_u64(earliest, now - PATIENCE_WITH_COMPILER);
 }
 
 uint64_t agent_link_stalled_at(const struct agent_link *link, uint64_t now)

@@ -3,8 +3,12 @@
 
 #include "base/cursor.h"
 #include "os/channel.h"
+#include "os/clock.h"
 #include "recorder/thread_ids.h"
 #include "wire/ring.h"
+
+// One that has not ended by then is taken to have failed, which the runtime does not announce.
+#define LONGEST_COMPILATION (2 * SECOND)
 
 struct agent_record {
     struct wire_header header;
@@ -37,10 +41,15 @@ bool agent_link_receive(struct agent_link *link);
 // Shows the earliest record, which stays until agent_link_consume.
 bool agent_link_peek(struct agent_link *link, struct agent_record *record);
 void agent_link_consume(struct agent_link *link);
+// Shows the ring's records that are still to come, as ring_look_ahead does.
+bool agent_link_look_ahead(const struct agent_link *link, struct ring_look *look,
+                           struct agent_record *record);
 
 // Each gives the time past which no record of any source should be handled yet: because news of a
-// library may still come, or because a record is half written and hides those behind it.
+// library may still come, or of code that may be running already, or because a record is half
+// written and hides those behind it.
 uint64_t agent_link_complete_until(struct agent_link *link, uint64_t now);
+uint64_t agent_link_compiling_since(const struct agent_link *link, uint64_t now);
 uint64_t agent_link_stalled_at(const struct agent_link *link, uint64_t now);
 
 void agent_link_request_timer(struct agent_link *link, uint32_t thread);

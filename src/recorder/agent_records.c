@@ -199,10 +199,6 @@ static void handle_subject(struct session *session, struct process *process,
     case RECORD_READY:
         handle_ready(session, process, record->header.time, (uint32_t)subject.value);
         break;
-    case RECORD_EARLIER_CODE:
-        handle_earlier_code(session, process, &record->body,
-                            subject.value ? CODE_OPTIMIZED : CODE_TIER0);
-        break;
     case RECORD_POOL:
         handle_pool(session, process, &record->header, &subject);
         break;
@@ -250,7 +246,10 @@ void handle_agent_record(struct session *session, struct agent_link *link,
         return;
     record->header.thread = thread_ids_outer(&link->thread_ids, record->header.thread);
     struct cursor body = record->body;
-    switch (record->header.type) {
+    uint32_t type = record->header.type;
+    if (type == RECORD_SAMPLE || type == RECORD_EVENT || type == RECORD_WALL_WAITING)
+        place_unreported_code(session, process, record->header.thread, record->header.time);
+    switch (type) {
     case RECORD_EVENT:
         handle_event(session, process, record);
         break;
@@ -265,6 +264,9 @@ void handle_agent_record(struct session *session, struct agent_link *link,
     case RECORD_MODULE:
         handle_module(session, process, record);
         note_if_collectible(link->runtime, body);
+        break;
+    case RECORD_EARLIER_CODE:
+        handle_earlier_code(session, process, &record->body);
         break;
     case RECORD_MODULES_LISTED:
         link->runtime->awaits_code_list = true;

@@ -109,14 +109,28 @@ static void recover_mappings(struct recorder *recorder, uint64_t now)
     recorder->next_recovery = now + SECOND;
 }
 
+// The time up to which the agents have told all that a sample could need.
+static uint64_t complete_until(const struct recorder *recorder, uint64_t now)
+{
+    bool kernel_can_wait = true;
+    array_each (ring, recorder->perf.rings)
+        kernel_can_wait &= !perf_ring_is_filling(ring);
+    uint64_t limit = now;
+    array_each (agent, recorder->agents) {
+        limit = min_u64(limit, agent_link_complete_until(*agent, now));
+        if (kernel_can_wait)
+            limit = min_u64(limit, agent_link_compiling_since(*agent, now));
+    }
+    return limit;
+}
+
 void recorder_drain(struct recorder *recorder, bool is_last)
 {
-    uint64_t now = clock_now(), limit = now;
+    uint64_t now = clock_now();
     accept_agents(recorder, now);
     recorder_receive(recorder); // so that a new agent has its say in the limit
     // The limit is fixed first, so that the messages received next hold all that came before it.
-    array_each (agent, recorder->agents)
-        limit = is_last ? now : min_u64(limit, agent_link_complete_until(*agent, now));
+    uint64_t limit = is_last ? now : complete_until(recorder, now);
     recorder_receive(recorder);
     bool was_attaching = recorder->session.is_attaching;
     recorder->met_deep_stack = false;

@@ -1,19 +1,15 @@
 // Follows how each method gets its code: from an image, or from the JIT.
-#include "formats/machine.h"
+#include "formats/metadata_query.h"
 #include "formats/readytorun.h"
+#include "os/clock.h"
 #include "recorder/code/compiled_code.h"
 #include "recorder/runtime_state.h"
-
-enum {
-    TIERING_OFF_MARGIN = 3
-};
 
 // One word, which is not 0 once anything is known.
 union function_history {
     uint64_t word;
     struct {
-        uint32_t function;        // in the profile; another one here means that the ID was reused
-        uint32_t tier0_size : 30; // of its first body, while that is its latest and not optimized
+        uint32_t function; // in the profile; another one here means that the ID was reused
         uint32_t was_searched : 1, has_code : 1;
     };
 };
@@ -22,8 +18,16 @@ struct dynamic_code {
     uint64_t key, value; // the function, and the start of its code
 };
 
+// A compilation whose code is not in the map yet.
+struct awaited_code {
+    uint64_t function, since;
+    uint64_t sought_until; // the ring did not have it at this time
+    uint32_t thread;
+};
+
 void forget_methods(struct runtime_state *runtime)
 {
+    arrfree(runtime->awaited_code);
     hmfree(runtime->dynamic_code);
     word_table_deinit(&runtime->functions);
 }
@@ -97,36 +101,19 @@ static bool image_has_code(const struct described_method *method)
     return image && r2r_has_code(image, 0, method->token);
 }
 
-static bool is_collectible(struct runtime_state *runtime, const struct compiled_code *code)
+static enum code_kind kind_of(const struct compiled_code *code, bool had_code)
 {
-    struct cursor after_tag = cursor_at(code->parts[CODE_PART_DESCRIPTION], 1);
-    uint64_t module = cursor_u64(&after_tag);
-    return hmgeti(runtime->collectible_modules, module) >= 0;
-}
-
-// The profiling interface does not tell a body's tier, so it is worked out. Code can prove that it
-// is optimized, but a small optimized method looks like tier 0; then its history decides.
-static enum code_kind kind_of(struct runtime_state *runtime, const struct compiled_code *code,
-                              union function_history history)
-{
-    if (code->method.is_dynamic)
+    const struct described_method *method = &code->method;
+    if (method->is_dynamic)
         return CODE_DYNAMIC;
-    struct code_piece body = {.instructions = code->parts[CODE_PART_INSTRUCTIONS]};
-    compiled_code_piece(code, 0, &body);
-    bool is_optimized = !code->header.has_patchpoints &&
-                        (code->parts[CODE_PART_INLINEES].size ||
-                         machine_code_is_optimized(body.unwind_data, body.instructions));
-    // Collectible code never has tiers, so it says nothing of whether other code has them.
-    if (is_collectible(runtime, code))
-        return is_optimized ? CODE_OPTIMIZED : CODE_TIER0;
-    if (!history.has_code) {
-        runtime->first_bodies_optimized += is_optimized ? 1 : -1;
-        is_optimized |= runtime->first_bodies_optimized > TIERING_OFF_MARGIN;
-    } else {
-        // Tier 0 comes again only to add instrumentation, which never makes it smaller.
-        is_optimized |= !history.tier0_size || code->header.size < history.tier0_size;
-    }
-    return is_optimized && !code->header.has_patchpoints ? CODE_OPTIMIZED : CODE_TIER0;
+    bool is_optimized = code->header.tier == TIER_OPTIMIZED;
+    if (code->header.tier == TIER_AS_DECLARED)
+        is_optimized = !method->row || !method->row->binary ||
+                       !metadata_forbids_optimizing(
+                           managed_image_metadata(method->row->binary->managed), method->token);
+    else if (code->header.tier == TIER_UNKNOWN)
+        is_optimized = had_code;
+    return is_optimized ? CODE_OPTIMIZED : CODE_TIER0;
 }
 
 static void judge_compilation(struct session *session, struct process *process,
@@ -145,11 +132,7 @@ static void judge_compilation(struct session *session, struct process *process,
     enum method_outcome outcome = history.has_code ? METHOD_RECOMPILED : METHOD_COMPILED;
     if (!history.has_code && (history.was_searched || image_has_code(&code->method)))
         outcome = METHOD_REJECTED;
-    code->kind = kind_of(runtime, code, history);
-    if (!history.has_code && code->kind == CODE_TIER0)
-        history.tier0_size = code->header.size;
-    else if (!machine_is_osr_body(code->parts[CODE_PART_INSTRUCTIONS]))
-        history.tier0_size = 0;
+    code->kind = kind_of(code, history.has_code);
     history.function = code->method.function;
     history.has_code = true;
     if (code->method.row)
@@ -213,8 +196,7 @@ static void handle_code(struct session *session, struct process *process,
     place_code(process, code);
 }
 
-void handle_earlier_code(struct session *session, struct process *process, struct cursor *body,
-                         enum code_kind kind)
+void handle_earlier_code(struct session *session, struct process *process, struct cursor *body)
 {
     struct compiled_code *code = read_code(session, process, body);
     // What is there already was reported as it was compiled, and so is newer.
@@ -222,30 +204,85 @@ void handle_earlier_code(struct session *session, struct process *process, struc
         free(code);
         return;
     }
-    code->kind = code->method.is_dynamic ? CODE_DYNAMIC : kind;
+    code->kind = kind_of(code, false);
     if (code->method.row)
-        set_history(
-            process->agent->runtime, code->header.function,
-            (union function_history){.function = code->method.function,
-                                     .tier0_size = kind == CODE_TIER0 ? code->header.size : 0,
-                                     .has_code = true});
+        set_history(process->agent->runtime, code->header.function,
+                    (union function_history){.function = code->method.function, .has_code = true});
     place_code(process, code);
 }
 
-// Both a callback and an event may tell of one compilation.
-static void start_job(struct thread *thread, uint64_t id, uint64_t time)
+// Returns whether it is in the map now.
+static bool place_awaited_code(struct session *session, struct process *process,
+                               struct awaited_code *awaited)
 {
-    if (arrlenu(thread->jit_jobs) && arrlast(thread->jit_jobs).function == id)
-        (void)arrpop(thread->jit_jobs);
-    arrput(thread->jit_jobs, ((struct jit_job){id, time}));
+    uint64_t now = clock_now();
+    struct ring_look look = {0};
+    for (struct agent_record record; agent_link_look_ahead(process->agent, &look, &record);) {
+        if (record.header.type != RECORD_CODE)
+            continue;
+        struct wire_code code;
+        struct cursor body = record.body;
+        cursor_copy(&body, sizeof code, &code);
+        record.header.thread = thread_ids_outer(&process->agent->thread_ids, record.header.thread);
+        if (code.function != awaited->function || record.header.thread != awaited->thread)
+            continue;
+        // What is in its place may run yet, before it is freed.
+        if (code_map_overlaps(process->map, code.start, code.start + code.size))
+            return false;
+        handle_code(session, process, &record);
+        return true;
+    }
+    awaited->sought_until = now;
+    return false;
 }
 
-static void finish_job(struct thread *thread, uint64_t id)
+// The runtime lets other threads into a method before it tells the agent of its code.
+void place_unreported_code(struct session *session, struct process *process,
+                           uint32_t sampled_thread, uint64_t time)
 {
+    struct runtime_state *runtime = process->agent->runtime;
+    for (size_t i = arrlenu(runtime->awaited_code); i--;) {
+        struct awaited_code *awaited = &runtime->awaited_code[i];
+        if (awaited->thread == sampled_thread || time < awaited->sought_until)
+            continue;
+        if (time > awaited->since + LONGEST_COMPILATION ||
+            place_awaited_code(session, process, awaited))
+            arrdelswap(runtime->awaited_code, i);
+    }
+}
+
+static void stop_awaiting(struct runtime_state *runtime, const struct wire_header *header,
+                          uint64_t id)
+{
+    for (size_t i = arrlenu(runtime->awaited_code); i--;) {
+        const struct awaited_code *awaited = &runtime->awaited_code[i];
+        if ((awaited->function == id && awaited->thread == header->thread) ||
+            header->time > awaited->since + LONGEST_COMPILATION)
+            arrdelswap(runtime->awaited_code, i);
+    }
+}
+
+// Both a callback and an event may tell of one compilation.
+static void start_job(struct process *process, const struct wire_header *header, uint64_t id)
+{
+    struct thread *thread = process_thread(process, header->thread);
+    if (arrlenu(thread->jit_jobs) && arrlast(thread->jit_jobs).function == id)
+        (void)arrpop(thread->jit_jobs);
+    arrput(thread->jit_jobs, ((struct jit_job){id, header->time}));
+    struct runtime_state *runtime = process->agent->runtime;
+    stop_awaiting(runtime, header, id);
+    arrput(runtime->awaited_code,
+           ((struct awaited_code){id, header->time, .thread = header->thread}));
+}
+
+static void finish_job(struct process *process, const struct wire_header *header, uint64_t id)
+{
+    struct thread *thread = process_thread(process, header->thread);
     // A compilation that failed may have left its job behind.
     for (size_t i = arrlenu(thread->jit_jobs); i--;)
         if (thread->jit_jobs[i].function == id)
             arrsetlen(thread->jit_jobs, i);
+    stop_awaiting(process->agent->runtime, header, id);
 }
 
 void handle_method(struct session *session, struct process *process, struct agent_record *record)
@@ -256,15 +293,14 @@ void handle_method(struct session *session, struct process *process, struct agen
     }
     struct wire_subject subject;
     cursor_copy(&record->body, sizeof subject, &subject);
-    struct thread *thread = process_thread(process, record->header.thread);
     if (record->header.type == RECORD_SEARCH_STARTED)
         note_search(process->agent->runtime, subject.id);
     else if (record->header.type == RECORD_SEARCH_FINISHED)
         handle_precompiled(session, process, record, subject.id);
     else if (record->header.type == RECORD_JIT_STARTED)
-        start_job(thread, subject.id, record->header.time);
+        start_job(process, &record->header, subject.id);
     else if (record->header.type == RECORD_CODE_UNLOADED)
         forget_dynamic_code(process, subject.id);
     else
-        finish_job(thread, subject.id);
+        finish_job(process, &record->header, subject.id);
 }

@@ -1,5 +1,6 @@
 #include "recorder/rundown.h"
 
+#include "formats/method_flags.h"
 #include "profile/nettrace/stream.h"
 #include "recorder/diagnostics_port.h"
 
@@ -12,13 +13,7 @@ enum {
     LEVEL_INFORMATIONAL = 4,
     FIRST_WITH_RUNDOWN_KEYWORDS = 9,
 
-    METHOD_LISTED = 144,
-    METHOD_IS_DYNAMIC = 0x1,
-    METHOD_IS_GENERIC = 0x2,
-    METHOD_IS_JITTED = 0x8,
-    TIER_SHIFT = 7,
-    TIER_MASK = 0x7,
-    TIERS_NOT_OPTIMIZED = 1 << 1 | 1 << 3 | 1 << 6 // minimal, quick and instrumented
+    METHOD_LISTED = 144
 };
 
 static bool start_session(struct port_call *call, const struct target *target, bool can_choose,
@@ -102,7 +97,7 @@ static void list_method(void *context, struct trace_event *event)
     code.size = cursor_u32(in);
     uint32_t token = cursor_u32(in), flags = cursor_u32(in);
     code.is_dynamic = flags & METHOD_IS_DYNAMIC;
-    code.is_optimized = !(TIERS_NOT_OPTIMIZED >> (flags >> TIER_SHIFT & TIER_MASK) & 1);
+    code.tier = method_flags_say_optimized(flags) ? TIER_OPTIMIZED : TIER_UNOPTIMIZED;
     const struct module_row *row =
         code.is_dynamic ? NULL : code_map_module(listing->process->map, module);
     if (event->provider != PROVIDER_RUNDOWN || event->id != METHOD_LISTED || in->failed ||

@@ -18,8 +18,8 @@ struct runtime_state {
     bool core_is_refused;
     struct images_in_use *images_in_use;
 
-    struct word_table functions;    // the history of each
-    int64_t first_bodies_optimized; // less those that are not: it climbs when tiering is off
+    struct word_table functions; // the history of each
+    struct awaited_code *awaited_code;
     struct managed_thread *threads;
     struct dynamic_code *dynamic_code;
     struct type_frame *type_frames;
@@ -39,8 +39,7 @@ void handle_module(struct session *session, struct process *process, struct agen
 void handle_method(struct session *session, struct process *process, struct agent_record *record);
 
 // A body that was compiled before the attach.
-void handle_earlier_code(struct session *session, struct process *process, struct cursor *body,
-                         enum code_kind kind);
+void handle_earlier_code(struct session *session, struct process *process, struct cursor *body);
 // Replaces each index into the profile's functions that the history of methods holds. A method
 // whose new index is 0 is forgotten.
 void renumber_methods(struct runtime_state *runtime, uint32_t (*renumber)(void *, uint32_t),

@@ -10,7 +10,7 @@
 enum {
     OLDEST_RUNTIME = 8,
     NEWEST_RUNTIME = 11, // whose private structures and image format are known
-    WIRE_VERSION = 4,    // raise it with any change to these records or to the ring
+    WIRE_VERSION = 5,    // raise it with any change to these records or to the ring
     WIRE_RING_SIZE = 8 << 20,
     WIRE_MAX_STACK = 1 << 20, // bytes of stack in one sample
     WIRE_MAX_THREAD_NAME = 256,
@@ -62,7 +62,7 @@ enum record_type {
     RECORD_RESUME,
     RECORD_MODULES_LISTED, // channel: an attached agent awaits RECORD_DESCRIBE_CODE
     RECORD_READY,          // channel: wire_subject, with an agent_trouble as its value
-    RECORD_EARLIER_CODE,   // wire_subject, whose value says it is optimized; then as RECORD_CODE
+    RECORD_EARLIER_CODE,   // as RECORD_CODE, from before an attach
     RECORD_CODE_UNLOADED,  // wire_subject: a dynamic function
     RECORD_GC_REASON,      // wire_subject: the generation, and the runtime's reason
     RECORD_POOL,           // wire_subject: the number of workers, and the runtime's reason
@@ -136,10 +136,17 @@ struct wire_mapping {
     uint64_t start, size, offset;
 };
 
+enum wire_tier {
+    TIER_UNKNOWN,
+    TIER_UNOPTIMIZED,
+    TIER_OPTIMIZED,
+    TIER_AS_DECLARED // optimized, unless the method's or its assembly's metadata forbids that
+};
+
 struct wire_code {
     uint64_t function, start;
     uint32_t size;
-    uint8_t has_patchpoints; // so it is tier 0
+    uint8_t tier;
     uint8_t reserved[3];
 };
 
@@ -147,7 +154,7 @@ struct wire_code {
 struct wire_earlier_code {
     uint64_t function, start;
     uint32_t size;
-    uint8_t is_dynamic, is_optimized;
+    uint8_t is_dynamic, tier;
     uint8_t reserved[2];
 };
 

@@ -132,25 +132,53 @@ bool ring_should_wake_reader(const struct ring *ring)
            !atomic_exchange(&ring->control->reader_woken, true);
 }
 
+// The record that lies `offset` bytes after the next one's start. Its size is 0 if that is not
+// known yet or is impossible. Returns false when none has been reserved there.
+static bool find_waiting(const struct ring *ring, enum ring_lane lane, uint64_t offset,
+                         uint32_t *type, struct span *record)
+{
+    uint64_t position = ring->read_position[lane] + offset;
+    uint64_t waiting = atomic_load(&ring->control->reserved[lane]) - ring->read_position[lane];
+    if (waiting <= offset || waiting > lanes[lane].size)
+        return false;
+    const struct wire_header *header = record_at(ring, lane, position);
+    *type = __atomic_load_n(&header->type, __ATOMIC_ACQUIRE);
+    *record = span_of(header, header->size);
+    if (record->size > min_u64(waiting - offset, room_before_end(lane, position)))
+        record->size = 0;
+    return true;
+}
+
+static bool has_content(uint32_t type, struct span record)
+{
+    return type > RECORD_PADDING && record.size >= sizeof(struct wire_header);
+}
+
 static enum ring_state peek_in(struct ring *ring, enum ring_lane lane, bool writers_dead,
                                struct span *record)
 {
-    for (;;) {
-        uint64_t position = ring->read_position[lane];
-        uint64_t waiting = atomic_load(&ring->control->reserved[lane]) - position;
-        if (waiting == 0 || waiting > lanes[lane].size)
-            return RING_EMPTY;
-        const struct wire_header *header = record_at(ring, lane, position);
-        uint32_t type = __atomic_load_n(&header->type, __ATOMIC_ACQUIRE);
+    for (uint32_t type; find_waiting(ring, lane, 0, &type, record); ring_consume(ring, *record)) {
         if (type == RECORD_UNFINISHED && !writers_dead)
             return RING_BUSY;
-        *record = span_of(header, header->size);
-        if (record->size == 0 || record->size > min_u64(waiting, room_before_end(lane, position)))
-            return RING_EMPTY;
-        if (type > RECORD_PADDING && record->size >= sizeof *header)
+        if (record->size == 0)
+            break;
+        if (has_content(type, *record))
             return RING_READY;
-        ring_consume(ring, *record);
     }
+    return RING_EMPTY;
+}
+
+bool ring_look_ahead(const struct ring *ring, struct ring_look *look, struct span *record)
+{
+    uint32_t type;
+    for (enum ring_lane lane = 0; lane < LANE_COUNT; lane++) {
+        while (find_waiting(ring, lane, look->offset[lane], &type, record) && record->size) {
+            look->offset[lane] += align_up(record->size, RECORD_ALIGNMENT);
+            if (has_content(type, *record))
+                return true;
+        }
+    }
+    return false;
 }
 
 enum ring_state ring_peek(struct ring *ring, bool writers_dead, struct span *record)

@@ -13,7 +13,8 @@
 
 enum {
     RING_TALLIES = 255,
-    RING_DATA_OFFSET = 1 << 16,
+    RING_COMPILATIONS = 128,
+    RING_DATA_OFFSET = 1 << 17,
     RING_SHORT_LANE_SIZE = WIRE_RING_SIZE / 4,
     RING_FILE_SIZE = RING_DATA_OFFSET + RING_SHORT_LANE_SIZE + WIRE_RING_SIZE
 };
@@ -41,6 +42,8 @@ struct ring_control {
     _Atomic bool reader_woken;
     _Atomic bool has_tallies;
     _Atomic bool has_all_timers; // the answer to RECORD_TIME_ALL_THREADS
+    // When each compilation began whose code has not been posted yet; else 0.
+    _Alignas(64) _Atomic uint64_t compiling_since[RING_COMPILATIONS];
     struct ring_tally tallies[RING_TALLIES];
 };
 
@@ -77,4 +80,10 @@ enum ring_state {
 // they left unfinished are passed over.
 enum ring_state ring_peek(struct ring *ring, bool writers_dead, struct span *record);
 void ring_consume(struct ring *ring, struct span record);
+// Shows the finished records that are waiting, one at each call. `look` starts as zeros.
+struct ring_look {
+    uint64_t offset[LANE_COUNT];
+};
+
+bool ring_look_ahead(const struct ring *ring, struct ring_look *look, struct span *record);
 bool ring_is_filling(const struct ring *ring);

@@ -9,6 +9,7 @@ import test_record_accuracy
 import test_record_awkward
 import test_record_multicore_jit
 import test_record_stacks
+import test_record_tiers
 from harness import Runtime
 
 
@@ -26,6 +27,7 @@ test_handlers = test_record_awkward.test_handlers_in_a_method_replaced_on_the_st
 test_lines_of_jit_code = test_lines.test_jit_code
 test_inlining = test_inlined_frames.test_inlined_frames_appear_with_default_settings
 test_multicore_jit = test_record_multicore_jit.test_it_stays_on_and_its_code_has_names
+test_tiers = test_record_tiers.test_every_body_has_the_tier_of_the_runtimes_own_event
 test_web_service = test_record_accuracy.test_web_service_under_load
 
 

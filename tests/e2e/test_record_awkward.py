@@ -61,3 +61,16 @@ def test_a_library_loaded_while_the_kernel_drops_records_gets_its_names(tmp_path
     recording = Recording(tmp_path / "late.clens")
     assert recording.report()["dropped_samples"] > 0
     assert recording.folded.through("run_physics").total > 100
+
+
+def test_code_that_runs_before_the_runtime_tells_of_it(runtime, clock):
+    monitor = native_library("other_profiler.c")
+    env = {"CORECLR_ENABLE_PROFILING": 1, "CORECLR_PROFILER_PATH": monitor,
+           "CORECLR_PROFILER": "{11111111-2222-3333-4444-555555555555}"}
+
+    recording = record(runtime.command(subject("Overtaking"), monitor), clock=clock, env=env)
+
+    assert int(recording.stdout) > 10, "the other thread seldom got in first"
+    spinning = recording.folded.through("Work.Spin(double)")
+    assert spinning.total > 100
+    assert spinning.share("Overtaking.Follow(*", "Overtaking.Fresh<*", "Work.Spin(double)") > 0.97

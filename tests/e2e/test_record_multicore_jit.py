@@ -10,7 +10,8 @@ from harness.subjects import unnamed
 ANY_PROCESSOR_COUNT = {"DOTNET_MultiCoreJitMinNumCpus": 1}
 
 
-@pytest.mark.parametrize("clock, way", [("perf", "context"), ("timer", "wrapper")])
+@pytest.mark.parametrize("clock, way", [("perf", "context"), ("timer", "wrapper"),
+                                        ("timer", "after-failures")])
 def test_it_stays_on_and_its_code_has_names(runtime, clock, way, tmp_path):
     command = runtime.command(compile_csharp("record/CompilesAhead.cs"), tmp_path, way)
     assert run(*command, env=ANY_PROCESSOR_COUNT).stdout == "compiled on demand\n"

@@ -15,6 +15,7 @@ import test_images
 import test_lines
 import test_record_names
 import test_record_stacks
+import test_record_tiers
 import test_rewriter
 import test_trace
 from harness import record, run
@@ -24,7 +25,7 @@ from symbol_support import build_elsewhere, hottest, line_of
 from under_wine import clock, crossgen_for_windows, runtime, windows, windows_cache  # noqa: F401
 
 BORROWED = [test_cover, test_cover_reports, test_diff, test_export, test_images, test_lines,
-            test_record_names, test_record_stacks, test_rewriter, test_trace]
+            test_record_names, test_record_stacks, test_record_tiers, test_rewriter, test_trace]
 
 SPIN = "Work.Spin(double)"
 
@@ -34,6 +35,8 @@ callers = test_record_stacks.callers
 test_frameless_leaf = test_record_stacks.test_frameless_leaf
 test_prologs_and_epilogs = test_record_stacks.test_prologs_and_epilogs
 test_method_replaced_on_the_stack = test_record_stacks.test_method_replaced_on_the_stack
+
+test_tiers = test_record_tiers.test_code_that_looks_like_another_tier
 
 test_image_updated_in_place = test_record_names.test_image_updated_in_place_has_its_new_names
 

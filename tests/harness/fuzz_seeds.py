@@ -11,19 +11,19 @@ import zlib
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from .agent_records import CODE, HELLO, MAPPINGS, MODULE, capture_records, of_type
 from .build import Assembly, compile_csharp, crossgen, single_file
 from .described import described, row, sample
 from .dotnet import LATEST, OLDEST, Runtime
 from .image_maps import recompiled
 from .nettrace_thinning import RUNDOWN, Event, thinned
-from .paths import BUILD, PROGRAMS, tool
+from .paths import PROGRAMS
 from .process import clrlens, run
 from .subjects import native_library
 from .windows import compile_library
 
 Seeds = Iterator[bytes]
 
-RECORD_HEADER = struct.Struct("<IIQII")  # struct wire_header
 RECORDS_A_SEED = 40
 EVENTS_READ = {0, 1, 3, 9, 10, 55, 80, 81, 91, 143, 144, 145, 149, 150, *range(152, 157), 190}
 
@@ -208,22 +208,12 @@ def recording() -> Seeds:
 
 
 def sampler_channel() -> Seeds:
-    run(tool("capture_channel"), BUILD / "lib/clrlens/libclrlens_agent.so",
-        *LATEST.command(_busy()))
-    rest, records = memoryview(Path("records").read_bytes()), []
-    while rest:
-        size = RECORD_HEADER.unpack_from(rest)[0]
-        records.append(bytes(rest[:size]))
-        rest = rest[size:]
-    hello, module, mappings, code = 2, 4, 5, 11  # enum record_type
-
-    def of_type(*types: int) -> list[bytes]:
-        return [each for each in records if RECORD_HEADER.unpack_from(each)[1] in types]
-
+    records = capture_records(LATEST.command(_busy()))
     # Each seed is a stretch of the run, after what gives its addresses a meaning. Few have the
     # runtime's own files, since opening those takes far longer than all the rest.
-    whole = of_type(hello, module, mappings, code)
-    light = of_type(hello) + of_type(module)[1:2] + of_type(code)[-RECORDS_A_SEED:]
+    whole = of_type(records, HELLO, MODULE, MAPPINGS, CODE)
+    light = (of_type(records, HELLO) + of_type(records, MODULE)[1:2]
+             + of_type(records, CODE)[-RECORDS_A_SEED:])
     starts = range(0, len(records), max(RECORDS_A_SEED, len(records) // 50))
     for number, start in enumerate(starts):
         yield b"".join((light if number % 25 < 24 else whole)

@@ -17,7 +17,6 @@ static inline void exercise_machine(struct span input)
     if (data.size > bytes.size || code_flow_rule(code, offset, !interrupted).frame_size < 0)
         abort();
     machine_rule_links_frame(machine_unwind_rule(data, code, offset, interrupted));
-    machine_code_is_optimized(data, code);
     machine_follows_call(code, offset);
     machine_returns_from_signal(code, offset);
     machine_links_frame(code);

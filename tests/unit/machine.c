@@ -31,7 +31,6 @@ static void random_unwind_data_gives_a_rule_or_none(void **state)
         assert_true(data.size <= bytes.size);
         assert_in_range(rule.base, UNWIND_UNKNOWN, UNWIND_FROM_FP);
         assert_true(offset <= code.size + 8 || !machine_follows_call(code, offset));
-        machine_code_is_optimized(data, code);
         known += rule.base != UNWIND_UNKNOWN;
     }
     assert_true(known > 100);

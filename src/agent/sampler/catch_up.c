@@ -40,22 +40,20 @@ void catch_up_with_modules(void)
 
 // This code may be freed at any moment, or be gone already. So nothing is asked of the runtime, and
 // memory is read only through copies that cannot fault.
-static void describe_mortal_code(struct packet *packet, const struct wire_earlier_code *earlier,
-                                 struct span description)
+static void describe_mortal_code(struct packet *packet, const struct wire_code *code,
+                                 bool is_dynamic, struct span description)
 {
     struct code_header header CLEANUP(code_header_deinit);
     uint64_t address = 0;
-    peek_memory(guest_thread_id(), earlier->start - sizeof address, sizeof address, &address);
-    code_header_read(&header, &(struct code_body){earlier->function, earlier->start, address,
-                                                  earlier->is_dynamic, .may_be_freed = true});
-    size_t size = min_u64(earlier->size, LARGEST_BODY);
+    peek_memory(guest_thread_id(), code->start - sizeof address, sizeof address, &address);
+    code_header_read(&header, &(struct code_body){code->function, code->start, address, is_dynamic,
+                                                  .may_be_freed = true});
+    size_t size = min_u64(code->size, LARGEST_BODY);
     AUTO_FREE uint8_t *storage = malloc(size + 1);
-    struct span copy = span_of(
-        storage, storage ? peek_memory(guest_thread_id(), earlier->start, size, storage) : 0);
+    struct span copy =
+        span_of(storage, storage ? peek_memory(guest_thread_id(), code->start, size, storage) : 0);
 
-    struct wire_code code = {earlier->function, earlier->start, earlier->size,
-                             header.has_patchpoints};
-    packet_add_value(packet, code);
+    packet_add_value(packet, *code);
     for (enum code_part part = 0; part < CODE_PART_COUNT; part++) {
         size_t beginning = packet_begin_part(packet);
         if (part == CODE_PART_DESCRIPTION)
@@ -81,14 +79,12 @@ void catch_up_with_code(os_file list_file)
         cursor_copy(&in, sizeof earlier, &earlier);
         struct span description = wire_part(&in);
         struct packet packet CLEANUP(packet_deinit);
-        struct wire_subject subject = {earlier.function, earlier.is_optimized};
+        struct wire_code code = {earlier.function, earlier.start, earlier.size, earlier.tier};
         packet_init(&packet, RECORD_EARLIER_CODE);
-        packet_add_value(&packet, subject);
         if (description.size)
-            describe_mortal_code(&packet, &earlier, description);
+            describe_mortal_code(&packet, &code, earlier.is_dynamic, description);
         else
-            describe_code(&packet, earlier.function,
-                          (struct clr_code_range){earlier.start, earlier.size}, false);
+            describe_code(&packet, &code, false);
         packet_post(&packet);
     }
     outbox_be_patient(false);

@@ -1,5 +1,6 @@
 // Describes the code that the JIT has just made.
 #include "agent/sampler/code_header.h"
+#include "agent/sampler/jit_request.h"
 #include "formats/inline_tree.h"
 
 enum {
@@ -30,17 +31,16 @@ static void add_inlinees(struct packet *packet, struct inline_reader *tree)
     }
 }
 
-void describe_code(struct packet *packet, clr_id function, struct clr_code_range range,
-                   bool is_dynamic)
+void describe_code(struct packet *packet, const struct wire_code *code, bool is_dynamic)
 {
+    clr_id function = code->function;
     struct code_header header CLEANUP(code_header_deinit);
-    code_header_read(&header, &(struct code_body){function, range.start,
-                                                  ((const uint64_t *)range.start)[-1], is_dynamic});
+    code_header_read(&header, &(struct code_body){function, code->start,
+                                                  ((const uint64_t *)code->start)[-1], is_dynamic});
     struct inline_reader tree = inline_reader_of(header.inline_tree);
     bool has_inlinees = inline_next_node(&tree) && tree.nodes_left;
 
-    struct wire_code code = {function, range.start, (uint32_t)range.size, header.has_patchpoints};
-    packet_add_value(packet, code);
+    packet_add_value(packet, *code);
     for (enum code_part part = 0; part < CODE_PART_COUNT; part++) {
         size_t beginning = packet_begin_part(packet);
         if (part == CODE_PART_DESCRIPTION && is_dynamic)
@@ -48,13 +48,13 @@ void describe_code(struct packet *packet, clr_id function, struct clr_code_range
         else if (part == CODE_PART_DESCRIPTION)
             describe_function(packet, function);
         else if (part == CODE_PART_INSTRUCTIONS)
-            packet_add(packet, (const void *)range.start, min_u64(range.size, MAX_INSTRUCTIONS));
+            packet_add(packet, (const void *)code->start, min_u64(code->size, MAX_INSTRUCTIONS));
         else if (part == CODE_PART_UNWIND)
             code_header_add_unwind_data(&header, packet);
         else if (part == CODE_PART_BOUNDS)
             packet_add(packet, header.bounds.data, header.bounds.size);
         else if (part == CODE_PART_OFFSETS && !header.bounds.size && !is_dynamic)
-            add_offsets(packet, range.start);
+            add_offsets(packet, code->start);
         else if (part == CODE_PART_INLINING && has_inlinees)
             packet_add(packet, header.inline_tree.data, header.inline_tree.size);
         else if (part == CODE_PART_INLINEES && has_inlinees)
@@ -63,16 +63,15 @@ void describe_code(struct packet *packet, clr_id function, struct clr_code_range
     }
 }
 
-void report_body(clr_id function, struct clr_code_range range, bool is_dynamic)
+void report_body(const struct wire_code *code, bool is_dynamic)
 {
     struct packet packet CLEANUP(packet_deinit);
     packet_init(&packet, RECORD_CODE);
-    describe_code(&packet, function, range, is_dynamic);
+    describe_code(&packet, code, is_dynamic);
     packet_post(&packet);
 }
 
-// The runtime lists every body of a function, and does not say which is new. Forgetting one here
-// only means that the recorder hears of it twice.
+// Forgetting a body here only means that the recorder hears of it twice.
 static bool note_reported(uintptr_t start)
 {
     static _Atomic uintptr_t reported[1 << 15];
@@ -96,19 +95,29 @@ static uintptr_t *list_bodies(clr_id function, clr_id rejit, uint32_t *count)
     }
 }
 
+static void report_body_at(clr_id function, uintptr_t start, enum wire_tier tier, bool is_dynamic)
+{
+    struct clr_code_range ranges[2];
+    uint32_t count = 0;
+    COM_CALL(sampler.info, GetCodeInfo4, start, COUNT_OF(ranges), &count, ranges);
+    if (count)
+        report_body(&(struct wire_code){function, ranges[0].start, (uint32_t)ranges[0].size, tier},
+                    is_dynamic);
+}
+
 void report_code(clr_id function, clr_id rejit, bool is_dynamic)
 {
-    uint32_t count;
-    AUTO_FREE uintptr_t *starts = list_bodies(function, rejit, &count);
-    // The first of several is precompiled, or was reported when it was alone.
-    for (uint32_t i = count > 1 && !rejit; i < count; i++) {
-        // Code that can be unloaded has one body. It is not noted, as other code may get its place.
-        if (!starts[i] || (count > 1 && note_reported(starts[i])))
-            continue;
-        struct clr_code_range ranges[2];
-        uint32_t range_count = 0;
-        COM_CALL(sampler.info, GetCodeInfo4, starts[i], COUNT_OF(ranges), &range_count, ranges);
-        if (range_count)
-            report_body(function, ranges[0], is_dynamic);
+    struct jit_outcome outcome = jit_request_outcome(compilation_request(function), function);
+    uint32_t count = 0;
+    AUTO_FREE uintptr_t *starts = outcome.start ? NULL : list_bodies(function, rejit, &count);
+    if (outcome.tier != TIER_UNKNOWN && (outcome.start || count)) {
+        report_body_at(function, count ? starts[0] : outcome.start, outcome.tier, is_dynamic);
+        return;
     }
+    // Any may be the new one. The first of several is precompiled, or was reported when it was
+    // alone.
+    for (uint32_t i = count > 1 && !rejit; i < count; i++)
+        // Code that can be unloaded has one body. It is not noted, as other code may get its place.
+        if (starts[i] && (count == 1 || !note_reported(starts[i])))
+            report_body_at(function, starts[i], TIER_UNKNOWN, is_dynamic);
 }

@@ -109,7 +109,6 @@ static bool parse_chunks(struct reading *reading, struct cursor *in)
     struct code_header *header = reading->header;
     struct span chunks[CHUNK_COUNT];
     debug_chunks_read(in, chunks);
-    header->has_patchpoints = chunks[CHUNK_PATCHPOINTS].size;
     header->inline_tree = chunks[CHUNK_INLINE_TREE];
     header->bounds =
         chunks[chunks[CHUNK_ORIGINAL_BOUNDS].size ? CHUNK_ORIGINAL_BOUNDS : CHUNK_BOUNDS];
@@ -122,8 +121,7 @@ static bool parse_debug_info(struct reading *reading, struct cursor *in)
         return parse_chunks(reading, in);
     struct code_header *header = reading->header;
     uint8_t flags = cursor_u8(in);
-    header->has_patchpoints = flags & HAS_PATCHPOINTS;
-    if (header->has_patchpoints)
+    if (flags & HAS_PATCHPOINTS)
         skip_patchpoints(in);
     if (flags & HAS_INLINE_TREE)
         header->inline_tree = cursor_bytes(in, cursor_u32(in));

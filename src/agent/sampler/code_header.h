@@ -11,7 +11,6 @@ struct code_header {
     struct span functions; // exception table entries: the body's, then the funclets'
     uint32_t body_start;
     struct span heap; // what those entries count from; only their unwind data is really there
-    bool has_patchpoints;
     struct span inline_tree, bounds;
 
     uint8_t *header_copy, *unwind_copy, *debug_copy;

@@ -27,7 +27,6 @@ static const struct {
 
 static uint32_t tokens[LANDMARK_COUNT];
 
-static _Atomic unsigned compilations; // of which the callbacks have seen only the start
 static _Atomic bool has_session;
 
 static uint32_t find_method(const struct metadata *metadata, uint32_t type, const char *name)
@@ -56,11 +55,6 @@ void multicore_jit_find_landmarks(const struct pe_image *headers, bool is_flat)
     }
 }
 
-void multicore_jit_count_compilation(int change)
-{
-    compilations += (unsigned)change;
-}
-
 static void *start_session(void *unused)
 {
     if (life_cycle_begin_using_runtime()) {
@@ -74,7 +68,7 @@ static void *start_session(void *unused)
 static bool can_do_without_callbacks(void)
 {
     for (int waited = 0; waited < PATIENCE_MS; waited++) {
-        if (has_session && !compilations)
+        if (has_session && !compilations_are_under_way())
             return true;
         guest_sleep(1);
     }

@@ -3,6 +3,7 @@
 #include "agent/sampler/sampler.h"
 
 #include "base/cursor.h"
+#include "formats/method_flags.h"
 #include "os/clock.h"
 #include "os/guest.h"
 
@@ -34,10 +35,6 @@ enum {
     METHOD_LOADED = 143,
     JIT_STARTED = 145,
     ALLOCATION_SAMPLED = 303,
-
-    METHOD_IS_DYNAMIC = 0x1,
-    METHOD_IS_JITTED = 0x8,
-    METHOD_IS_STUB = 0x10,
 
     FIRST_WITH_SAMPLED_ALLOCATION = 10,
     TICKS_AVERAGED = 32,
@@ -192,17 +189,17 @@ static void on_contention(struct cursor *in, const struct registers *at)
 
 static void on_method_loaded(struct cursor *in)
 {
-    clr_id function = cursor_u64(in);
+    struct wire_code code = {.function = cursor_u64(in)};
     cursor_u64(in); // the module
-    struct clr_code_range range;
-    range.start = cursor_u64(in);
-    range.size = cursor_u32(in);
+    code.start = cursor_u64(in);
+    code.size = cursor_u32(in);
     cursor_u32(in); // the token
     uint32_t flags = cursor_u32(in);
-    if (!function || (flags & (METHOD_IS_JITTED | METHOD_IS_STUB)) != METHOD_IS_JITTED)
+    if (!code.function || (flags & (METHOD_IS_JITTED | METHOD_IS_STUB)) != METHOD_IS_JITTED)
         return;
-    report_body(function, range, flags & METHOD_IS_DYNAMIC);
-    outbox_post_subject(RECORD_JIT_FINISHED, function, 0);
+    code.tier = method_flags_say_optimized(flags) ? TIER_OPTIMIZED : TIER_UNOPTIMIZED;
+    report_body(&code, flags & METHOD_IS_DYNAMIC);
+    compilation_finish(code.function);
 }
 
 static void post_pair(enum record_type type, struct cursor *in, size_t offset)
@@ -246,8 +243,7 @@ void runtime_events_deliver(clr_id provider, uint32_t id, struct span payload,
     } else if (id == ALLOCATION_TICK && !samples_allocation()) {
         on_allocation_tick(&in, at);
     } else if (id == JIT_STARTED && sampler.heeds_jit_events) {
-        sampler.has_new_code = true;
-        outbox_post_subject(RECORD_JIT_STARTED, cursor_u64(&in), 0);
+        compilation_start(cursor_u64(&in));
     } else if (id == METHOD_LOADED && sampler.heeds_jit_events) {
         on_method_loaded(&in);
     }

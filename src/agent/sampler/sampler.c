@@ -124,9 +124,8 @@ static hresult on_search_finished(void *self, clr_id function, uint32_t not_foun
 static hresult on_jit_started(void *self, clr_id function)
 {
     (void)self;
-    sampler.has_new_code = true;
-    multicore_jit_count_compilation(1);
-    return post(RECORD_JIT_STARTED, function, 0);
+    compilation_start(function);
+    return CLR_OK;
 }
 
 static hresult finish_jit(clr_id function, clr_id rejit, hresult status, bool is_dynamic)
@@ -134,8 +133,8 @@ static hresult finish_jit(clr_id function, clr_id rejit, hresult status, bool is
     KEEP_ERRNO;
     if (outbox_is_open() && status >= CLR_OK)
         report_code(function, rejit, is_dynamic);
-    multicore_jit_count_compilation(-1);
-    return post(RECORD_JIT_FINISHED, function, 0);
+    compilation_finish(function);
+    return CLR_OK;
 }
 
 static hresult on_jit_finished(void *self, clr_id function, hresult status)

@@ -50,10 +50,16 @@ void catch_up_with_modules(void);
 void catch_up_hold_module(void);
 void catch_up_with_code(os_file list_file);
 
+// compilations.c: the first three are for the calling thread's, and the last is for all.
+void compilation_start(clr_id function);
+// As jit_request_find gave it at the start.
+uintptr_t compilation_request(clr_id function);
+// Once its code has been reported.
+void compilation_finish(clr_id function);
+bool compilations_are_under_way(void);
+
 // multicore_jit.c: the first takes the core library's image.
 void multicore_jit_find_landmarks(const struct pe_image *headers, bool is_flat);
-// 1 as the JIT's callbacks tell of a compilation's start, and -1 at its end.
-void multicore_jit_count_compilation(int change);
 // Of a precompiled method.
 void multicore_jit_before_first_call(clr_id module, uint32_t token);
 
@@ -93,12 +99,11 @@ void report_module(clr_id id);
 // The value of the runtime's setting DOTNET_`name`, or NULL.
 const char *runtime_setting(const char *name);
 
-// code.c: reports the bodies of a function that the recorder has not seen.
+// code.c: reports the body that the calling thread has just compiled.
 void report_code(clr_id function, clr_id rejit, bool is_dynamic);
-void report_body(clr_id function, struct clr_code_range range, bool is_dynamic);
-// Adds a wire_code and its parts.
-void describe_code(struct packet *packet, clr_id function, struct clr_code_range range,
-                   bool is_dynamic);
+void report_body(const struct wire_code *code, bool is_dynamic);
+// Adds the wire_code and its parts.
+void describe_code(struct packet *packet, const struct wire_code *code, bool is_dynamic);
 
 // mappings.c: for when the kernel does not tell the recorder what is mapped.
 void mappings_note_composite(bool is_bundled);

@@ -2,6 +2,7 @@
 
 #include "base/bisect.h"
 #include "formats/il_map.h"
+#include "formats/method_flags.h"
 #include "profile/nettrace/modules.h"
 
 // Event IDs and flags, from the runtime's manifest ClrEtwAll.man.
@@ -19,24 +20,8 @@ enum {
     RUNDOWN_ASSEMBLY_START = 155,
     RUNDOWN_ASSEMBLY_END = 156,
 
-    FLAG_DYNAMIC = 1,
-    FLAG_JITTED = 8,
-    FLAG_STUB = 0x10,
-    FLAGS_REJECTED = 0x60,
-    TIER_SHIFT = 7,
-    TIER_MASK = 7,
-
     // Bodies overlap only where addresses were reused.
     MAX_OVERLAPS = 64
-};
-
-enum tier {
-    TIER_UNOPTIMIZED = 1,
-    TIER_QUICK = 3,
-    TIER_1 = 4,
-    TIER_OSR = 5,
-    TIER_INSTRUMENTED = 6,
-    TIER_1_INSTRUMENTED = 7
 };
 
 // An entry of an IL map.
@@ -108,7 +93,7 @@ static void add_method(struct trace_code *code, struct trace_event *event, uint3
     body.end = body.start + cursor_u32(in);
     body.method.token = cursor_u32(in);
     body.flags = cursor_u32(in);
-    body.method.is_dynamic = body.flags & (FLAG_DYNAMIC | FLAG_STUB);
+    body.method.is_dynamic = body.flags & (METHOD_IS_DYNAMIC | METHOD_IS_STUB);
     body.method.type = trace_read_string(in);
     body.method.name = trace_read_string(in);
     body.method.signature = trace_read_string(in);
@@ -121,7 +106,7 @@ static void add_method(struct trace_code *code, struct trace_event *event, uint3
     }
     arrput(code->bodies, body);
     hmput(code->latest_body, id, arrlenu(code->bodies));
-    if (event->provider == PROVIDER_RUNTIME && !(body.flags & FLAG_STUB)) {
+    if (event->provider == PROVIDER_RUNTIME && !(body.flags & METHOD_IS_STUB)) {
         uint64_t started = hmget(code->jit_starts, id);
         arrput(code->loads,
                ((struct load){body, started && started < body.time ? started : body.time, thread}));
@@ -167,33 +152,25 @@ void trace_code_add(struct trace_code *code, struct trace_event *event, uint32_t
     }
 }
 
-static enum tier tier_of(const struct body *body)
-{
-    return body->flags >> TIER_SHIFT & TIER_MASK;
-}
-
 static enum code_kind kind_of(const struct body *body)
 {
-    enum tier tier = tier_of(body);
-    if (body->flags & FLAG_STUB)
+    if (body->flags & METHOD_IS_STUB)
         return CODE_RUNTIME;
-    if (body->flags & FLAG_DYNAMIC)
+    if (body->flags & METHOD_IS_DYNAMIC)
         return CODE_DYNAMIC;
-    if (!(body->flags & FLAG_JITTED))
+    if (!(body->flags & METHOD_IS_JITTED))
         return CODE_PRECOMPILED;
-    return tier == TIER_UNOPTIMIZED || tier == TIER_QUICK || tier == TIER_INSTRUMENTED
-               ? CODE_TIER0
-               : CODE_OPTIMIZED;
+    return method_flags_say_optimized(body->flags) ? CODE_OPTIMIZED : CODE_TIER0;
 }
 
 static enum method_outcome outcome_of(const struct body *body)
 {
-    enum tier tier = tier_of(body);
+    enum jit_tier tier = method_flags_tier(body->flags);
     if (kind_of(body) == CODE_PRECOMPILED)
         return METHOD_PRECOMPILED;
-    if (tier == TIER_1 || tier == TIER_OSR || tier == TIER_1_INSTRUMENTED)
+    if (tier == JIT_TIER_1 || tier == JIT_TIER_OSR || tier == JIT_TIER_1_INSTRUMENTED)
         return METHOD_RECOMPILED;
-    return body->flags & FLAGS_REJECTED ? METHOD_REJECTED : METHOD_COMPILED;
+    return body->flags & METHOD_WAS_REJECTED ? METHOD_REJECTED : METHOD_COMPILED;
 }
 
 static int compare_bodies(const void *left, const void *right)

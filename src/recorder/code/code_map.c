@@ -23,6 +23,11 @@ struct region *code_map_find(const struct code_map *map, uint64_t address)
     return find_overlap(map, address, address + 1);
 }
 
+bool code_map_overlaps(const struct code_map *map, uint64_t start, uint64_t end)
+{
+    return find_overlap(map, start, end);
+}
+
 static void **tree_of(struct code_map *map, const struct region *region)
 {
     return region->binary ? &map->file_tree : &map->compiled_tree;

@@ -66,6 +66,7 @@ void code_map_remove(struct code_map *map, struct region *region);
 void code_map_renew(struct code_map *map, bool (*renew)(void *, struct compiled_code *),
                     void *context);
 struct region *code_map_find(const struct code_map *map, uint64_t address);
+bool code_map_overlaps(const struct code_map *map, uint64_t start, uint64_t end);
 // Adds what an executable mapping of a file holds.
 void code_map_add_mapping(struct code_map *map, struct binary *binary,
                           const struct wire_mapping *mapping);

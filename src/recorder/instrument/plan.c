@@ -7,24 +7,13 @@
 enum {
     LOCAL_SIGNATURE = 0x07,
     MAX_LOCALS = 0xfffe,
-    DISABLE_OPTIMIZATIONS = 0x100, // of DebuggableAttribute.DebuggingModes
     IMPL_RUNTIME_ASYNC = 0x2000
 };
-
-static bool is_debuggable(const struct metadata *metadata)
-{
-    uint32_t attribute = metadata_find_attribute(metadata, token_of(TABLE_ASSEMBLY, 1),
-                                                 "System.Diagnostics", "DebuggableAttribute");
-    // After the prolog come either the modes, or two flags of which the second is the same bit.
-    struct cursor value =
-        cursor_at(metadata_get_blob(metadata, attribute, COLUMN_CUSTOM_ATTRIBUTE_VALUE), 2);
-    return cursor_u16(&value) & DISABLE_OPTIMIZATIONS;
-}
 
 void plan_builder_init(struct plan_builder *plan, struct guest_module *module,
                        enum instrument_mode mode, struct il_listing *listing)
 {
-    *plan = (struct plan_builder){module, mode, listing, is_debuggable(module->metadata),
+    *plan = (struct plan_builder){module, mode, listing, metadata_is_debuggable(module->metadata),
                                   mode == MODE_HITS && tiering_is_off(module->home)};
 }
 

@@ -34,8 +34,43 @@ static class CompilesAhead
         method.CreateDelegate<Action<Action>>()(Spin);
     }
 
+    // Far down the stack, where later calls leave the runtime's frames as they were.
+    static void FailToCompile()
+    {
+        Span<byte> room = stackalloc byte[100_000];
+        var method = new DynamicMethod("Invalid", null, null);
+        method.GetILGenerator().Emit(OpCodes.Pop);
+        try
+        {
+            method.CreateDelegate<Action>()();
+        }
+        catch (InvalidProgramException)
+        {
+            room.Fill(1);
+        }
+    }
+
+    static void FailOnThreeThreads()
+    {
+        var ended = new Thread(FailToCompile);
+        ended.Start();
+        ended.Join();
+        var failed = new ManualResetEvent(false);
+        new Thread(() =>
+        {
+            FailToCompile();
+            failed.Set();
+            Thread.Sleep(Timeout.Infinite);
+        })
+        { IsBackground = true }.Start();
+        failed.WaitOne();
+        FailToCompile();
+    }
+
     static void Main(string[] args)
     {
+        if (args[1] == "after-failures")
+            FailOnThreeThreads();
         if (args[1] == "context")
             AssemblyLoadContext.Default.SetProfileOptimizationRoot(args[0]);
         else

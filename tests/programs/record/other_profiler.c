@@ -2,6 +2,7 @@
 // of a compilation.
 #include <stdint.h>
 #include <stdio.h>
+#include <unistd.h>
 
 // More events to ask for.
 #ifndef EXTRA_EVENTS
@@ -13,6 +14,7 @@ enum {
     CREATE_INSTANCE = 3,
     INITIALIZE = 3,
     JIT_COMPILATION_STARTED = 23,
+    JIT_COMPILATION_FINISHED = 24,
     SET_EVENT_MASK = 16,
     LOAD_AS_NOTIFICATION_ONLY = 97,
     SLOTS = 128,
@@ -58,6 +60,21 @@ static int compilation_started(void)
     return 0;
 }
 
+// How long the next compilation is held up once its code can run. The program may set it.
+_Atomic int hold_milliseconds, is_holding;
+
+static int compilation_finished(void)
+{
+    int milliseconds = hold_milliseconds;
+    hold_milliseconds = 0;
+    if (milliseconds) {
+        is_holding = 1;
+        usleep(milliseconds * 1000);
+        is_holding = 0;
+    }
+    return 0;
+}
+
 static int load_as_notification_only(struct object *self, int *only)
 {
 #ifdef ONLY_WATCHES
@@ -73,6 +90,7 @@ int DllGetClassObject(const void *class_id, const void *id, struct object **out)
     factory_slots[CREATE_INSTANCE] = create_instance;
     profiler_slots[INITIALIZE] = initialize;
     profiler_slots[JIT_COMPILATION_STARTED] = compilation_started;
+    profiler_slots[JIT_COMPILATION_FINISHED] = compilation_finished;
     profiler_slots[LOAD_AS_NOTIFICATION_ONLY] = load_as_notification_only;
     *out = &factory;
     return 0;

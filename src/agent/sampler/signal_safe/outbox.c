@@ -168,6 +168,14 @@ void outbox_note_all_timers(void)
     leave();
 }
 
+void outbox_note_compilation(size_t place, uint64_t since)
+{
+    if (!enter())
+        return;
+    outbox.ring.control->compiling_since[place] = since;
+    leave();
+}
+
 uint64_t outbox_note_mappings_known(uint64_t until)
 {
     if (!enter())
