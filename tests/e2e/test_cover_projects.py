@@ -89,6 +89,11 @@ def test_fsharp(optimize):
     assert [covered.hits("Parcels.fs", mark) for mark in marks] == [1, 1, 0, 2, 1, None]
     assert [way[-1]
             for way in covered.methods["Parcels.price(Parcels.Parcel)"]["branches"]] == [1, 1, 0]
+    assert [way[-1] for way in covered.methods["Parcels.letters(string)"]["branches"]] == [1, 1]
+    assert [covered.hits("Parcels.fs", mark) for mark in ("clean-up", "only at the end")] == [2, 1]
+    unrun = None if optimize else 0  # a release build puts that lambda's code in its statement
+    marks = ("lambda", "end of lambda", "end of closure")
+    assert [covered.hits("Parcels.fs", mark) for mark in marks] == [unrun, unrun, 0]
     outcomes = Counter()
     for method in covered.methods.values():
         outcomes[re.split("[(@]", method["name"])[0]] += len(method["branches"])
@@ -96,7 +101,7 @@ def test_fsharp(optimize):
                        (PROGRAMS / "cover/Parcels.fs").read_text())
     expected = {name: int(count) for name, count in marks}
     expected["waits"] = 2 * optimize  # a debug build leaves the loop to the library
-    assert len(expected) == 6 and {name: outcomes[name] for name in expected} == expected
+    assert len(expected) == 8 and {name: outcomes[name] for name in expected} == expected
     conditions = 7 - optimize  # of if and for; a release build may have copied ping
     assert outcomes.total() == sum(expected.values()) + 3 + 2 * conditions
     assert Traced(command, "--include", "Parcels").result.stdout == "8\nTrue\n"

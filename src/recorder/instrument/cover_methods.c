@@ -52,6 +52,22 @@ static void find_wanted(struct planner *planner)
     arrsetlen(planner->edges, kept);
 }
 
+// An optimized F# statement may hold the code of its lambda, which then has no lines of its own.
+// That the statement ran says nothing about them.
+static struct sequence_point without_lambda(const struct planner *planner, struct sequence_point at)
+{
+    const struct source_text *text = &planner->texts[at.document];
+    if (text->language != LANGUAGE_FSHARP || planner->plan->is_debuggable ||
+        at.start_line == at.end_line)
+        return at;
+    uint32_t lines = statement_read(text, &at).lines_to_lambda;
+    if (lines && lines <= at.end_line - at.start_line) {
+        at.end_line = at.start_line + lines - 1;
+        at.end_column = text->line_starts[at.end_line] - text->line_starts[at.end_line - 1];
+    }
+    return at;
+}
+
 static bool rewrite(struct planner *planner, uint32_t token)
 {
     struct plan_builder *plan = planner->plan;
@@ -59,7 +75,8 @@ static bool rewrite(struct planner *planner, uint32_t token)
     if (!plan_begin_method(plan, token))
         return false;
     source_method_read(method, plan->module->metadata, &plan->body, planner->points,
-                       is_state_machine_step(plan->module->metadata, token));
+                       is_state_machine_step(plan->module->metadata, token) ||
+                           closes_fsharp_sequence(plan->module->metadata, token));
     find_wanted(planner);
     size_t point_count = arrlenu(method->points);
     arrsetlen(planner->counters, point_count + arrlenu(planner->edges) + 1);
@@ -72,7 +89,8 @@ static bool rewrite(struct planner *planner, uint32_t token)
     for (size_t i = 0; i < point_count; i++)
         if (planner->wanted[i])
             arrput(planner->module->points,
-                   ((struct covered_point){method->points[i].at, planner->counters[i]}));
+                   ((struct covered_point){without_lambda(planner, method->points[i].at),
+                                           planner->counters[i]}));
     array_each (edge, planner->edges) {
         const struct sequence_point *at = &method->points[edge->point].at;
         struct covered_edge covered = {at->document, at->start_line,

@@ -122,16 +122,18 @@ static void decide_switch(struct finder *finder, uint32_t first)
 }
 
 // An F# `for` over integers has one test before its first turn, and another after each. Gives the
-// second for the first, or else 0.
-static uint32_t later_test_of_loop(const struct finder *finder, uint32_t branch)
+// first for the second, or else 0.
+static uint32_t first_test_of_loop(const struct finder *finder, uint32_t test)
 {
     const struct il_body *body = finder->method->body;
-    uint32_t exit = il_way_target(body, branch, 0), test = exit - 1;
-    return language_of(&finder->roles) == LANGUAGE_FSHARP && exit > branch + 1 &&
-                   finder->roles.of[test] == ROLE_CONDITION &&
-                   il_long_form(body->instructions[test].opcode) == IL_BNE_UN &&
-                   il_way_target(body, test, 0) == branch + 1
-               ? test
+    if (language_of(&finder->roles) != LANGUAGE_FSHARP ||
+        finder->roles.of[test] != ROLE_CONDITION ||
+        il_long_form(body->instructions[test].opcode) != IL_BNE_UN)
+        return 0;
+    uint32_t first = il_way_target(body, test, 0) - 1;
+    return first < test && il_flow(body, first) == FLOW_CONDITION &&
+                   il_way_target(body, first, 0) == test + 1
+               ? first
                : 0;
 }
 
@@ -140,9 +142,9 @@ static void decide_condition(struct finder *finder, uint32_t first)
     const struct il_body *body = finder->method->body;
     size_t start = arrlenu(*finder->edges);
     arrput(finder->members, first);
-    uint32_t later = later_test_of_loop(finder, first);
-    if (later)
-        arrput(finder->members, later);
+    uint32_t earlier = first_test_of_loop(finder, first);
+    if (earlier)
+        arrput(finder->members, earlier);
     array_each (branch, finder->members)
         for (uint32_t way = 0; way < il_way_count(body, *branch); way++) {
             uint32_t end = skip_jumps(finder->method, il_way_target(body, *branch, way));
@@ -193,6 +195,11 @@ void decisions_find(const struct source_method *method, const struct source_text
     AUTO_FREE uint32_t *arrivals = xcalloc(count, sizeof *arrivals);
     struct finder finder = {method, .arrivals = arrivals, .edges = edges};
     branch_roles_init(&finder.roles, method, texts);
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t earlier = first_test_of_loop(&finder, i);
+        if (earlier)
+            finder.roles.of[earlier] = ROLE_NONE;
+    }
     for (uint32_t i = 0; i < count; i++)
         if (finder.roles.of[i] != ROLE_NONE)
             decide(&finder, i);

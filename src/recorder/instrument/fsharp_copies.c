@@ -78,6 +78,13 @@ static bool is_copied_unasked(struct finder *finder, const struct covered_method
                 : only_names_constants(finder, method));
 }
 
+static void add_twin(struct covered_method *original, struct covered_method *twin)
+{
+    twin->copying.is_twin = true;
+    twin->copying.next_twin = original->copying.next_twin;
+    original->copying.next_twin = twin;
+}
+
 // Links an inline method to an earlier one that has the same statements. Other methods may have the
 // same statements and yet do different things.
 static void join_twins(struct finder *finder, struct covered_method *method, bool is_inline)
@@ -93,13 +100,17 @@ static void join_twins(struct finder *finder, struct covered_method *method, boo
         shput(finder->originals, places.data, method);
         return;
     }
-    method->copying.is_twin = original->copying.is_copied = true;
-    method->copying.next_twin = original->copying.next_twin;
-    original->copying.next_twin = method;
+    original->copying.is_copied = true;
+    add_twin(original, method);
 }
 
 static void mark_method(struct finder *finder, struct covered_method *method)
 {
+    if (closes_fsharp_sequence(finder->metadata, method->token) &&
+        method > finder->module->methods && method[-1].token == method->token - 1) {
+        add_twin(method - 1, method);
+        return;
+    }
     const struct line_span *declaration = declaration_of(finder, method);
     bool is_inline = declaration || is_variant(finder, method);
     method->copying.is_copied = is_inline || is_copied_unasked(finder, method);

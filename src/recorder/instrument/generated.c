@@ -33,6 +33,13 @@ uint32_t written_type(const struct metadata *metadata, uint32_t type)
     return type;
 }
 
+bool closes_fsharp_sequence(const struct metadata *metadata, uint32_t method)
+{
+    return strcmp(metadata_method_name(metadata, method), "Close") == 0 &&
+           strcmp(metadata_method_name(metadata, method - 1), "GenerateNext") == 0 &&
+           is_fsharp_closure(metadata, metadata_declaring_type(metadata, method));
+}
+
 bool is_state_machine_step(const struct metadata *metadata, uint32_t method)
 {
     const char *name = metadata_method_name(metadata, method);

@@ -126,6 +126,14 @@ struct reader {
     struct statement statement;
 };
 
+static uint32_t count_lines(const char *start, const char *end)
+{
+    uint32_t count = 1;
+    for (; start < end; start++)
+        count += *start == '\n';
+    return count;
+}
+
 static void read_word(struct reader *reader, const char *token)
 {
     struct statement *statement = &reader->statement;
@@ -136,6 +144,9 @@ static void read_word(struct reader *reader, const char *token)
     statement->kind = kind > statement->kind ? kind : statement->kind;
     statement->picks_section |= token == reader->start && kind == STATEMENT_SWITCH;
     reader->interpolates |= span_equal(word, span_of_string("@"));
+    if (reader->source->language == LANGUAGE_FSHARP && !statement->lines_to_lambda &&
+        (span_equal(word, span_of_string("fun")) || span_equal(word, span_of_string("function"))))
+        statement->lines_to_lambda = count_lines(reader->start, token);
     if (reader->source->language != LANGUAGE_CSHARP || reader->arrow_depth)
         return;
     if (token == reader->start && span_equal(word, span_of_string("when")))

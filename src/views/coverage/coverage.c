@@ -135,9 +135,13 @@ static void append_lines(struct coverage_line **to, const struct coverage_line *
 
 // A statement of several lines leaves those of a lambda or switch arm inside it to that code.
 // `others` holds every point of the class, by start.
-static void add_point_lines(struct coverage_method *method, const struct coverage_point *point,
-                            const struct coverage_point *others)
+static void add_point_lines(const struct coverage *coverage, struct coverage_method *method,
+                            const struct coverage_point *point, const struct coverage_point *others)
 {
+    // It keeps its last line, except in F#, where a closing bracket seldom has a line to itself.
+    uint32_t first_kept =
+        point->end_line + (point->start_line != point->end_line &&
+                           text_ends_with(coverage->files[point->file].path, ".fs"));
     size_t next = point->start_line == point->end_line
                       ? arrlenu(others)
                       : bisect(i, arrlenu(others), compare_point_starts(&others[i], point) <= 0);
@@ -146,14 +150,15 @@ static void add_point_lines(struct coverage_method *method, const struct coverag
         for (; next < arrlenu(others) && others[next].file == point->file &&
                others[next].start_line <= line;
              next++)
-            if (others[next].end_line < point->end_line && others[next].end_line > inner_end)
+            if (others[next].end_line < first_kept && others[next].end_line > inner_end)
                 inner_end = others[next].end_line;
         if (line > inner_end)
             arrput(method->lines, ((struct coverage_line){point->file, line, point->hits}));
     }
 }
 
-static void summarize_method(struct coverage_method *method, const struct coverage_point *others)
+static void summarize_method(const struct coverage *coverage, struct coverage_method *method,
+                             const struct coverage_point *others)
 {
     array_clear(method->lines);
     method->file = method->points[0].file;
@@ -161,7 +166,7 @@ static void summarize_method(struct coverage_method *method, const struct covera
     method->hits = method->points[0].hits;
     bool ran = false;
     array_each (point, method->points) {
-        add_point_lines(method, point, others);
+        add_point_lines(coverage, method, point, others);
         if (point->file == method->file && point->start_line < method->line)
             method->line = point->start_line;
         ran |= point->hits > 0;
@@ -189,7 +194,7 @@ static void summarize_class(struct coverage *coverage, struct coverage_class *ty
     array_clear(type->lines);
     type->totals = (struct coverage_totals){0};
     array_each (method, type->methods) {
-        summarize_method(method, points);
+        summarize_method(coverage, method, points);
         add_methods(&type->totals, &method->totals);
         add_methods(&coverage->files[method->file].totals, &method->totals);
     }

@@ -76,7 +76,8 @@ static void leave_out_unseen(struct coverage *coverage, struct coverage_method *
                              const char *name)
 {
     size_t parts = arrlenu(method->points) + arrlenu(method->branches);
-    keep_what_ran(method);
+    keep_points_that_ran(method);
+    keep_decisions_fully_taken(method);
     if (arrlenu(method->points) + arrlenu(method->branches) < parts)
         arrput(coverage->not_measured, coverage_string(coverage, name));
 }
@@ -104,6 +105,7 @@ static void add_method(struct gatherer *gatherer, const struct covered_method *c
     for (const struct covered_method *twin = covered; (twin = twin->copying.next_twin);) {
         struct coverage_method part = {0};
         add_hits(gatherer, twin, &part);
+        keep_points_that_ran(&part);
         merge_methods(&method, &part);
     }
     if (fsharp_may_have_run_unseen(gatherer->module, covered))

@@ -175,14 +175,18 @@ void merge_methods(struct coverage_method *into, struct coverage_method *from)
     arrfree(from->branches);
 }
 
-void keep_what_ran(struct coverage_method *method)
+void keep_points_that_ran(struct coverage_method *method)
 {
     size_t kept = 0;
     array_each (point, method->points)
         if (point->hits)
             method->points[kept++] = *point;
     arrsetlen(method->points, kept);
-    kept = 0;
+}
+
+void keep_decisions_fully_taken(struct coverage_method *method)
+{
+    size_t kept = 0;
     for (size_t first = 0, size; first < arrlenu(method->branches); first += size) {
         size = decision_size(method->branches, first);
         size_t taken = 0;

@@ -32,8 +32,8 @@ uint32_t merger_file_of_method(struct coverage_merger *merger, const char *modul
 // Adds the hits of a method with the same source, and frees its points and branches.
 void merge_methods(struct coverage_method *into, struct coverage_method *from);
 
-// Drops the points without hits, and the decisions that have a way without.
-void keep_what_ran(struct coverage_method *method);
+void keep_points_that_ran(struct coverage_method *method);
+void keep_decisions_fully_taken(struct coverage_method *method);
 
 // Copies the method's strings, and takes its points and branches.
 void merger_add(struct coverage_merger *merger, const char *module, const char *module_path,

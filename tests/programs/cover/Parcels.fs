@@ -56,6 +56,35 @@ let countUp last = // branches 2
 
 let evens last = [ for i in 1 .. last do if i % 2 = 0 then yield i ] // branches 4
 
+let letters (text: string) = // branches 2
+    for letter in text do
+        System.GC.KeepAlive(string letter + text + string letter)
+
+let guarded count = // branches 0
+    seq {
+        try
+            yield count
+        finally
+            System.GC.KeepAlive count // clean-up
+    }
+
+let released count =
+    seq {
+        try
+            yield count
+        finally // only at the end
+            System.GC.KeepAlive count
+    }
+
+let labels (found: int option) (items: int list) =
+    found
+    |> Option.iter (fun value ->
+        System.Console.Write value // lambda
+        System.Console.Write(items.Length + value)) // end of lambda
+    items
+    |> List.map (fun item ->
+        item + 1) // end of closure
+
 let waits count =
     task {
         for _ in 1 .. count do
@@ -83,6 +112,10 @@ let collect () =
 [<EntryPoint>]
 let main arguments =
     if arguments.Length > 1 then collect ()
+    letters "a"
+    System.GC.KeepAlive(Seq.sum (guarded 1) + Seq.head (guarded 2))
+    System.GC.KeepAlive(Seq.sum (released 1))
+    System.GC.KeepAlive(labels (Array.tryItem 9 [| arguments.Length |]) [])
     let total = prices [ Letter; Box 3 ] |> Seq.sum
     System.Console.WriteLine((later total).Result)
     System.Console.WriteLine(even (int arguments.[0]))
