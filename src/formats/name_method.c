@@ -295,9 +295,10 @@ void name_method(const struct metadata *metadata, uint32_t method,
     write_method(&writer, type, method);
 }
 
-void name_parameters(struct span signature, struct buffer *out)
+void name_parameters(struct span signature, struct signature_classes classes, struct buffer *out)
 {
     struct name_writer writer = name_writer_of(NULL, out);
+    writer.classes = classes;
     write_parameters(&writer, signature, (struct metadata_rows){0});
 }
 

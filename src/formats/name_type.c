@@ -199,16 +199,38 @@ static void enter_module(struct name_writer *writer, uint32_t module)
         modules ? modules->find(modules->context, module, &writer->absent_module) : 0;
 }
 
+static uint64_t read_class_key(struct cursor *signature, uint8_t element)
+{
+    return element == ELEMENT_INTERNAL ? cursor_u64(signature) : signature_read_token(signature);
+}
+
+static void write_class(struct name_writer *writer, uint64_t key, struct argument_list *arguments)
+{
+    for (size_t i = 0; i < writer->classes.count; i++) {
+        const struct signature_class *given = &writer->classes.items[i];
+        if (given->key != key)
+            continue;
+        if (given->metadata && arguments->count) {
+            struct name_writer inner = *writer;
+            inner.metadata = given->metadata;
+            write_short_type(&inner, given->token, arguments);
+        } else {
+            write_text(writer, given->name);
+            write_arguments(writer, arguments, arguments->count);
+        }
+        return;
+    }
+    write_short_type(writer, writer->classes.count || key > UINT32_MAX ? 0 : (uint32_t)key,
+                     arguments);
+}
+
 static void write_generic_instance(struct name_writer *writer, struct cursor *signature)
 {
-    uint32_t type = 0;
-    if (cursor_u8(signature) == ELEMENT_INTERNAL)
-        cursor_skip(signature, sizeof(uint64_t));
-    else
-        type = signature_read_token(signature);
+    uint8_t element = cursor_u8(signature);
+    uint64_t key = read_class_key(signature, element);
     struct argument_list arguments = {.signature = signature,
                                       .count = cursor_compressed(signature)};
-    write_short_type(writer, type, &arguments);
+    write_class(writer, key, &arguments);
 }
 
 static void write_function_pointer(struct name_writer *writer, struct cursor *signature)
@@ -240,7 +262,8 @@ static void write_element(struct name_writer *writer, struct cursor *signature, 
     switch (element) {
     case ELEMENT_CLASS:
     case ELEMENT_VALUE_TYPE:
-        write_short_type(writer, signature_read_token(signature), &(struct argument_list){0});
+    case ELEMENT_INTERNAL:
+        write_class(writer, read_class_key(signature, element), &(struct argument_list){0});
         break;
     case ELEMENT_GENERIC_INSTANCE:
         write_generic_instance(writer, signature);
@@ -275,10 +298,6 @@ static void write_element(struct name_writer *writer, struct cursor *signature, 
     }
     case ELEMENT_CANON:
         write_text(writer, NAME_CANON);
-        break;
-    case ELEMENT_INTERNAL:
-        cursor_skip(signature, sizeof(uint64_t));
-        write_text(writer, "?");
         break;
     default:
         if (element > ELEMENT_OBJECT || !primitives[element].keyword)

@@ -17,6 +17,7 @@ struct name_writer {
     const struct metadata *metadata; // NULL when tokens cannot be named
     const char *absent_module;       // then, whose tokens they are, if that is known
     const struct signature_modules *modules;
+    struct signature_classes classes; // when there are any, they name all
     struct generic_scope class_scope, method_scope;
     struct buffer *out;
     size_t limit; // of out->size

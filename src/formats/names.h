@@ -35,9 +35,23 @@ void name_type(const struct metadata *metadata, uint32_t type, struct type_argum
 void name_qualified_type(const struct metadata *metadata, uint32_t type,
                          struct type_arguments arguments, struct buffer *out);
 
-// "(int, string)" for the signature of a dynamic method, which has no metadata. A class that only
-// the runtime can name is written as "?".
-void name_parameters(struct span signature, struct buffer *out);
+// A class that a signature without metadata refers to, by a token or by its address.
+struct signature_class {
+    uint64_t key;
+    const char *name;                // as name_type writes it
+    const struct metadata *metadata; // if not NULL, `token` there names its instantiations
+    uint32_t token;
+};
+
+struct signature_classes {
+    const struct signature_class *items;
+    size_t count;
+};
+
+#define NO_SIGNATURE_CLASSES ((struct signature_classes){0})
+
+// "(int, Item)" for the signature of a dynamic method. A class that is not given is written as "?".
+void name_parameters(struct span signature, struct signature_classes classes, struct buffer *out);
 
 // The modules that the signatures of a ReadyToRun image refer to by number. Module 0 is their own.
 struct signature_modules {

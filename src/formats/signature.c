@@ -42,7 +42,20 @@ void signature_skip_modifiers(struct cursor *signature)
     }
 }
 
-static void skip_types(struct cursor *signature, uint32_t count, int depth)
+struct class_visit {
+    signature_class_visitor *visit; // may be NULL
+    void *context;
+};
+
+static void note_class(const struct cursor *signature, struct class_visit classes, uint64_t key,
+                       bool is_address)
+{
+    if (classes.visit && !signature->failed)
+        classes.visit(classes.context, key, is_address);
+}
+
+static void skip_types(struct cursor *signature, uint32_t count, int depth,
+                       struct class_visit classes)
 {
     if (depth > SIGNATURE_MAX_DEPTH)
         cursor_fail(signature);
@@ -57,27 +70,30 @@ static void skip_types(struct cursor *signature, uint32_t count, int depth)
         case ELEMENT_BYREF:
         case ELEMENT_VECTOR:
         case ELEMENT_NATIVE_VALUE_TYPE:
-            skip_types(signature, 1, depth + 1);
+            skip_types(signature, 1, depth + 1, classes);
             break;
         case ELEMENT_VALUE_TYPE:
         case ELEMENT_CLASS:
+            note_class(signature, classes, signature_read_token(signature), false);
+            break;
         case ELEMENT_VAR:
         case ELEMENT_METHOD_VAR:
             cursor_compressed(signature);
             break;
         case ELEMENT_ARRAY:
-            skip_types(signature, 1, depth + 1);
+            skip_types(signature, 1, depth + 1, classes);
             signature_read_array_shape(signature);
             break;
         case ELEMENT_GENERIC_INSTANCE:
-            skip_types(signature, 1, depth + 1);
-            skip_types(signature, cursor_compressed(signature), depth + 1);
+            skip_types(signature, 1, depth + 1, classes);
+            skip_types(signature, cursor_compressed(signature), depth + 1, classes);
             break;
         case ELEMENT_FUNCTION_POINTER:
-            skip_types(signature, signature_read_header(signature).parameter_count + 1, depth + 1);
+            skip_types(signature, signature_read_header(signature).parameter_count + 1, depth + 1,
+                       classes);
             break;
         case ELEMENT_INTERNAL:
-            cursor_skip(signature, sizeof(uint64_t));
+            note_class(signature, classes, cursor_u64(signature), true);
             break;
         default:
             if (!element || (element > ELEMENT_OBJECT && element != ELEMENT_CANON))
@@ -89,7 +105,15 @@ static void skip_types(struct cursor *signature, uint32_t count, int depth)
 struct span signature_skip_type(struct cursor *signature)
 {
     struct cursor start = *signature;
-    skip_types(signature, 1, 0);
+    skip_types(signature, 1, 0, (struct class_visit){0});
     return signature->failed ? (struct span){0}
                              : cursor_bytes(&start, signature->position - start.position);
+}
+
+void signature_each_class(struct span method, signature_class_visitor *visit, void *context)
+{
+    struct cursor signature = cursor_of(method);
+    uint32_t count = signature_read_header(&signature).parameter_count;
+    signature_skip_type(&signature); // the result
+    skip_types(&signature, count, 0, (struct class_visit){visit, context});
 }

@@ -65,3 +65,7 @@ uint32_t signature_read_array_shape(struct cursor *signature);
 void signature_skip_modifiers(struct cursor *signature);
 // Consumes one type, with its modifiers, and gives its bytes. The cursor fails on a bad one.
 struct span signature_skip_type(struct cursor *signature);
+
+// Visits each class or struct in a method's parameters. `key` is its token, or else its address.
+typedef void signature_class_visitor(void *context, uint64_t key, bool is_address);
+void signature_each_class(struct span method, signature_class_visitor *visit, void *context);

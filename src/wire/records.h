@@ -10,7 +10,7 @@
 enum {
     OLDEST_RUNTIME = 8,
     NEWEST_RUNTIME = 11, // whose private structures and image format are known
-    WIRE_VERSION = 5,    // raise it with any change to these records or to the ring
+    WIRE_VERSION = 6,    // raise it with any change to these records or to the ring
     WIRE_RING_SIZE = 8 << 20,
     WIRE_MAX_STACK = 1 << 20, // bytes of stack in one sample
     WIRE_MAX_THREAD_NAME = 256,
@@ -207,12 +207,14 @@ struct wire_wait {
 };
 
 // A description of a method or type is one of these bytes and what follows it. A list is a count
-// in one byte, and that many types.
+// in one byte, and that many types. A signature is a part, and ends its description with, for each
+// of its classes, the u64 token or address by which it refers to that, and a type as a part.
 enum description_tag {
     DESCRIBED_NOTHING,
     DESCRIBED_METHOD,  // u64 module, u32 token, list of class arguments, list of method arguments
-    DESCRIBED_EMITTED, // u64 module; parts: UTF-16 class name, UTF-16 method name, signature
-    DESCRIBED_DYNAMIC, // parts: UTF-16 name, signature
+    DESCRIBED_EMITTED, // u64 module; parts: UTF-16 class name, UTF-16 method name; signature
+    DESCRIBED_DYNAMIC, // UTF-16 name as a part; signature
     DESCRIBED_CLASS,   // u64 module, u32 token, list of arguments
-    DESCRIBED_ARRAY    // u8 rank, the element's type
+    DESCRIBED_ARRAY,   // u8 rank, the element's type
+    DESCRIBED_NAME     // only for a signature's class: its UTF-16 name in metadata, as a part
 };

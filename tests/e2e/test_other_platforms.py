@@ -99,6 +99,13 @@ class Arm64:
         assert_always_called_by(folded, LOOP, "Callers.Leaf(long)")
         assert folded.through(LOOP, LOOP).total == 0
 
+    def test_tiers(self, monkeypatch):
+        monkeypatch.setenv("DOTNET_TC_CallCountingDelayMs", "FFFF")
+        rows = record_on_arm64("spin", program="Tiers").report("--top", 1000)["functions"]
+
+        kinds = {row["name"]: row["kind"] for row in rows}
+        assert (kinds["Tiers.Plain()"], kinds["Tiers.Eager()"]) == ("tier 0", "optimized")
+
     def test_signed_return_addresses(self, tmp_path):
         run("aarch64-linux-gnu-gcc", f"--sysroot={arm64_sysroot()}", "-O2", "-shared", "-fPIC",
             "-mbranch-protection=standard", "-o", "libsigned.so",

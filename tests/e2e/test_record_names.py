@@ -158,6 +158,16 @@ def test_code_made_at_run_time(runtime, clock):
     assert "\x1b" not in recording.stderr + clrlens("report", recording.path).stdout
 
 
+def test_parameters_of_code_made_at_run_time(runtime):
+    recording = record(runtime.command(subject("Generated"), "parameters"))
+
+    assert set(callers_of_spin(recording.folded)) == {
+        "Formula(double, Generated.Order, Generated.Order.Line[], decimal?, "
+        "Dictionary<string, List<Generated.Order>>, ref DateTime)",
+        "Emitted.Proxy.Run(double, Proxy, List<Version>)", "UseProxy(double, Proxy)",
+        "Rule(Closure, double)"}
+
+
 def test_dynamic_methods_made_and_freed_in_a_loop(runtime, clock):
     recording = record(runtime.command(subject("Generated"), "churn", native_library()),
                        clock=clock)

@@ -11,7 +11,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     struct span bytes = span_of(data, size), chunks[CHUNK_COUNT];
     AUTO_BUFFER struct buffer name = {0};
-    name_parameters(bytes, &name);
+    name_parameters(bytes, NO_SIGNATURE_CLASSES, &name);
     struct cursor in = cursor_of(bytes);
     name_signature_type(&in, NULL, 0, &name);
     generated_name_parse(bytes);

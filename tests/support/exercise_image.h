@@ -22,7 +22,7 @@ static inline void exercise_metadata(const struct metadata *metadata)
         name_type(metadata, token_of(TABLE_TYPE_DEF, row), arguments, &name);
         name_qualified_type(metadata, token_of(TABLE_TYPE_REF, row), arguments, &name);
         name_overload(metadata, token_of(TABLE_MEMBER_REF, row), &name);
-        name_parameters(metadata_method_signature(metadata, method), &name);
+        name_parameters(metadata_method_signature(metadata, method), NO_SIGNATURE_CLASSES, &name);
         metadata_find_attribute(metadata, method, NULL, "ObsoleteAttribute");
         metadata_user_string(metadata, row);
         if (strlen(name.data) != name.size)

@@ -31,7 +31,7 @@ static void compressed_integers_follow_the_standard(void **state)
 static void check_parameters(struct span signature, const char *expected)
 {
     AUTO_BUFFER struct buffer name = {0};
-    name_parameters(signature, &name);
+    name_parameters(signature, NO_SIGNATURE_CLASSES, &name);
     assert_string_equal(name.data, expected);
 }
 
@@ -58,7 +58,7 @@ static void deep_signatures_are_refused(void **state)
     signature_skip_type(&type);
     assert_true(type.failed);
     AUTO_BUFFER struct buffer name = {0};
-    name_parameters(span_of(bytes, sizeof bytes), &name);
+    name_parameters(span_of(bytes, sizeof bytes), NO_SIGNATURE_CLASSES, &name);
     assert_in_range(name.size, 3, 200);
 }
 
@@ -88,7 +88,7 @@ static void random_bytes_are_read_safely(void **state)
         struct span bytes = span_of(data, size);
 
         AUTO_BUFFER struct buffer name = {0};
-        name_parameters(bytes, &name);
+        name_parameters(bytes, NO_SIGNATURE_CLASSES, &name);
         assert_true(name.data[0] == '(' && name.data[name.size - 1] == ')');
 
         il_map_decode(bytes, round % 3, &map);

@@ -1,5 +1,7 @@
 #include "agent/sampler/sampler.h"
 
+#include "formats/signature.h"
+
 enum {
     NAME_CAPACITY = 512,
     // A type that repeats its argument grows exponentially with its depth when it is written out.
@@ -9,6 +11,8 @@ enum {
 // IMetaDataImport.
 COM_METHOD(GetTypeDefProps, 12, uint32_t token, uint16_t *name, uint32_t capacity, uint32_t *length,
            uint32_t *flags, uint32_t *base);
+COM_METHOD(GetTypeRefProps, 14, uint32_t token, uint32_t *scope, uint16_t *name, uint32_t capacity,
+           uint32_t *length);
 COM_METHOD(GetMethodProps, 30, uint32_t token, uint32_t *owner, uint16_t *name, uint32_t capacity,
            uint32_t *length, uint32_t *attributes, const uint8_t **signature,
            uint32_t *signature_size, uint32_t *rva, uint32_t *flags);
@@ -86,15 +90,78 @@ static bool is_emitted(clr_id module)
 
 // An emitted module has no file. Only here is the metadata interface used, because asking for it
 // makes the runtime convert an ordinary module's metadata to a slower form.
-static void describe_emitted(struct packet *packet, clr_id module, uint32_t token)
+static struct com_object *open_emitted(clr_id module)
 {
     static const struct guid import_id = {
         0x7dac8207, 0xd3ae, 0x4c75, {0x9b, 0x67, 0x92, 0x80, 0x1a, 0x49, 0x7d, 0x44}};
+    struct com_object *import = NULL;
+    return COM_CALL(sampler.info, GetModuleMetaData, module, 0, &import_id, &import) == CLR_OK
+               ? import
+               : NULL;
+}
+
+static void describe_emitted_class(struct packet *packet, clr_id module, uint32_t token)
+{
+    uint16_t name[NAME_CAPACITY] = {0};
+    uint32_t length;
+    struct com_object *import = open_emitted(module);
+    if (!import)
+        return;
+    if (token_table(token) == TABLE_TYPE_DEF)
+        COM_CALL(import, GetTypeDefProps, token, name, NAME_CAPACITY, &length, NULL, NULL);
+    else if (token_table(token) == TABLE_TYPE_REF)
+        COM_CALL(import, GetTypeRefProps, token, NULL, name, NAME_CAPACITY, &length);
+    COM_CALL(import, Release);
+    packet_add_byte(packet, DESCRIBED_NAME);
+    packet_add_utf16(packet, name, NAME_CAPACITY);
+}
+
+struct signature_owner {
+    struct packet *packet;
+    clr_id module;
+    size_t end; // of the room for its types
+};
+
+static void add_signature_class(void *context, uint64_t key, bool is_address)
+{
+    const struct signature_owner *owner = context;
+    struct packet *packet = owner->packet;
+    if (packet->size >= owner->end)
+        return;
+    clr_id module = owner->module;
+    uint32_t token = (uint32_t)key;
+    struct type_list arguments;
+    packet_add_value(packet, key);
+    size_t beginning = packet_begin_part(packet);
+    bool has_token = !is_address || read_class(key, &module, &token, &arguments);
+    if (has_token && is_emitted(module)) {
+        describe_emitted_class(packet, module, token);
+    } else if (is_address) {
+        describe_type(packet, key, 0, owner->end);
+    } else {
+        packet_add_byte(packet, DESCRIBED_CLASS);
+        packet_add_value(packet, module);
+        packet_add_value(packet, token);
+        packet_add_byte(packet, 0);
+    }
+    packet_end_part(packet, beginning);
+}
+
+// The method has been compiled, so the runtime has loaded these classes.
+static void add_signature(struct packet *packet, clr_id module, struct span signature)
+{
+    packet_add_part(packet, signature);
+    signature_each_class(signature, add_signature_class,
+                         &(struct signature_owner){packet, module, packet->size + ROOM_FOR_TYPES});
+}
+
+static void describe_emitted(struct packet *packet, clr_id module, uint32_t token)
+{
     uint16_t class_name[NAME_CAPACITY] = {0}, name[NAME_CAPACITY] = {0};
     const uint8_t *signature = NULL;
     uint32_t owner, length, signature_size = 0;
-    struct com_object *import = NULL;
-    if (COM_CALL(sampler.info, GetModuleMetaData, module, 0, &import_id, &import) == CLR_OK) {
+    struct com_object *import = open_emitted(module);
+    if (import) {
         if (COM_CALL(import, GetMethodProps, token, &owner, name, NAME_CAPACITY, &length, NULL,
                      &signature, &signature_size, NULL, NULL) >= CLR_OK)
             COM_CALL(import, GetTypeDefProps, owner, class_name, NAME_CAPACITY, &length, NULL,
@@ -105,7 +172,7 @@ static void describe_emitted(struct packet *packet, clr_id module, uint32_t toke
     packet_add_value(packet, module);
     packet_add_utf16(packet, class_name, NAME_CAPACITY);
     packet_add_utf16(packet, name, NAME_CAPACITY);
-    packet_add_part(packet, span_of(signature, signature_size));
+    add_signature(packet, module, span_of(signature, signature_size));
 }
 
 struct method_token describe_function(struct packet *packet, clr_id function)
@@ -135,7 +202,7 @@ struct method_token describe_function(struct packet *packet, clr_id function)
 void describe_dynamic_function(struct packet *packet, clr_id function)
 {
     uint16_t name[NAME_CAPACITY] = {0};
-    clr_id module;
+    clr_id module = 0;
     const uint8_t *signature = NULL;
     uint32_t length, signature_size = 0;
     // A name that does not fit is an error, but still fills the buffer.
@@ -143,5 +210,5 @@ void describe_dynamic_function(struct packet *packet, clr_id function)
              NAME_CAPACITY, &length, name);
     packet_add_byte(packet, DESCRIBED_DYNAMIC);
     packet_add_utf16(packet, name, NAME_CAPACITY);
-    packet_add_part(packet, span_of(signature, signature ? signature_size : 0));
+    add_signature(packet, module, span_of(signature, signature ? signature_size : 0));
 }

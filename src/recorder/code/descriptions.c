@@ -108,13 +108,52 @@ static void name_defined_method(struct describer *describer, struct code_map *ma
                       method->token);
 }
 
-static void read_name_and_signature(struct cursor *in, struct buffer *name)
+// "List" for "System.Collections.Generic.List`1".
+static void read_bare_name(struct cursor *in, struct buffer *name)
+{
+    struct buffer whole AUTO_BUFFER = {0};
+    text_append_utf16(&whole, wire_part(in));
+    const char *dot = strrchr(buffer_text(&whole), '.');
+    const char *own = dot ? dot + 1 : buffer_text(&whole);
+    buffer_append(name, own, strcspn(own, "`"));
+}
+
+static struct signature_class read_signature_class(struct code_map *map, struct cursor *in)
+{
+    struct signature_class found = {cursor_u64(in)};
+    struct span description = wire_part(in);
+    struct cursor type = cursor_of(description);
+    struct buffer name = {0};
+    uint8_t tag = cursor_u8(&type);
+    if (tag == DESCRIBED_NAME)
+        read_bare_name(&type, &name);
+    else if (tag != DESCRIBED_NOTHING)
+        describe_type_name(map, description, &name);
+    if (!name.size)
+        buffer_string(&name, "?");
+    found.name = name.data;
+    const struct module_row *row =
+        tag == DESCRIBED_CLASS ? code_map_module(map, cursor_u64(&type)) : NULL;
+    if (row && row->binary) {
+        found.metadata = managed_image_metadata(row->binary->managed);
+        found.token = cursor_u32(&type);
+    }
+    return found;
+}
+
+static void read_name_and_signature(struct code_map *map, struct cursor *in, struct buffer *name)
 {
     struct span text = wire_part(in);
     text_append_utf16(name, text);
     if (!text.size)
         buffer_string(name, "<unnamed>");
-    name_parameters(wire_part(in), name);
+    struct span signature = wire_part(in);
+    AUTO_ARRAY struct signature_class *classes = NULL;
+    while (cursor_remaining(in))
+        arrput(classes, read_signature_class(map, in));
+    name_parameters(signature, (struct signature_classes){classes, arrlenu(classes)}, name);
+    array_each (each, classes)
+        free((char *)each->name);
 }
 
 static uint32_t dynamic_module(struct describer *describer)
@@ -169,7 +208,7 @@ struct described_method describe_method(struct describer *describer, struct code
         text_append_utf16(name, wire_part(&in));
         buffer_string(name, name->size ? "." : "");
     }
-    read_name_and_signature(&in, name);
+    read_name_and_signature(map, &in, name);
     method.function = named_function(describer, &method);
     return method;
 }

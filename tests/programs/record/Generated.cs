@@ -1,5 +1,5 @@
 // Code that is made at run time.
-// Usage: Generated kinds | Generated churn NATIVE_LIBRARY
+// Usage: Generated kinds | Generated parameters | Generated churn NATIVE_LIBRARY
 using System;
 using System.Collections.Generic;
 using System.Linq.Expressions;
@@ -83,11 +83,40 @@ static class Generated
         Console.WriteLine(Methods - addresses.Count);
     }
 
+    public class Order { public struct Line { } }
+
+    static void WithParameters()
+    {
+        Type[] types = [typeof(double), typeof(Order), typeof(Order.Line[]), typeof(decimal?),
+            typeof(Dictionary<string, List<Order>>), typeof(DateTime).MakeByRefType()];
+        object[] values = [50.0, null, null, null, null, null];
+        var dynamic = new DynamicMethod("Formula", typeof(long), types);
+        Emit(dynamic.GetILGenerator());
+        dynamic.Invoke(null, values);
+
+        var type = AssemblyBuilder.DefineDynamicAssembly(new AssemblyName("Made"), AssemblyBuilderAccess.Run)
+            .DefineDynamicModule("Made").DefineType("Emitted.Proxy", TypeAttributes.Public);
+        Emit(type.DefineMethod("Run", MethodAttributes.Public | MethodAttributes.Static, typeof(long),
+            [typeof(double), type, typeof(List<Version>)]).GetILGenerator());
+        var proxy = type.CreateType();
+        proxy.GetMethod("Run").Invoke(null, values[..3]);
+
+        dynamic = new DynamicMethod("UseProxy", typeof(long), [typeof(double), proxy]);
+        Emit(dynamic.GetILGenerator());
+        dynamic.Invoke(null, values[..2]);
+        Call(FromExpression("Rule"));
+    }
+
     static void Main(string[] args)
     {
         if (args[0] == "churn")
         {
             Churn(NativeLibrary.GetExport(NativeLibrary.Load(args[1]), "caller_address"));
+            return;
+        }
+        if (args[0] == "parameters")
+        {
+            WithParameters();
             return;
         }
         Call(Dynamic("Formula"));
