@@ -24,5 +24,5 @@ void recording_file_deinit(struct recording_file *file);
 // The first failure is reported, and sets `failed`.
 void recording_file_save(struct recording_file *file, struct profile *profile);
 
-// Closes the file, reads it back, and writes its summary and the next command to standard error.
+// Reads the file back, and writes its summary and the next command to standard error.
 void recording_file_summarize(struct recording_file *file);

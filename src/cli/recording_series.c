@@ -45,9 +45,7 @@ void recording_series_deinit(struct recording_series *series)
 
 static uint64_t size_of(const struct recording_file *file)
 {
-    struct mapped_file saved CLEANUP(mapped_file_deinit) = {0};
-    mapped_file_init(&saved, file->path, NULL);
-    return saved.bytes.size;
+    return file->writer ? recording_writer_size(file->writer) : 0;
 }
 
 void recording_series_save(struct recording_series *series, struct profile *profile)

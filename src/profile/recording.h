@@ -16,6 +16,9 @@ struct recording_writer *recording_writer_open(const char *path, bool overwrite,
 bool recording_writer_flush(struct recording_writer *writer, struct profile *profile,
                             struct error *error);
 
+// The bytes written so far.
+uint64_t recording_writer_size(const struct recording_writer *writer);
+
 // Frees the writer. The recording counts as whole if its last chunk had `info.complete` set.
 bool recording_writer_close(struct recording_writer *writer, struct error *error);
 

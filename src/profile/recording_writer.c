@@ -14,6 +14,7 @@ struct recording_writer {
     char *path;
     ZSTD_CCtx *compressor;
     struct error failure; // a chunk after a partly written one could never be read
+    uint64_t size;
     size_t written[TABLE_COUNT];
     struct buffer as_written[TABLE_COUNT]; // the rows of each rewritable table
     struct buffer payload, column, chunk;
@@ -29,6 +30,7 @@ struct batch {
 
 static bool write_bytes(struct recording_writer *writer, struct span bytes)
 {
+    writer->size += bytes.size;
     return fwrite(bytes.data, 1, bytes.size, writer->stream) == bytes.size ||
            error_set_errno(&writer->failure, "cannot write %s", writer->path);
 }
@@ -189,6 +191,11 @@ bool recording_writer_flush(struct recording_writer *writer, struct profile *pro
     if (row_count && still_good(writer, NULL))
         write_chunk(writer, row_count);
     return still_good(writer, error);
+}
+
+uint64_t recording_writer_size(const struct recording_writer *writer)
+{
+    return writer->size;
 }
 
 bool recording_writer_close(struct recording_writer *writer, struct error *error)

@@ -5,17 +5,6 @@
 
 export_writer export_folded, export_pprof, export_speedscope, export_firefox;
 
-// What a pprof profile calls its values and its period.
-struct pprof_types {
-    const char *count; // NULL leaves the count out
-    const char *weight;
-    const char *period;
-    enum unit period_unit;
-};
-
-// Appends a gzipped profile message. Samples of thread 0 carry no labels.
-void pprof_encode(const struct view *view, const struct pprof_types *types, struct buffer *out);
-
 // Copies of the selected samples by thread and then by time, in an stb_ds array.
 struct profile_sample *samples_by_thread(const struct view *view);
 // How many samples from `first` on, and before `end`, are of its thread.

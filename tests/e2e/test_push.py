@@ -3,6 +3,7 @@
 import base64
 import contextlib
 import re
+import resource
 import signal
 import socket
 import threading
@@ -116,6 +117,35 @@ def test_a_profile_past_the_limits_arrives_whole_in_parts(server, stacks, name):
     path = recent(*(sample(*stack, weight=weight) for stack, weight in weights.items()))
     assert push(server.url, path) == ({"sent": 1}, "")
     assert 1 < len(server.profiles) < 10 and server.stored() == {CPU: weights}
+
+
+def test_a_part_lists_only_its_own_modules(server):
+    scripts = [row("module", name=f"{n}.dll", path=f"/{'scripts/' * 120}{n}.dll")
+               for n in range(2500)]
+    assert push(server.url, recent(*scripts, sample("A()"), sample("B()"))) == ({"sent": 1}, "")
+    assert len(server.profiles) == 1 and server.stored() == {CPU: {("A()",): MS, ("B()",): MS}}
+
+
+def test_a_large_stack_starts_a_part_of_its_own(server):
+    weights = {tuple(f"{letter * 16_000}{n}()" for n in range(50)): MS for letter in "AB"}
+    assert push(server.url, recent(*(sample(*stack) for stack in weights))) == ({"sent": 1}, "")
+    assert len(server.profiles) == 2 and server.stored() == {CPU: weights}
+
+
+def test_a_part_costs_no_more_in_a_larger_profile(server):
+    def cpu_time(*rows):
+        path = recent(*rows)
+        before = resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime
+        assert push(server.url, path) == ({"sent": 1}, "")
+        return resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime - before
+
+    server.interfere = lambda handler: (200,)
+    # The callers' names alone fill a part.
+    callers = [row("function", name=f"{'F' * 16_000}{n}()", as_=n) for n in range(70)]
+    many_parts = [*callers, *(sample(*map(str, range(70)), f"Leaf{n}()") for n in range(50))]
+    many_names = row("random", samples=1, functions=600_000)
+    assert cpu_time(*many_parts, many_names) < 2 * (cpu_time(*many_parts) + cpu_time(many_names))
+    assert len(server.requests) > 100
 
 
 @pytest.mark.parametrize("suffix", ["/", "/team", "/team/", "/team" + PATH])

@@ -1,3 +1,5 @@
+#include "views/pprof/pprof.h"
+
 #include "profile.pb-c.h"
 #include "views/exports.h"
 #include "views/names.h"
@@ -25,7 +27,7 @@ struct step {
 
 // Protobuf messages merge when they are concatenated, so the profile is written as many that each
 // hold one row, and never exists in memory uncompressed. An ID is a position in its table plus 1.
-struct encoder {
+struct pprof_encoder {
     const struct view *view;
     const struct pprof_types *types;
     struct buffer *out;
@@ -34,11 +36,16 @@ struct encoder {
     struct string_numbers strings;
     struct pair_index *functions; // the strings of the name and of the file
     struct pair_index *locations; // a frame, and the location that it was inlined into or 0
-    struct step *steps;           // by stack
-    uint32_t *function_of;        // by frame
+    uint64_t *path;               // stb_ds array of one sample's locations
+    uint32_t *added_stacks;       // stb_ds array of those that pprof_add gave a step
+    // These are all zeros between messages.
+    struct step *steps;    // by stack
+    uint32_t *function_of; // by frame
+    uint32_t *location_of; // by frame, unless it is inlined and so has one for each host
+    bool *has_mapping;     // by module
 };
 
-static void compress_plain(struct encoder *encoder, int flush)
+static void compress_plain(struct pprof_encoder *encoder, int flush)
 {
     encoder->gzip.next_in = buffer_span(&encoder->plain).data;
     encoder->gzip.avail_in = (uInt)encoder->plain.size;
@@ -51,7 +58,7 @@ static void compress_plain(struct encoder *encoder, int flush)
     buffer_truncate(&encoder->plain, 0);
 }
 
-static void emit(struct encoder *encoder, Pprof__Profile part)
+static void emit(struct pprof_encoder *encoder, Pprof__Profile part)
 {
     part.base = (ProtobufCMessage)PROTOBUF_C_MESSAGE_INIT(&pprof__profile__descriptor);
     pprof__profile__pack(&part,
@@ -60,7 +67,7 @@ static void emit(struct encoder *encoder, Pprof__Profile part)
         compress_plain(encoder, Z_NO_FLUSH);
 }
 
-static uint32_t string_index(struct encoder *encoder, const char *text)
+static uint32_t string_index(struct pprof_encoder *encoder, const char *text)
 {
     size_t known = string_count(&encoder->strings);
     uint32_t index = string_number(&encoder->strings, text);
@@ -79,7 +86,7 @@ static bool add_pair(struct pair_index **index, struct pair pair, uint32_t *id)
     return found < 0;
 }
 
-static uint32_t function_id(struct encoder *encoder, uint32_t frame)
+static uint32_t function_id(struct pprof_encoder *encoder, uint32_t frame)
 {
     uint32_t *id = &encoder->function_of[frame];
     if (*id)
@@ -102,58 +109,8 @@ static uint32_t function_id(struct encoder *encoder, uint32_t frame)
     return *id;
 }
 
-static void emit_location(struct encoder *encoder, uint32_t id)
-{
-    const struct profile *profile = encoder->view->profile;
-    Pprof__Location location = PPROF__LOCATION__INIT;
-    location.id = id;
-    AUTO_ARRAY Pprof__Line *lines = NULL;
-    for (uint32_t next = id; next; next = encoder->locations[next - 1].key.second) {
-        uint32_t frame = encoder->locations[next - 1].key.first;
-        Pprof__Line line = PPROF__LINE__INIT;
-        line.function_id = function_id(encoder, frame);
-        line.line = profile->frames[frame].line;
-        arrput(lines, line);
-        location.mapping_id = profile->functions[profile->frames[frame].function].module;
-    }
-    AUTO_ARRAY Pprof__Line **pointers = NULL;
-    array_each (line, lines)
-        arrput(pointers, line);
-    location.n_line = arrlenu(pointers);
-    location.line = pointers;
-    emit(encoder, (Pprof__Profile){.n_location = 1, .location = &(Pprof__Location *){&location}});
-}
-
-static uint32_t location_id(struct encoder *encoder, uint32_t frame, uint32_t host)
-{
-    uint32_t id;
-    if (add_pair(&encoder->locations, (struct pair){frame, host}, &id))
-        emit_location(encoder, id);
-    return id;
-}
-
-static void emit_locations(struct encoder *encoder)
-{
-    const struct profile *profile = encoder->view->profile;
-    // By frame: its location, unless it is inlined and so has one for each host.
-    AUTO_FREE uint32_t *known = xcalloc(arrlenu(profile->frames), sizeof *known);
-    for (size_t i = 1; i < arrlenu(profile->stacks); i++) {
-        struct profile_stack stack = profile->stacks[i];
-        if (!encoder->view->reached[i])
-            continue;
-        if (!known[stack.frame] && profile->frames[stack.frame].kind == CODE_INLINED) {
-            struct step host = encoder->steps[stack.parent];
-            encoder->steps[i] =
-                (struct step){location_id(encoder, stack.frame, host.location), host.caller};
-            continue;
-        }
-        if (!known[stack.frame])
-            known[stack.frame] = location_id(encoder, stack.frame, 0);
-        encoder->steps[i] = (struct step){known[stack.frame], stack.parent};
-    }
-}
-
-static void emit_mapping(struct encoder *encoder, size_t id, const char *file, const char *build)
+static void emit_mapping(struct pprof_encoder *encoder, size_t id, const char *file,
+                         const char *build)
 {
     Pprof__Mapping mapping = PPROF__MAPPING__INIT;
     mapping.id = id;
@@ -165,18 +122,69 @@ static void emit_mapping(struct encoder *encoder, size_t id, const char *file, c
     emit(encoder, (Pprof__Profile){.n_mapping = 1, .mapping = &(Pprof__Mapping *){&mapping}});
 }
 
-static void emit_mappings(struct encoder *encoder)
+static uint32_t module_of(const struct profile *profile, uint32_t frame)
 {
-    const struct profile *profile = encoder->view->profile;
-    // The first names the profile.
-    emit_mapping(encoder, arrlenu(profile->modules), profile->info.program, "");
-    for (size_t i = 1; i < arrlenu(profile->modules); i++) {
-        const struct profile_module *module = &profile->modules[i];
-        emit_mapping(encoder, i, *module->path ? module->path : module->name, module->identity.id);
-    }
+    return profile->functions[profile->frames[frame].function].module;
 }
 
-static Pprof__ValueType value_type(struct encoder *encoder, const char *name, enum unit unit)
+static uint32_t mapping_id(struct pprof_encoder *encoder, uint32_t frame)
+{
+    uint32_t id = module_of(encoder->view->profile, frame);
+    const struct profile_module *module = &encoder->view->profile->modules[id];
+    if (id && !encoder->has_mapping[id])
+        emit_mapping(encoder, id, *module->path ? module->path : module->name, module->identity.id);
+    encoder->has_mapping[id] = true;
+    return id;
+}
+
+static void emit_location(struct pprof_encoder *encoder, uint32_t id)
+{
+    const struct profile *profile = encoder->view->profile;
+    Pprof__Location location = PPROF__LOCATION__INIT;
+    location.id = id;
+    AUTO_ARRAY Pprof__Line *lines = NULL;
+    for (uint32_t next = id; next; next = encoder->locations[next - 1].key.second) {
+        uint32_t frame = encoder->locations[next - 1].key.first;
+        Pprof__Line line = PPROF__LINE__INIT;
+        line.function_id = function_id(encoder, frame);
+        line.line = profile->frames[frame].line;
+        arrput(lines, line);
+        location.mapping_id = mapping_id(encoder, frame);
+    }
+    AUTO_ARRAY Pprof__Line **pointers = NULL;
+    array_each (line, lines)
+        arrput(pointers, line);
+    location.n_line = arrlenu(pointers);
+    location.line = pointers;
+    emit(encoder, (Pprof__Profile){.n_location = 1, .location = &(Pprof__Location *){&location}});
+}
+
+static uint32_t location_id(struct pprof_encoder *encoder, uint32_t frame, uint32_t host)
+{
+    uint32_t id;
+    if (add_pair(&encoder->locations, (struct pair){frame, host}, &id))
+        emit_location(encoder, id);
+    return id;
+}
+
+// The stack's parent must have its step.
+static void find_step(struct pprof_encoder *encoder, size_t index)
+{
+    const struct profile *profile = encoder->view->profile;
+    struct profile_stack stack = profile->stacks[index];
+    uint32_t *known = &encoder->location_of[stack.frame];
+    if (!*known && profile->frames[stack.frame].kind == CODE_INLINED) {
+        struct step host = encoder->steps[stack.parent];
+        encoder->steps[index] =
+            (struct step){location_id(encoder, stack.frame, host.location), host.caller};
+        return;
+    }
+    if (!*known)
+        *known = location_id(encoder, stack.frame, 0);
+    encoder->steps[index] = (struct step){*known, stack.parent};
+}
+
+static Pprof__ValueType value_type(struct pprof_encoder *encoder, const char *name, enum unit unit)
 {
     Pprof__ValueType type = PPROF__VALUE_TYPE__INIT;
     type.type = string_index(encoder, name);
@@ -184,7 +192,7 @@ static Pprof__ValueType value_type(struct encoder *encoder, const char *name, en
     return type;
 }
 
-static void emit_header(struct encoder *encoder)
+static void emit_header(struct pprof_encoder *encoder, uint64_t delay)
 {
     const struct view *view = encoder->view;
     const struct profile_info *info = &view->profile->info;
@@ -196,14 +204,116 @@ static void emit_header(struct encoder *encoder)
     emit(encoder, (Pprof__Profile){
                       .n_sample_type = types->count ? 2 : 1,
                       .sample_type = (Pprof__ValueType *[]){&count, &weight} + !types->count,
-                      .time_nanos = (int64_t)(info->start_unix_ns + view->selection.from),
+                      .time_nanos = (int64_t)(info->start_unix_ns + view->selection.from + delay),
                       .duration_nanos = (int64_t)view_duration(view),
                       .period_type = &period,
                       .period = (int64_t)period_counter_of(view).period,
                   });
+    // The first mapping names the profile.
+    emit_mapping(encoder, arrlenu(view->profile->modules), info->program, "");
 }
 
-static void label_thread(struct encoder *encoder, uint32_t index, Pprof__Label labels[LABEL_COUNT])
+// `labels` may be NULL.
+static void emit_sample(struct pprof_encoder *encoder, uint32_t stack, uint64_t count,
+                        uint64_t weight, Pprof__Label *labels)
+{
+    array_clear(encoder->path);
+    for (; stack; stack = encoder->steps[stack].caller)
+        arrput(encoder->path, encoder->steps[stack].location);
+    int64_t values[2] = {(int64_t)count, (int64_t)weight};
+    Pprof__Label *pointers[LABEL_COUNT];
+    Pprof__Sample sample = PPROF__SAMPLE__INIT;
+    sample.n_location_id = arrlenu(encoder->path);
+    sample.location_id = encoder->path;
+    sample.n_value = encoder->types->count ? 2 : 1;
+    sample.value = values + !encoder->types->count;
+    sample.label = pointers;
+    for (; labels && sample.n_label < LABEL_COUNT; sample.n_label++)
+        pointers[sample.n_label] = &labels[sample.n_label];
+    emit(encoder, (Pprof__Profile){.n_sample = 1, .sample = &(Pprof__Sample *){&sample}});
+}
+
+static void *allocate(void *context, uInt count, uInt size)
+{
+    (void)context;
+    return xcalloc(count, size);
+}
+
+static void release(void *context, void *memory)
+{
+    (void)context;
+    free(memory);
+}
+
+struct pprof_encoder *pprof_encoder_new(const struct view *view, const struct pprof_types *types)
+{
+    const struct profile *profile = view->profile;
+    struct pprof_encoder *encoder = xcalloc(1, sizeof *encoder);
+    *encoder =
+        (struct pprof_encoder){view,
+                               types,
+                               .gzip = {.zalloc = allocate, .zfree = release},
+                               .steps = xcalloc(arrlenu(profile->stacks), sizeof(struct step)),
+                               .function_of = xcalloc(arrlenu(profile->frames), sizeof(uint32_t)),
+                               .location_of = xcalloc(arrlenu(profile->frames), sizeof(uint32_t)),
+                               .has_mapping = xcalloc(arrlenu(profile->modules), sizeof(bool))};
+    // It can fail only for want of memory, which `allocate` does not return from.
+    deflateInit2(&encoder->gzip, Z_BEST_SPEED, Z_DEFLATED, GZIP_WINDOW_BITS, GZIP_MEMORY_LEVEL,
+                 Z_DEFAULT_STRATEGY);
+    return encoder;
+}
+
+void pprof_encoder_free(struct pprof_encoder **owner)
+{
+    struct pprof_encoder *encoder = *owner;
+    deflateEnd(&encoder->gzip);
+    buffer_deinit(&encoder->plain);
+    buffer_deinit(&encoder->text);
+    arrfree(encoder->path);
+    free(encoder->steps);
+    free(encoder->function_of);
+    free(encoder->location_of);
+    free(encoder->has_mapping);
+    free(encoder);
+}
+
+void pprof_begin(struct pprof_encoder *encoder, uint64_t delay, struct buffer *out)
+{
+    encoder->out = out;
+    deflateReset(&encoder->gzip);
+    emit_header(encoder, delay);
+}
+
+size_t pprof_add(struct pprof_encoder *encoder, uint32_t stack, uint64_t count, uint64_t weight)
+{
+    size_t first_new = arrlenu(encoder->added_stacks);
+    for (uint32_t next = stack; next && !encoder->steps[next].location;
+         next = encoder->view->profile->stacks[next].parent)
+        arrput(encoder->added_stacks, next);
+    for (size_t i = arrlenu(encoder->added_stacks); i-- > first_new;)
+        find_step(encoder, encoder->added_stacks[i]);
+    emit_sample(encoder, stack, count, weight, NULL);
+    return encoder->gzip.total_in + encoder->plain.size;
+}
+
+void pprof_end(struct pprof_encoder *encoder)
+{
+    compress_plain(encoder, Z_FINISH);
+    array_each (stack, encoder->added_stacks)
+        encoder->steps[*stack] = (struct step){0};
+    for (size_t i = 0; i < hmlenu(encoder->locations); i++) {
+        uint32_t frame = encoder->locations[i].key.first;
+        encoder->function_of[frame] = encoder->location_of[frame] = 0;
+        encoder->has_mapping[module_of(encoder->view->profile, frame)] = false;
+    }
+    arrfree(encoder->added_stacks);
+    string_numbers_deinit(&encoder->strings);
+    hmfree(encoder->functions);
+    hmfree(encoder->locations);
+}
+
+static void label_thread(struct pprof_encoder *encoder, uint32_t index,
+                         Pprof__Label labels[LABEL_COUNT])
 {
     static const char *const keys[LABEL_COUNT] = {"thread", "tid", "pid"};
     const struct profile_thread *thread = &encoder->view->profile->threads[index];
@@ -243,7 +353,7 @@ static size_t merge_by_stack(struct profile_sample *samples, size_t count, uint3
     return kept;
 }
 
-static void emit_thread(struct encoder *encoder, struct profile_sample *samples, size_t count,
+static void emit_thread(struct pprof_encoder *encoder, struct profile_sample *samples, size_t count,
                         uint32_t *place_of)
 {
     Pprof__Label labels[LABEL_COUNT];
@@ -251,65 +361,25 @@ static void emit_thread(struct encoder *encoder, struct profile_sample *samples,
         label_thread(encoder, samples->thread, labels);
     AUTO_FREE uint64_t *counts = xcalloc(count, sizeof *counts);
     count = merge_by_stack(samples, count, place_of, counts);
-    AUTO_ARRAY uint64_t *locations = NULL;
     for (size_t i = 0; i < count; i++) {
         __builtin_prefetch(&encoder->steps[samples[min_u64(i + 2, count - 1)].stack]);
-        uint64_t values[2] = {counts[i], samples[i].weight};
-        array_clear(locations);
-        for (uint32_t stack = samples[i].stack; stack; stack = encoder->steps[stack].caller)
-            arrput(locations, encoder->steps[stack].location);
-        Pprof__Sample sample = PPROF__SAMPLE__INIT;
-        sample.n_location_id = arrlenu(locations);
-        sample.location_id = locations;
-        sample.n_value = encoder->types->count ? 2 : 1;
-        sample.value = (int64_t *)values + !encoder->types->count;
-        sample.n_label = samples->thread ? LABEL_COUNT : 0;
-        sample.label = (Pprof__Label *[LABEL_COUNT]){&labels[0], &labels[1], &labels[2]};
-        emit(encoder, (Pprof__Profile){.n_sample = 1, .sample = &(Pprof__Sample *){&sample}});
+        emit_sample(encoder, samples[i].stack, counts[i], samples[i].weight,
+                    samples->thread ? labels : NULL);
     }
 }
 
-static void *allocate(void *context, uInt count, uInt size)
+static void emit_whole_view(struct pprof_encoder *encoder)
 {
-    (void)context;
-    return xcalloc(count, size);
-}
-
-static void release(void *context, void *memory)
-{
-    (void)context;
-    free(memory);
-}
-
-void pprof_encode(const struct view *view, const struct pprof_types *types, struct buffer *out)
-{
-    AUTO_FREE struct step *steps = xcalloc(arrlenu(view->profile->stacks), sizeof *steps);
+    const struct view *view = encoder->view;
+    for (size_t stack = 1; stack < arrlenu(view->profile->stacks); stack++)
+        if (view->reached[stack])
+            find_step(encoder, stack);
     AUTO_FREE uint32_t *place_of = xcalloc(arrlenu(view->profile->stacks), sizeof *place_of);
-    AUTO_FREE uint32_t *function_of = xcalloc(arrlenu(view->profile->frames), sizeof(uint32_t));
-    struct encoder encoder = {view,
-                              types,
-                              out,
-                              .gzip = {.zalloc = allocate, .zfree = release},
-                              .steps = steps,
-                              .function_of = function_of};
-    // It can fail only for want of memory, which `allocate` does not return from.
-    deflateInit2(&encoder.gzip, Z_BEST_SPEED, Z_DEFLATED, GZIP_WINDOW_BITS, GZIP_MEMORY_LEVEL,
-                 Z_DEFAULT_STRATEGY);
-    emit_header(&encoder);
-    emit_mappings(&encoder);
-    emit_locations(&encoder);
     AUTO_ARRAY struct profile_sample *samples = samples_by_thread(view);
     for (size_t first = 0, count; first < arrlenu(samples); first += count) {
         count = thread_run_length(samples + first, samples + arrlenu(samples));
-        emit_thread(&encoder, samples + first, count, place_of);
+        emit_thread(encoder, samples + first, count, place_of);
     }
-    compress_plain(&encoder, Z_FINISH);
-    deflateEnd(&encoder.gzip);
-    buffer_deinit(&encoder.plain);
-    buffer_deinit(&encoder.text);
-    string_numbers_deinit(&encoder.strings);
-    hmfree(encoder.functions);
-    hmfree(encoder.locations);
 }
 
 bool export_pprof(const struct view *view, FILE *stream, struct error *error)
@@ -323,7 +393,10 @@ bool export_pprof(const struct view *view, FILE *stream, struct error *error)
     const char *const *name = names[view->selection.event];
     struct pprof_types types = {view->calls ? "calls" : name[0], name[1], name[1], view->unit};
     struct buffer bytes AUTO_BUFFER = {0};
-    pprof_encode(view, &types, &bytes);
+    struct pprof_encoder *encoder CLEANUP(pprof_encoder_free) = pprof_encoder_new(view, &types);
+    pprof_begin(encoder, 0, &bytes);
+    emit_whole_view(encoder);
+    pprof_end(encoder);
     fwrite(buffer_text(&bytes), 1, bytes.size, stream);
     return true;
 }

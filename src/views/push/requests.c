@@ -1,15 +1,16 @@
 #include "views/push/requests.h"
 
-#include "base/cursor.h"
 #include "os/clock.h"
 #include "push.pb-c.h"
-#include "views/exports.h"
+#include "views/pprof/pprof.h"
 
 enum {
     MAX_STACKS = 16000,
     // Uncompressed. The server takes profiles of 4 MiB, but its rate limiter never lets through
     // more than its burst size of 2 MiB, which a whole fleet shares.
-    MAX_PROFILE_SIZE = 1 << 20
+    MAX_PROFILE_SIZE = 1 << 20,
+    // A part ends here, so that its last stack seldom takes it past the limit.
+    FULL_PROFILE_SIZE = MAX_PROFILE_SIZE / 8 * 7
 };
 
 // A profile type is "NAME:sample type:unit:period type:unit".
@@ -23,11 +24,11 @@ static const struct {
     [EVENT_LOCKS] = {"mutex", {"contentions", "delay", "contentions", UNIT_COUNT}},
     [EVENT_EXCEPTIONS] = {"process_cpu", {NULL, "exception", "cpu", UNIT_NANOSECONDS}}};
 
-struct splitter {
-    struct profile part; // borrows every table but the samples
-    const struct push_labels *labels;
-    enum profile_event event;
-    struct buffer *requests;
+// The samples of one stack, on all threads: the server would make a series of each thread, and it
+// allows a tenant only 5,000.
+struct stack_sum {
+    uint32_t stack;
+    uint64_t count, weight;
 };
 
 static int compare_labels(const void *left, const void *right)
@@ -43,13 +44,14 @@ static void add_label(Push__Label **labels, const char *name, const char *value)
     arrput(*labels, label);
 }
 
-static void add_request(struct splitter *splitter, const struct buffer *pprof)
+static struct buffer request_of(enum profile_event event, const struct push_labels *given,
+                                const struct buffer *pprof)
 {
     AUTO_ARRAY Push__Label *labels = NULL;
-    add_label(&labels, "__name__", profile_types[splitter->event].name);
+    add_label(&labels, "__name__", profile_types[event].name);
     // Without it the server takes allocations for running totals, and subtracts the last ones.
     add_label(&labels, "__delta__", "false");
-    array_each (label, splitter->labels->items)
+    array_each (label, given->items)
         add_label(&labels, label->name, label->value);
     array_sort(labels, compare_labels);
     AUTO_ARRAY Push__Label **pointers = NULL;
@@ -68,80 +70,62 @@ static void add_request(struct splitter *splitter, const struct buffer *pprof)
     request.series = &(Push__Series *){&series};
     struct buffer body = {0};
     push__request__pack(&request, buffer_extend(&body, push__request__get_packed_size(&request)));
-    arrput(splitter->requests, body);
+    return body;
 }
 
-static size_t uncompressed_size(const struct buffer *gzipped)
+// Encodes the first of the sums, as many as fit but at least one, and returns how many.
+static size_t encode_part(struct pprof_encoder *encoder, const struct stack_sum *sums, size_t count,
+                          uint64_t delay, struct buffer *pprof)
 {
-    struct cursor trailer = cursor_at(buffer_span(gzipped), gzipped->size - sizeof(uint32_t));
-    return cursor_u32(&trailer);
-}
-
-static void encode(struct splitter *splitter, const struct profile_sample *samples, size_t count,
-                   struct buffer *pprof)
-{
-    array_clear(splitter->part.samples);
-    memcpy(arraddnptr(splitter->part.samples, count), samples, count * sizeof *samples);
-    struct view view CLEANUP(view_deinit);
-    view_init(&view, &splitter->part, &(struct selection){.event = splitter->event});
+    size_t taken = 0, size = 0;
     buffer_truncate(pprof, 0);
-    pprof_encode(&view, &profile_types[splitter->event].types, pprof);
+    pprof_begin(encoder, delay, pprof);
+    for (; taken < min_u64(count, MAX_STACKS) && size < FULL_PROFILE_SIZE; taken++)
+        size = pprof_add(encoder, sums[taken].stack, sums[taken].count, sums[taken].weight);
+    pprof_end(encoder);
+    return size <= MAX_PROFILE_SIZE || taken == 1
+               ? taken
+               : encode_part(encoder, sums, taken - 1, delay, pprof);
 }
 
-static void split(struct splitter *splitter, const struct profile_sample *samples, size_t count)
+// In the order of the call tree, so that a part needs few names.
+static struct stack_sum *sums_by_stack(const struct view *view)
 {
-    struct buffer pprof AUTO_BUFFER = {0};
-    for (size_t taken = MAX_STACKS; count;) {
-        taken = min_u64(taken, count);
-        encode(splitter, samples, taken, &pprof);
-        size_t size = uncompressed_size(&pprof);
-        if (size <= MAX_PROFILE_SIZE || taken == 1) {
-            add_request(splitter, &pprof);
-            // Of the profiles of one series in one millisecond, the server keeps only one.
-            splitter->part.info.start_unix_ns += MILLISECOND;
-            samples += taken;
-            count -= taken;
-        }
-        // Aims a little under the limit, so that few parts are encoded twice.
-        taken = max_u64(1, min_u64(MAX_STACKS, taken * (MAX_PROFILE_SIZE / 8 * 7) / size));
+    AUTO_FREE uint64_t *counts = xcalloc(arrlenu(view->profile->stacks), sizeof *counts);
+    array_each (sample, view->profile->samples)
+        counts[sample->stack] += view_selects(view, sample) ? sample->count : 0;
+    struct stack_sum *sums = NULL;
+    for (struct stack_walk walk = {0}; view_walk(view, &walk);) {
+        struct stack_sum sum = {walk.stack, counts[walk.stack], view->self[walk.stack]};
+        if (!walk.leaving && (sum.weight || sum.count))
+            arrput(sums, sum);
     }
+    return sums;
 }
 
-// One sample for each stack, in the order of the call tree, so that a part needs few names. They
-// have no thread: the server would make a series of each, and it allows a tenant only 5,000.
-static struct profile_sample *merged_samples(const struct profile *profile,
-                                             enum profile_event event)
+static void add_requests(const struct profile *profile, enum profile_event event,
+                         const struct push_labels *labels, struct buffer **requests)
 {
-    AUTO_FREE uint64_t *counts = xcalloc(arrlenu(profile->stacks), sizeof *counts);
-    array_each (sample, profile->samples)
-        counts[sample->stack] += sample->event == event ? sample->count : 0;
     struct view view CLEANUP(view_deinit);
     view_init(&view, profile, &(struct selection){.event = event});
-    struct profile_sample *merged = NULL;
-    for (struct stack_walk walk = {0}; view_walk(&view, &walk);) {
-        struct profile_sample sample = {.weight = view.self[walk.stack],
-                                        .stack = walk.stack,
-                                        .count = (uint32_t)min_u64(counts[walk.stack], UINT32_MAX),
-                                        .event = event};
-        if (!walk.leaving && (sample.weight || sample.count))
-            arrput(merged, sample);
+    AUTO_ARRAY struct stack_sum *sums = sums_by_stack(&view);
+    struct pprof_encoder *encoder CLEANUP(pprof_encoder_free) =
+        pprof_encoder_new(&view, &profile_types[event].types);
+    struct buffer pprof AUTO_BUFFER = {0};
+    // Of the profiles of one series in one millisecond, the server keeps only one.
+    for (uint64_t done = 0, delay = 0; done < arrlenu(sums); delay += MILLISECOND) {
+        done += encode_part(encoder, sums + done, arrlenu(sums) - done, delay, &pprof);
+        arrput(*requests, request_of(event, labels, &pprof));
     }
-    return merged;
 }
 
 struct buffer *push_requests(const struct profile *profile, const struct push_labels *labels)
 {
-    struct splitter splitter = {*profile, labels};
-    splitter.part.samples = NULL;
-    for (; splitter.event < EVENT_COUNT; splitter.event++) {
-        if (!profile_has_samples(profile, splitter.event))
-            continue;
-        AUTO_ARRAY struct profile_sample *samples = merged_samples(profile, splitter.event);
-        splitter.part.info = profile->info;
-        split(&splitter, samples, arrlenu(samples));
-    }
-    arrfree(splitter.part.samples);
-    return splitter.requests;
+    struct buffer *requests = NULL;
+    for (enum profile_event event = 0; event < EVENT_COUNT; event++)
+        if (profile_has_samples(profile, event))
+            add_requests(profile, event, labels, &requests);
+    return requests;
 }
 
 void push_requests_free(struct buffer **requests)
