@@ -131,6 +131,9 @@ def test_visual_basic(optimize):
              for method in covered.methods.values()}
     assert len(expected) > 10 and {name: found[name] for name in expected} == expected
     assert "Excluded" not in found
+    lines = source.read_text().splitlines()
+    assert all(lines[way[1] - 1].endswith("' loop")
+               for way in covered.methods["Ledger.Counting(int)"]["branches"])
 
 
 @pytest.mark.parametrize("mode", MODES)

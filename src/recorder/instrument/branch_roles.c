@@ -52,8 +52,8 @@ static enum branch_role role_in_statement(struct branch_roles *roles, uint32_t i
     const struct instruction_facts *facts = &roles->method->facts[index];
     const struct statement *statement = statement_at(roles, facts->governor);
     enum source_language language = readable_language(roles);
-    bool may_test_null = statement->tests_null || language == LANGUAGE_OTHER;
-    if (language_of(roles) == LANGUAGE_CSHARP &&
+    bool may_test_null = statement->tests_null || language != LANGUAGE_CSHARP;
+    if ((language_of(roles) == LANGUAGE_CSHARP || language_of(roles) == LANGUAGE_BASIC) &&
         (is_lifted_operator(roles->method, index) ||
          is_nullable_arithmetic(roles->method, index, may_test_null)))
         return ROLE_NONE;

@@ -80,7 +80,9 @@ static int32_t dispatch_point(struct finder *finder, const struct decision_edge 
     const struct statement *statement = statement_at(&finder->roles, governor);
     bool is_the_switch = statement->kind == STATEMENT_SWITCH ||
                          statement->kind == STATEMENT_UNKNOWN || statement->is_guard;
-    return is_the_switch ? governor : section;
+    // Visual Basic hides the test of a `For`, which leads back to its body.
+    bool is_the_loop = statement->kind == STATEMENT_BRANCHING && edges->outcome < edges->decision;
+    return is_the_switch || is_the_loop ? governor : section;
 }
 
 // Finishes the decision whose edges begin at `start`.

@@ -225,9 +225,11 @@ static const char *first_operation(const struct source_method *method, uint32_t 
             (opcode == IL_CALL && !is_call(method, index, "GetValueOrDefault")))
             return metadata_method_name(method->metadata, token_at(method, index));
         bool computes = variable_at(method, index, LOADS_LOCAL) != NO_VARIABLE ||
+                        variable_at(method, index, LOADS_ARGUMENT) != NO_VARIABLE ||
                         (opcode >= IL_LDC_I4_M1 && opcode <= IL_LDC_R8) ||
                         (opcode >= IL_ADD && opcode <= IL_NOT) ||
-                        (opcode >= IL_ADD_OVF && opcode <= IL_SUB_OVF_UN) || opcode == IL_CEQ ||
+                        (opcode >= IL_ADD_OVF && opcode <= IL_SUB_OVF_UN) ||
+                        (opcode >= IL_CEQ && opcode <= IL_CLT_UN) ||
                         text_starts_with(il_opcodes[opcode].name, "conv.") || opcode == IL_CALL;
         if (!computes)
             break;

@@ -7,7 +7,7 @@
 // the like.
 bool is_machinery(const struct source_method *method, uint32_t index);
 
-// Whether it skips a C# operator for lack of a nullable's value, as the IL alone shows.
+// Whether it skips an operator for lack of a nullable's value, as the IL alone shows.
 bool is_lifted_operator(const struct source_method *method, uint32_t index);
 // `tests_null` says that the statement may have a null test of its own, which can look the same.
 bool is_nullable_arithmetic(const struct source_method *method, uint32_t index, bool tests_null);

@@ -72,10 +72,16 @@ Module Ledger
 
     Function Counting(n As Integer) As Integer ' branches 2/2
         Dim sum = 0
-        For i = 1 To n
+        For i = 1 To n ' loop
             sum += i
         Next
         Return sum
+    End Function
+
+    Function Lifted(a As Integer?, b As Integer?, day As Date?) As Integer? ' branches 0/6
+        If a > b Then Return a
+        If day < Date.Now Then Return b
+        Return If(Environment.TickCount > 0, a + 1, -b)
     End Function
 
     Function Lambda() As Integer ' branches 0/0
