@@ -100,14 +100,15 @@ def test_a_method_that_is_only_ever_inlined_is_marked(runtime):
     assert covered.hits("Scenes.cs", "tiny") == 1
 
 
-@pytest.mark.parametrize("turned_off_by", [None, "environment", "runtimeconfig"])
+@pytest.mark.parametrize("turned_off_by", [None, "DOTNET_", "COMPlus_", "runtimeconfig"])
 def test_probes_that_no_later_tier_will_drop_look_before_they_store(tmp_path, turned_off_by):
     program = scenes().copy_to(tmp_path / "app")
     if turned_off_by == "runtimeconfig":
         config = program.path.with_suffix(".runtimeconfig.json")
         config.write_text(config.read_text().replace(
             '"System.G', '"System.Runtime.TieredCompilation": false, "System.G'))
-    environment = {"DOTNET_TieredCompilation": 0} if turned_off_by == "environment" else {}
+    is_prefix = turned_off_by in ("DOTNET_", "COMPlus_")
+    environment = {f"{turned_off_by}TieredCompilation": 0} if is_prefix else {}
     covered = Covered(LATEST.command(program, "loop", 9), "--show-il", "Scenes.Tiny",
                       env=environment)
     assert ("ldind.u1" in covered.result.stderr) == bool(turned_off_by)

@@ -37,6 +37,8 @@ static void read_tiering(void *is_off, const struct json_value *root)
 bool tiering_is_off(const char *module_path)
 {
     const char *setting = getenv("DOTNET_TieredCompilation");
+    if (!setting)
+        setting = getenv("COMPlus_TieredCompilation");
     if (setting)
         return strcmp(setting, "0") == 0;
     AUTO_FREE char *folder = path_folder(module_path);

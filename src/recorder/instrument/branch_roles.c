@@ -57,6 +57,8 @@ static enum branch_role role_in_statement(struct branch_roles *roles, uint32_t i
         (is_lifted_operator(roles->method, index) ||
          is_nullable_arithmetic(roles->method, index, may_test_null)))
         return ROLE_NONE;
+    if (!may_test_null && guards_to_string(roles->method, index))
+        return ROLE_NONE;
     // The text of an F# condition always shows that it is one.
     bool is_written =
         statement->kind != STATEMENT_PLAIN ||

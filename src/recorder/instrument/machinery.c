@@ -268,6 +268,13 @@ bool is_nullable_arithmetic(const struct source_method *method, uint32_t index, 
            is_call(method, index - 1 - has_two, "get_HasValue");
 }
 
+bool guards_to_string(const struct source_method *method, uint32_t index)
+{
+    uint32_t call = il_way_target(method->body, index, 0);
+    return opcode_at(method, index + 1 + (opcode_at(method, index + 1) == IL_POP)) == IL_LDNULL &&
+           (is_call(method, call, "ToString") || is_call(method, call + 1, "ToString"));
+}
+
 bool is_machinery(const struct source_method *method, uint32_t index)
 {
     return !way_is_live(method->body, index, 1) || tests_cache(method, index) ||

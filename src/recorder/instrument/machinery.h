@@ -12,6 +12,9 @@ bool is_lifted_operator(const struct source_method *method, uint32_t index);
 // `tests_null` says that the statement may have a null test of its own, which can look the same.
 bool is_nullable_arithmetic(const struct source_method *method, uint32_t index, bool tests_null);
 
+// Whether it has the shape of `?.ToString()`, which is also how `+` joins an object to a string.
+bool guards_to_string(const struct source_method *method, uint32_t index);
+
 // Whether it is the branch that skips the suspension of an `await` that has already completed.
 bool is_await_test(const struct source_method *method, uint32_t index);
 

@@ -293,6 +293,9 @@ static class Patterns
                 await Task.Yield();
     }
 
+    // branches 0/2
+    static string Joined(object first, Point second) => sink > 0 ? "a" + first : "b" + second.GetType();
+
     // branches 2/2
     static void Grid(int[,] cells)
     {
