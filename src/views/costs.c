@@ -101,9 +101,9 @@ enum code_kind *function_kinds(const struct view *view)
     size_t count = arrlenu(profile->functions);
     AUTO_FREE uint64_t *votes = xcalloc(count * CODE_KIND_COUNT, sizeof *votes);
     AUTO_FREE uint64_t *frame_votes = xcalloc(arrlenu(profile->frames), sizeof *frame_votes);
-    // A function that is never a leaf takes the kind that it has on most paths.
+    // A function with no weight of its own takes the kind that it has on most paths.
     for (size_t i = 1; i < arrlenu(profile->stacks); i++)
-        frame_votes[profile->stacks[i].frame] += view->self[i] + (view->links[i].first_child != 0);
+        frame_votes[profile->stacks[i].frame] += view->self[i] + view->reached[i];
     for (size_t i = 0; i < arrlenu(profile->frames); i++)
         votes[(size_t)view->function_of[i] * CODE_KIND_COUNT + profile->frames[i].kind] +=
             frame_votes[i];

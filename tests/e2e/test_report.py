@@ -151,6 +151,12 @@ def test_traced_profiles_show_calls():
     assert "Calls" in clrlens("report", recording.path).stdout
 
 
+def test_a_call_that_took_no_time_keeps_its_kind():
+    recording = described(row("info", calls=True), row("function", name="Get()", kind="traced"),
+                          sample("Main()"), sample("Main()", "Get()", weight=0))
+    assert {f["name"]: f["kind"] for f in recording.report()["functions"]}["Get()"] == "traced"
+
+
 def test_runtime():
     recording = described(
         row("info", duration=1000 * MS),
