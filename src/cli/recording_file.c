@@ -18,12 +18,7 @@ static char *new_name(const char *folder, const char *program)
         length = (int)strlen(name = "clrlens");
     AUTO_FREE char *stem =
         xasprintf("%s%s%.*s-%s", folder ? folder : "", folder ? "/" : "", length, name, moment);
-    char *path = xasprintf("%s.clens", stem);
-    for (unsigned attempt = 2; file_exists(path); attempt++) {
-        free(path);
-        path = xasprintf("%s-%u.clens", stem, attempt);
-    }
-    return path;
+    return file_unused_path(stem, ".clens");
 }
 
 bool recording_file_init(struct recording_file *file, const struct arguments *arguments,
@@ -95,6 +90,7 @@ void recording_file_summarize(struct recording_file *file)
     summary_write(&profile, stderr);
     struct buffer word AUTO_BUFFER = {0};
     text_append_shell_word(&word, file->path);
-    fprintf(stderr, "\nNext: clrlens report %s\n", buffer_text(&word));
+    fprintf(stderr, "\nNext: clrlens report %s%s\n", *file->path == '-' ? "-- " : "",
+            buffer_text(&word));
     fflush(stderr);
 }

@@ -1,5 +1,15 @@
 #include "os/file.h"
 
+char *file_unused_path(const char *stem, const char *suffix)
+{
+    char *path = xasprintf("%s%s", stem, suffix);
+    for (unsigned number = 2; file_exists(path); number++) {
+        free(path);
+        path = xasprintf("%s-%u%s", stem, number, suffix);
+    }
+    return path;
+}
+
 bool output_file_init(struct output_file *file, const char *path, struct error *error)
 {
     *file = (struct output_file){0};

@@ -24,6 +24,9 @@ void os_file_close(os_file file);
 bool file_read(const char *path, struct buffer *contents, struct error *error);
 
 bool file_exists(const char *path);
+// STEM and SUFFIX, with "-2", "-3" and so on between them where that file exists. The caller frees
+// it.
+char *file_unused_path(const char *stem, const char *suffix);
 bool file_is_writable(const char *path, struct error *error);
 // Replaces any file at `to`, in one step.
 bool file_rename(const char *from, const char *to, struct error *error);

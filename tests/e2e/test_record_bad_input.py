@@ -98,6 +98,12 @@ def recording_onto_small_disk(mount_options, *arguments):
                    "disk/a.clens", *arguments)
 
 
+def test_the_suggested_command_works_for_a_name_like_an_option():
+    result = clrlens("record", "-o", "-v.clens", "--", *puppet("busy=50"))
+
+    clrlens(*result.stderr.split("Next: clrlens")[1].split())
+
+
 def test_read_only_disk():
     with recording_onto_small_disk("ro", "--", *puppet("say=ran")) as recorder:
         stdout, stderr = recorder.communicate()

@@ -36,12 +36,8 @@ static char *unused_name(const char *recording, const struct format *format)
     const char *name = input_is_stream(recording) ? "recording" : path_file_name(recording);
     const char *dot = strrchr(name, '.');
     int length = (int)(dot && dot != name ? (size_t)(dot - name) : strlen(name));
-    char *path = xasprintf("%.*s%s", length, name, format->suffix);
-    for (unsigned number = 2; file_exists(path); number++) {
-        free(path);
-        path = xasprintf("%.*s-%u%s", length, name, number, format->suffix);
-    }
-    return path;
+    AUTO_FREE char *stem = xasprintf("%.*s", length, name);
+    return file_unused_path(stem, format->suffix);
 }
 
 static int run(const struct arguments *arguments)

@@ -129,13 +129,10 @@ static void record(struct job *job)
 // The page goes beside the recording, under a name that is new.
 static void open_page(const char *recording)
 {
-    int stem =
-        (int)(strlen(recording) - (text_ends_with(recording, ".clens") ? strlen(".clens") : 0));
-    AUTO_FREE char *page = xasprintf("%.*s.html", stem, recording);
-    for (unsigned attempt = 2; file_exists(page); attempt++) {
-        free(page);
-        page = xasprintf("%.*s-%u.html", stem, recording, attempt);
-    }
+    size_t length =
+        strlen(recording) - (text_ends_with(recording, ".clens") ? strlen(".clens") : 0);
+    AUTO_FREE char *stem = xasprintf("%.*s", (int)length, recording);
+    AUTO_FREE char *page = file_unused_path(stem, ".html");
     struct error error;
     if (!html_from_recording(recording, page, &error))
         note("%s", error.message);

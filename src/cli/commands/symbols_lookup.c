@@ -1,7 +1,7 @@
 #include "base/table.h"
 #include "base/text.h"
 #include "cli/image_options.h"
-#include "views/json_writer.h"
+#include "views/output.h"
 #include <ctype.h>
 #include <errno.h>
 
@@ -75,30 +75,27 @@ static void print_json(struct json_writer *json, const struct answer *answer)
 
 // Gives how many of the addresses are in no code.
 static size_t print_answers(struct image_set *set, struct managed_image *image,
-                            const uint32_t *rvas, bool as_json)
+                            const uint32_t *rvas, enum output_format format)
 {
-    struct json_writer json = {.stream = stdout};
-    if (as_json) {
-        json_open_object(&json, NULL);
-        json_put_number(&json, "version", 1);
-        json_open_array(&json, "addresses");
-    }
+    struct output out;
+    output_init(&out, stdout, format);
+    bool as_json = format == OUTPUT_JSON;
+    if (as_json)
+        json_open_array(&out.json, "addresses");
     size_t unknown = 0;
     array_each (rva, rvas) {
         struct answer answer = {.rva = *rva};
         look_up(set, image, &answer);
         if (as_json)
-            print_json(&json, &answer);
+            print_json(&out.json, &answer);
         else
             print_text(&answer);
         unknown += answer.code.kind == PRECOMPILED_NONE;
         buffer_deinit(&answer.name);
     }
-    if (as_json) {
-        json_close(&json);
-        json_close(&json);
-        json_finish(&json);
-    }
+    if (as_json)
+        json_close(&out.json);
+    output_finish(&out);
     return unknown;
 }
 
@@ -125,8 +122,8 @@ static int run(const struct arguments *arguments)
         note("%s has its code in %s, so the RVAs are taken as that image's", set.inputs[0]->path,
              file->path);
 
-    bool as_json = !strcmp(option_value(arguments, "format", "text"), "json");
-    size_t unknown = print_answers(&set, file->image, rvas, as_json);
+    size_t unknown = print_answers(&set, file->image, rvas,
+                                   output_format_named(option_value(arguments, "format", "text")));
     bool lines_are_fine = explain_missing_lines(&options, &set);
     if (unknown)
         note("%zu of %zu addresses are not in the precompiled code of %s", unknown, arrlenu(rvas),
