@@ -123,7 +123,7 @@ bool output_beside_input(struct output_file *file, const struct arguments *argum
     *file = (struct output_file){0};
     for (size_t i = 0; i < arguments->operand_count; i++) {
         const char *operand = arguments->operands[i];
-        if (same_file(path, is_standard_input(operand) ? "/dev/stdin" : operand))
+        if (same_file(path, is_standard_input(operand) ? NULL : operand))
             return error_set(error, "cannot write %s: it is the recording being read", path);
     }
     return output_file_init(file, path, error);

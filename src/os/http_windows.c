@@ -1,6 +1,9 @@
 #include "os/http.h"
 
+#include "os/clock.h"
 #include "os/system_windows.h"
+#include "os/time_windows.h"
+#include <ctype.h>
 #include <wchar.h>
 #include <wincrypt.h>
 #include <winhttp.h>
@@ -74,10 +77,11 @@ static bool add_credentials(const struct exchange *exchange, const char *user, c
 
 static char *part_of(const wchar_t *text, DWORD count)
 {
-    AUTO_FREE char *escaped = xasprintf("%.*ls", (int)count, text);
+    AUTO_FREE wchar_t *part = wmemcpy(xcalloc(count + 1, sizeof *part), text, count);
+    AUTO_FREE char *escaped = narrow_of(part);
     char *plain = xcalloc(strlen(escaped) + 1, 1), *out = plain;
     for (const char *at = escaped; *at; at++) {
-        bool is_escape = *at == '%' && at[1] && at[2];
+        bool is_escape = *at == '%' && isxdigit((uint8_t)at[1]) && isxdigit((uint8_t)at[2]);
         *out++ = is_escape ? (char)strtoul((char[]){at[1], at[2], 0}, NULL, 16) : *at;
         at += is_escape ? 2 : 0;
     }
@@ -131,6 +135,21 @@ static uint64_t number_in_header(HINTERNET request, DWORD header)
     DWORD size = sizeof text;
     return WinHttpQueryHeaders(request, header, NULL, text, &size, NULL) ? wcstoull(text, NULL, 10)
                                                                          : 0;
+}
+
+// The header holds either the seconds or a date.
+static uint64_t seconds_until_retry(HINTERNET request)
+{
+    wchar_t text[64] = L"";
+    DWORD size = sizeof text;
+    SYSTEMTIME date;
+    FILETIME due;
+    WinHttpQueryHeaders(request, WINHTTP_QUERY_RETRY_AFTER, NULL, text, &size, NULL);
+    if (!iswalpha(*text) || !WinHttpTimeToSystemTime(text, &date) ||
+        !SystemTimeToFileTime(&date, &due))
+        return wcstoull(text, NULL, 10);
+    uint64_t now = clock_unix_time() / SECOND;
+    return max_u64(unix_time_of(due) / SECOND, now) - now;
 }
 
 static bool download(HINTERNET source, const struct http_request *request, struct buffer *body,
@@ -197,7 +216,7 @@ static DWORD WINAPI run_post(void *argument)
     DWORD size;
     if (send_request(request, buffer_span(&post->body))) {
         post->answer.status = (unsigned)number_in_header(request, WINHTTP_QUERY_STATUS_CODE);
-        post->answer.retry_after = number_in_header(request, WINHTTP_QUERY_RETRY_AFTER);
+        post->answer.retry_after = seconds_until_retry(request);
         WinHttpReadData(request, post->answer.body, sizeof post->answer.body - 1, &size);
     } else {
         post->failure = GetLastError();

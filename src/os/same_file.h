@@ -3,5 +3,5 @@
 
 #include <stdbool.h>
 
-// False when either does not exist.
+// False when either does not exist. An `other_path` of NULL is standard input.
 bool same_file(const char *path, const char *other_path);

@@ -4,6 +4,8 @@
 
 static bool identify(const char *path, BY_HANDLE_FILE_INFORMATION *facts)
 {
+    if (!path)
+        return GetFileInformationByHandle(GetStdHandle(STD_INPUT_HANDLE), facts);
     HANDLE file AUTO_CLOSE = open_existing(path, FILE_READ_ATTRIBUTES);
     return GetFileInformationByHandle(file, facts);
 }

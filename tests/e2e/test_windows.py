@@ -1,10 +1,14 @@
 """What only Windows needs tested, under Wine. test_windows_same.py has the rest."""
 
+import base64
 import gzip
 import json
+import os
+import pty
 import re
 import shutil
 import struct
+import time
 import uuid
 import zipfile
 from pathlib import Path
@@ -13,11 +17,12 @@ import pytest
 
 from harness import (BUILD, CLRLENS, LATEST, PROGRAMS, ROOT, Folded, Recording, clrlens,
                      compile_csharp, compiler_workload, nuget_package, record, run, started)
+from harness.described import described, row, sample
 from harness.paths import CACHE
 from harness.subjects import BUSY, ask, plugin, puppet, rootless, subject, unnamed
 from harness.symbol_server import pdb_key, serving
 from harness.windows import WINDOWS_LATEST as NET
-from harness.windows import compile_library
+from harness.windows import PROGRAM, compile_library
 from harness.wine import windows_path
 from pyroscope import Pyroscope
 from symbol_support import (build_elsewhere, hottest, line_of, lines_of, record_without_pdb,
@@ -274,6 +279,50 @@ def test_push():
     assert server.faults == [] and server.requests[0][2]["Authorization"] == f"Basic {ENCODED}"
     saved = sum(Recording(path).report()["total"] for path in Path().glob("*.clens"))
     assert server.stored()[CPU].total() == saved > 0
+
+
+def test_push_obeys_a_date_to_retry_after():
+    server = Pyroscope().start()
+    server.interfere = lambda handler: len(server.requests) == 1 and (
+        429, "busy", {"Retry-After": handler.date_time_string(time.time() + 3000)})
+    try:
+        result = clrlens("record", "--push", server.url, "--", *puppet("busy=100", runtime=NET))
+    finally:
+        server.stop()
+
+    assert len(server.requests) == 1 and "pushed 0 of" in result.stderr
+
+
+@pytest.mark.parametrize("given, meant", [("p%40ss", "p@ss"), ("日本%zz", "日本%zz")])
+def test_a_symbol_servers_password_arrives_whole(given, meant):
+    recording = described(row("module", name="A.dll", pdb="A.pdb", pdb_id="1" * 40, portable=True),
+                          sample("Run()"))
+    with serving() as server:
+        server.url = server.url.replace("//", f"//me:{given}@")
+        fetch(recording, server)
+
+    [header] = {headers["Authorization"] for _, headers in server.requests}
+    assert base64.b64decode(header.split()[1]).decode() == f"me:{meant}"
+
+
+def test_a_recording_is_not_read_from_the_console():
+    ends = pty.openpty()
+    try:
+        assert "from the terminal" in clrlens("report", "-", stdin=ends[1], status=1,
+                                              timeout=60).stderr
+    finally:
+        for end in ends:
+            os.close(end)
+
+
+def test_the_recording_on_standard_input_is_never_the_output():
+    before = described(sample("Run()"), path="a.clens").path.read_bytes()
+    # Wine knows nothing about a file that Linux has redirected.
+    Path("run.cmd").write_text(
+        f'@"{windows_path(PROGRAM)}" export - --format folded -o a.clens < a.clens\r\n')
+
+    assert "being read" in run("wine", "cmd", "/c", "run.cmd", status=None).stderr
+    assert Path("a.clens").read_bytes() == before
 
 
 def test_the_zip_records_from_any_folder(tmp_path):
