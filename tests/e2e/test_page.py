@@ -287,6 +287,17 @@ def test_trace_has_calls(page):
     assert [each["calls"] for each in page.rows("Call tree")[1:]] == [1, 1234, 7]
 
 
+def test_calls_that_took_no_time_are_shown(page):
+    path = exported(described(row("info", calls=True), sample(PRICE, weight=0, count=3)))
+
+    page.open(path, "view=functions")
+    assert [(each["name"], each["calls"]) for each in page.rows("Functions")] == [(PRICE, 3)]
+    page.open(path, "view=tree&focus=1")
+    assert [each["calls"] for each in page.rows("Call tree")] == [3]
+    page.open(path)
+    assert "no measurable time" in page.text("#nothing")
+
+
 def test_deep_stack(page):
     page.open(exported(described(sample(*(f"F{depth}()" for depth in range(5000))))), "invert=1")
     assert "F4997()" in point_at_frame(page, 3, 0.5)

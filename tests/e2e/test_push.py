@@ -2,6 +2,7 @@
 
 import base64
 import contextlib
+import ctypes
 import re
 import resource
 import signal
@@ -314,6 +315,19 @@ def test_an_attached_recorder_pushes_every_event_until_it_is_interrupted(server)
         "cpu", "wall", "alloc_space", "contentions", "delay", "exception"}
     assert sum(count for stack, count in stored[throws].items() if "Awaits.Fail()" in stack) == 100
     assert {profile.labels["service_name"] for profile in server.profiles} == {"Awaits"}
+
+
+def test_a_growing_file_is_not_read_back_at_each_save():
+    closed_after_writing, closed_after_reading = 0x8, 0x10
+    libc = ctypes.CDLL(None)
+    with open(libc.inotify_init(), "rb", buffering=0) as watch:
+        libc.inotify_add_watch(watch.fileno(), b".", closed_after_writing | closed_after_reading)
+        clrlens("record", "-q", "--every", "1h", "--", *puppet("busy=600"))
+        events = watch.read(1 << 16)
+
+    # Each event's mask lies 12 bytes before its name.
+    assert [events[name.start() - 12] for name in re.finditer(rb"Puppet-", events)] == [
+        closed_after_writing]
 
 
 def test_a_lost_profile_is_reported_and_leaves_the_exit_code(down):

@@ -7,7 +7,7 @@ const NAMELESS_MEMBER = /^(get|set|init|add|remove|lambda#\d+)$/;
  * The four parts add up to the name. Anything that is not a method is all `member`.
  * @param {string} name
  */
-export function splitName(name) {
+function splitName(name) {
   const starts = [0, 0];
   let depth = 0;
   let end = name.length;
