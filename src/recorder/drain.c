@@ -109,19 +109,18 @@ static void recover_mappings(struct recorder *recorder, uint64_t now)
     recorder->next_recovery = now + SECOND;
 }
 
-// The time up to which the agents have told all that a sample could need.
-static uint64_t complete_until(const struct recorder *recorder, uint64_t now)
+static bool kernel_can_wait(const struct recorder *recorder)
 {
-    bool kernel_can_wait = true;
     array_each (ring, recorder->perf.rings)
-        kernel_can_wait &= !perf_ring_is_filling(ring);
-    uint64_t limit = now;
-    array_each (agent, recorder->agents) {
-        limit = min_u64(limit, agent_link_complete_until(*agent, now));
-        if (kernel_can_wait)
-            limit = min_u64(limit, agent_link_compiling_since(*agent, now));
-    }
-    return limit;
+        if (perf_ring_is_filling(ring))
+            return false;
+    return true;
+}
+
+static void handle_until(struct recorder *recorder, uint64_t limit, uint64_t now)
+{
+    while (handle_next(recorder, limit, now))
+        continue;
 }
 
 void recorder_drain(struct recorder *recorder, bool is_last)
@@ -130,12 +129,19 @@ void recorder_drain(struct recorder *recorder, bool is_last)
     accept_agents(recorder, now);
     recorder_receive(recorder); // so that a new agent has its say in the limit
     // The limit is fixed first, so that the messages received next hold all that came before it.
-    uint64_t limit = is_last ? now : complete_until(recorder, now);
+    uint64_t limit = now, compiling_since = now;
+    array_each (agent, recorder->agents) {
+        limit = min_u64(limit, agent_link_complete_until(*agent, now));
+        compiling_since = min_u64(compiling_since, agent_link_compiling_since(*agent, now));
+    }
     recorder_receive(recorder);
     bool was_attaching = recorder->session.is_attaching;
     recorder->met_deep_stack = false;
-    while (handle_next(recorder, limit, is_last ? UINT64_MAX : now))
-        continue;
+    handle_until(recorder, min_u64(limit, compiling_since), now);
+    if (is_last)
+        handle_until(recorder, now, UINT64_MAX);
+    else if (!kernel_can_wait(recorder))
+        handle_until(recorder, limit, now);
     if (was_attaching && !recorder->session.is_attaching && recorder->perf.rings)
         recorder->earlier_cpu_time = perf_events_cpu_time(&recorder->perf);
     recorder->next_drain = now + drain_interval(recorder, now);

@@ -217,8 +217,11 @@ static bool place_awaited_code(struct session *session, struct process *process,
 {
     uint64_t now = clock_now();
     struct ring_look look = {0};
+    bool is_any_code_freed = false;
     for (struct agent_record record; agent_link_look_ahead(process->agent, &look, &record);) {
-        if (record.header.type != RECORD_CODE)
+        uint32_t type = record.header.type;
+        is_any_code_freed |= type == RECORD_CODE_UNLOADED || type == RECORD_MODULE_UNLOADED;
+        if (type != RECORD_CODE)
             continue;
         struct wire_code code;
         struct cursor body = record.body;
@@ -227,7 +230,8 @@ static bool place_awaited_code(struct session *session, struct process *process,
         if (code.function != awaited->function || record.header.thread != awaited->thread)
             continue;
         // What is in its place may run yet, before it is freed.
-        if (code_map_overlaps(process->map, code.start, code.start + code.size))
+        if (is_any_code_freed &&
+            code_map_overlaps(process->map, code.start, code.start + code.size))
             return false;
         handle_code(session, process, &record);
         return true;

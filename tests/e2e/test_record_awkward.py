@@ -4,7 +4,7 @@ import signal
 
 import pytest
 
-from harness import CLRLENS, LATEST, Recording, record, started
+from harness import CLRLENS, LATEST, Recording, compile_csharp, record, started
 from harness.subjects import native_library, subject
 
 MAIN = "Awkward.Main(string[])"
@@ -63,14 +63,20 @@ def test_a_library_loaded_while_the_kernel_drops_records_gets_its_names(tmp_path
     assert recording.folded.through("run_physics").total > 100
 
 
-def test_code_that_runs_before_the_runtime_tells_of_it(runtime, clock):
+@pytest.mark.parametrize("clock, life", [("perf", "lasting"), ("timer", "lasting"),
+                                         ("perf", "collectible")])
+def test_code_that_runs_before_the_runtime_tells_of_it(runtime, clock, life):
+    program = compile_csharp("record/Overtaking.cs", "record/Loader.cs", "Work.cs",
+                             flags=["-main:Overtaking"])
     monitor = native_library("other_profiler.c")
     env = {"CORECLR_ENABLE_PROFILING": 1, "CORECLR_PROFILER_PATH": monitor,
            "CORECLR_PROFILER": "{11111111-2222-3333-4444-555555555555}"}
 
-    recording = record(runtime.command(subject("Overtaking"), monitor), clock=clock, env=env)
+    recording = record(runtime.command(program, monitor, life), "--rate", 500,
+                       clock=clock, env=env)
 
     assert int(recording.stdout) > 10, "the other thread seldom got in first"
-    spinning = recording.folded.through("Work.Spin(double)")
-    assert spinning.total > 100
-    assert spinning.share("Overtaking.Follow(*", "Overtaking.Fresh<*", "Work.Spin(double)") > 0.97
+    for name in ("Even", "Odd"):
+        spinning = recording.export_folded("--thread", name).through(SPIN)
+        assert spinning.total > 25
+        assert spinning.share("Overtaking.Follow(*", f"{name}.Run()", "Overtaking.Inside()") > 0.85

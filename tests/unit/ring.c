@@ -88,6 +88,10 @@ static void order_holds_across_an_overflow_and_back(void **state)
             ring_commit(record, RECORD_CODE);
         }
         struct span record;
+        uint64_t seen = read;
+        for (struct ring_look look = {0}; ring_look_ahead(ring, &look, &record);)
+            assert_int_equal(((const struct wire_header *)record.data)->time, seen++);
+        assert_int_equal(seen, written);
         for (size_t count = prng_below(&prng, 1200);
              count && ring_peek(ring, false, &record) == RING_READY; count--) {
             assert_int_equal(((const struct wire_header *)record.data)->time, read++);
@@ -134,7 +138,10 @@ static void a_scribbled_ring_gives_nothing_outside_itself(void **state)
         for (int i = 0; i < 8; i++)
             ring_commit(ring_reserve(ring, 48, false), RECORD_CODE);
         mutate_bytes(&prng, ring->memory.data + RING_FILE_SIZE - 256, 256);
-        for (struct span record; ring_peek(ring, true, &record) == RING_READY; records++) {
+        struct span record;
+        for (struct ring_look look = {0}; ring_look_ahead(ring, &look, &record);)
+            assert_true(record.data + record.size <= ring->memory.data + RING_FILE_SIZE);
+        for (; ring_peek(ring, true, &record) == RING_READY; records++) {
             assert_true(record.data + record.size <= ring->memory.data + RING_FILE_SIZE);
             ring_consume(ring, record);
         }

@@ -65,7 +65,7 @@ uintptr_t jit_request_find(clr_id function)
     // Frames have gaps, in which an earlier request for the function may linger.
     for (uintptr_t at = sp; at + sizeof(struct jit_request) <= end; at += sizeof(uint64_t)) {
         const struct jit_request *request = (const void *)at;
-        if (is_for(request, function) && !request->is_done)
+        if (request->function == function && is_for(request, function) && !request->is_done)
             return at;
     }
     return 0;

@@ -36,7 +36,7 @@ static class Loader
 
     // The runtime uses no address twice until it has used up a range that it reserves at start,
     // which is also where it maps precompiled images.
-    static void UseUpReservedAddresses()
+    public static void UseUpReservedAddresses()
     {
         string large = typeof(System.Xml.XmlReader).Assembly.Location;
         for (int i = 0; i < 300; i++)
