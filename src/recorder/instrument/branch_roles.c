@@ -54,7 +54,7 @@ static enum branch_role role_in_statement(struct branch_roles *roles, uint32_t i
     enum source_language language = readable_language(roles);
     bool may_test_null = statement->tests_null || language != LANGUAGE_CSHARP;
     if ((language_of(roles) == LANGUAGE_CSHARP || language_of(roles) == LANGUAGE_BASIC) &&
-        (is_lifted_operator(roles->method, index) ||
+        ((!statement->unwraps_nullable && is_lifted_operator(roles->method, index)) ||
          is_nullable_arithmetic(roles->method, index, may_test_null)))
         return ROLE_NONE;
     if (!may_test_null && guards_to_string(roles->method, index))

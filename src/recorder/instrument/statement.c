@@ -147,6 +147,7 @@ static void read_word(struct reader *reader, const char *token)
     if (reader->source->language == LANGUAGE_FSHARP && !statement->lines_to_lambda &&
         (span_equal(word, span_of_string("fun")) || span_equal(word, span_of_string("function"))))
         statement->lines_to_lambda = count_lines(reader->start, token);
+    statement->unwraps_nullable |= span_equal(word, span_of_string("GetValueOrDefault"));
     if (reader->source->language != LANGUAGE_CSHARP || reader->arrow_depth)
         return;
     if (token == reader->start && span_equal(word, span_of_string("when")))

@@ -83,6 +83,12 @@ static class Patterns
     }
 
     // branches 1/2
+    static int? ByHand(int? x) => !x.HasValue ? null : x.GetValueOrDefault() + 1;
+
+    // branches 1/2
+    static int? ByHandTheOtherWay(int? x) => x.HasValue ? x.GetValueOrDefault() + 1 : null;
+
+    // branches 1/2
     static void IsNullable(int? x)
     {
         if (x is > 3 and < 9)
@@ -322,6 +328,7 @@ static class Patterns
         TwoPatterns(point, "long");
         IsInLoop(new([line, point]));
         IsNullable(4);
+        ByHand(ByHandTheOtherWay(4));
         PropertyArms(point);
         PropertyArms(line);
         ListArms([7]);
