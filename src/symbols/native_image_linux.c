@@ -7,10 +7,12 @@
 #include <dwarf.h>
 #include <elfutils/libdw.h>
 #include <gelf.h>
+#include <malloc.h>
 #include <sys/auxv.h>
 
 enum {
-    ENTRY_CODE_SIZE = 64 // the loader's entry point has no call-frame information
+    LARGEST_FRAME = 1 << 20, // as libdw holds it; only damage makes one larger
+    ENTRY_CODE_SIZE = 64     // the loader's entry point has no call-frame information
 };
 
 struct symbol {
@@ -262,8 +264,13 @@ struct unwind_rule native_image_unwind_rule(struct native_image *image, uint64_t
         image->cfi = dwarf_getcfi_elf(image->elf);
     image->cfi_read = true;
     AUTO_FREE Dwarf_Frame *frame = NULL;
-    if (image->cfi && dwarf_cfi_addrframe(image->cfi, address, &frame) == 0)
-        return read_rule(frame);
+    if (image->cfi && dwarf_cfi_addrframe(image->cfi, address, &frame) == 0) {
+        if (malloc_usable_size(frame) <= LARGEST_FRAME)
+            return read_rule(frame);
+        // libdw fills a table up to the highest register that it meets, and would at each address.
+        dwarf_cfi_end(image->cfi);
+        image->cfi = NULL;
+    }
     bool is_entry = image->entry && address - image->entry < ENTRY_CODE_SIZE;
     return (struct unwind_rule){is_entry ? UNWIND_ROOT : UNWIND_UNKNOWN};
 }

@@ -9,6 +9,7 @@ import pytest
 
 from harness import CLRLENS, LATEST, Recording, compile_csharp, run
 from harness.described import described, row, sample
+from symbol_support import build_native
 
 MEMORY_MB = 512
 DEEPEST_STACK = 65536
@@ -149,6 +150,19 @@ def test_an_assembly_with_too_many_sections_or_rows_is_not_read():
 
         result = capped("symbols", "create", "Huge.dll", "-o", "store", status=1)
         assert f"its {words} is not valid" in result.stderr
+
+
+def test_unwind_data_with_an_absurd_register_is_given_up():
+    steps = "value = value * value + i;" * 300
+    library = build_native(Path("damaged"), source=f"""long crunch(int count) {{
+        __asm__(".cfi_undefined 12000000");
+        volatile long value = count;
+        for (int i = 0; i < count / 300; i++) {{ {steps} }}
+        return value; }}""")
+    program = compile_csharp("NativeLines.cs", "Work.cs")
+    capped("record", "-o", "run.clens", "--", *LATEST.command(program, library.resolve()), seconds=3)
+
+    assert Recording(Path("run.clens")).folded.through("crunch").total > 200
 
 
 def test_a_source_file_past_the_limit_is_not_shown():
