@@ -202,6 +202,14 @@ def test_firefox_has_modules_files_and_pauses(firefox):
     assert "generation 1, induced" in json.dumps(ask("thread", "markers"))
 
 
+def test_firefox_has_the_compilations_of_a_thread_with_no_samples(firefox):
+    ask = firefox(export(described(
+        sample("Main()", tid=1, repeat=3), row("thread", tid=2),
+        row("jit", function="Price()", time=MS, duration=MS)), "firefox"))
+    ask("thread", "select", "t-1")
+    assert "Price()" in json.dumps(ask("thread", "markers", "--list"))
+
+
 def test_firefox_threads_share_their_tables():
     def size(threads):
         recording = described(row("random", samples=5000, functions=500, threads=threads))

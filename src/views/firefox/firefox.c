@@ -108,11 +108,11 @@ static void write_markers(struct exporter *exporter, const struct mark *marks)
     json_close(json);
 }
 
-static void write_thread(struct exporter *exporter, const struct profile_sample *samples,
+static void write_thread(struct exporter *exporter, uint32_t row, const struct profile_sample *samples,
                          size_t count)
 {
     struct json_writer *json = &exporter->json;
-    const struct profile_thread *thread = &exporter->view->profile->threads[samples->thread];
+    const struct profile_thread *thread = &exporter->view->profile->threads[row];
     const struct profile_process *process = &exporter->view->profile->processes[thread->process];
     json_open_object(json, NULL);
     struct buffer name AUTO_BUFFER = {0};
@@ -130,7 +130,8 @@ static void write_thread(struct exporter *exporter, const struct profile_sample 
     json_put_null(json, "unregisterTime");
     json_put_raw(json, "pausedRanges", "[]");
     write_samples(exporter, samples, count);
-    write_markers(exporter, exporter->marks[samples->thread]);
+    write_markers(exporter, exporter->marks[row]);
+    arrfree(exporter->marks[row]);
     json_close(json);
 }
 
@@ -192,15 +193,17 @@ bool export_firefox(const struct view *view, FILE *stream, struct error *error)
     json_open_array(json, "threads");
     for (size_t first = 0, count; first < arrlenu(samples); first += count) {
         count = thread_run_length(samples + first, samples + arrlenu(samples));
-        write_thread(&exporter, samples + first, count);
+        write_thread(&exporter, samples[first].thread, samples + first, count);
     }
+    for (uint32_t thread = 1; thread < thread_count; thread++)
+        if (marks[thread]) // it compiled, and was never sampled
+            write_thread(&exporter, thread, NULL, 0);
     json_close(json);
     shared_tables_write(&exporter.shared, json);
     json_close(json);
     json_finish(json);
 
-    for (size_t thread = 0; thread < thread_count; thread++)
-        arrfree(marks[thread]);
+    arrfree(marks[0]); // of processes with no samples
     shared_tables_deinit(&exporter.shared);
     arena_deinit(&exporter.arena);
     return true;
