@@ -96,10 +96,11 @@ struct jit_outcome jit_request_outcome(uintptr_t address, clr_id function)
         return (struct jit_outcome){TIER_UNKNOWN};
     struct jit_outcome outcome = {TIER_AS_DECLARED};
     if (request->version_kind == LATER_VERSION) {
-        const struct code_version *version = (const void *)(uintptr_t)request->version;
-        if (version->function != function)
+        struct code_version version = {0};
+        peek_memory(guest_remembered_thread_id(), request->version, sizeof version, &version);
+        if (version.function != function)
             return (struct jit_outcome){TIER_UNKNOWN};
-        outcome.start = version->start;
+        outcome.start = version.start;
     }
     if (has_flag(request, IS_TIER_0) || has_flag(request, GAVE_UP_OPTIMIZING) ||
         is_optimizing_turned_off())
