@@ -1,5 +1,6 @@
 #include "views/diff.h"
 
+#include "base/text.h"
 #include "views/call_tree.h"
 #include "views/costs.h"
 #include "views/names.h"
@@ -61,6 +62,11 @@ void diff_deinit(struct diff *diff)
     free(diff->function_of[DIFF_AFTER]);
 }
 
+enum diff_side diff_base(const struct diff *diff)
+{
+    return diff->views[DIFF_BEFORE]->whole ? DIFF_BEFORE : DIFF_AFTER;
+}
+
 // Sample counts are taken as Poisson, so the variance of a weight is that weight times one
 // sample's.
 struct diff_change diff_change(const struct diff *diff, const uint64_t weights[DIFF_SIDES])
@@ -68,7 +74,7 @@ struct diff_change diff_change(const struct diff *diff, const uint64_t weights[D
     double before = (double)weights[DIFF_BEFORE], after = (double)weights[DIFF_AFTER] * diff->scale;
     double margin = DIFF_NOISE_SIGMAS * sqrt(before * diff->sample_weight[DIFF_BEFORE] +
                                              after * diff->sample_weight[DIFF_AFTER]);
-    double one_percent = (double)max_u64(diff->views[DIFF_BEFORE]->whole, 1) / 100;
+    double one_percent = (double)max_u64(diff->views[diff_base(diff)]->whole, 1) / 100;
     return (struct diff_change){(after - before) / one_percent, margin / one_percent,
                                 fabs(after - before) <= margin};
 }
@@ -163,14 +169,16 @@ static bool grew(const struct diff *diff, const char *what, const char *measure,
                  const uint64_t weights[DIFF_SIDES], double percent, struct error *reason)
 {
     struct diff_change change = diff_change(diff, weights);
-    if (change.is_noise || change.percent <= percent)
+    bool is_from_nothing = diff_base(diff) == DIFF_AFTER; // which is over any limit
+    if (change.is_noise || (change.percent <= percent && !is_from_nothing))
         return false;
     enum unit unit = diff->views[DIFF_BEFORE]->unit;
-    error_format(
-        reason,
-        "%.600s went from %s to %s%s: up by %.1f%% of the earlier profile, over the limit of %g%%",
-        what, quantity(unit, weights[DIFF_BEFORE]).text, quantity(unit, weights[DIFF_AFTER]).text,
-        measure, change.percent, percent);
+    AUTO_FREE char *growth = is_from_nothing
+                                 ? xstrdup("from nothing")
+                                 : xasprintf("by %.1f%% of the earlier profile", change.percent);
+    error_format(reason, "%.600s went from %s to %s%s: up %s, over the limit of %g%%", what,
+                 quantity(unit, weights[DIFF_BEFORE]).text,
+                 quantity(unit, weights[DIFF_AFTER]).text, measure, growth, percent);
     return true;
 }
 

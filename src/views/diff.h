@@ -42,6 +42,8 @@ struct diff_change {
 void diff_add_side(struct diff *diff, enum diff_side side, const struct view *view);
 void diff_deinit(struct diff *diff);
 
+// The side of whose whole changes are percentages: the earlier, unless it has no weight.
+enum diff_side diff_base(const struct diff *diff);
 // Compares any pair of weights: such as a function's `self` or `total`.
 struct diff_change diff_change(const struct diff *diff, const uint64_t weights[DIFF_SIDES]);
 

@@ -80,6 +80,8 @@ void diff_write(const struct diff *diff, size_t top, struct output *out)
     output_table(out, "functions", &table);
     output_rows_left(out, arrlenu(order) - count);
     output_blank_line(out);
-    output_line(out, "Changes are percentages of the whole earlier profile; ~ marks those within "
-                     "sampling noise.");
+    output_line(out,
+                "Changes are percentages of the whole %s profile; ~ marks those within "
+                "sampling noise.",
+                diff_base(diff) == DIFF_BEFORE ? "earlier" : "later");
 }

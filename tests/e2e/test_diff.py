@@ -77,6 +77,8 @@ def test_shares_of_nothing_hide_no_growth():
 
     clrlens("diff", throwing(1), throwing(2), "--thread", "2", "--normalize", "--fail-over", "5%",
             status=3)
+    clrlens("diff", throwing(1), throwing(2), "--thread", "2", "--fail-over", "100%", status=3)
+    assert changes(throwing(1), throwing(2), "--thread", "2") == {"E": (100, False)}
 
 
 def page_tree(path):

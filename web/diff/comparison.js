@@ -49,7 +49,7 @@ export class Comparison {
     const after = unscaled * data.scale;
     const margin =
       data.sigmas * Math.sqrt(before * data.before.sampleWeight + after * data.after.sampleWeight);
-    const onePercent = Math.max(data.before.whole, 1) / 100;
+    const onePercent = (data.before.whole || data.after.whole || 1) / 100;
     const percent = (after - before) / onePercent;
     const direction =
       Math.abs(after - before) <= margin ? "same" : after > before ? "more" : "less";
