@@ -159,8 +159,8 @@ def test_unwind_data_with_an_absurd_register_is_given_up():
         volatile long value = count;
         for (int i = 0; i < count / 300; i++) {{ {steps} }}
         return value; }}""")
-    program = compile_csharp("NativeLines.cs", "Work.cs")
-    capped("record", "-o", "run.clens", "--", *LATEST.command(program, library.resolve()), seconds=3)
+    command = LATEST.command(compile_csharp("NativeLines.cs", "Work.cs"), library.resolve())
+    capped("record", "-o", "run.clens", "--", *command, seconds=3)
 
     assert Recording(Path("run.clens")).folded.through("crunch").total > 200
 

@@ -1,5 +1,6 @@
 """`symbols fetch`, against servers on loopback alone."""
 
+import contextlib
 import hashlib
 import json
 import os
@@ -208,9 +209,12 @@ def test_progress_on_a_terminal(recording, pdb, server):
     reader, writer = pty.openpty()
     termios.tcsetwinsize(writer, (24, 80))
     fetch(recording, server, "--module", "Lines", stderr=writer)
-    shown = os.read(reader, 1 << 16).decode()
-    os.close(reader)
     os.close(writer)
+    shown = ""
+    with contextlib.suppress(OSError):  # how a terminal tells its end
+        while part := os.read(reader, 1 << 16):
+            shown += part.decode()
+    os.close(reader)
     assert shown.startswith("[1/1] Lines.pdb: 0") and "Lines.pdb: saved as" in shown
 
 

@@ -38,7 +38,7 @@ struct statement {
     enum statement_kind kind;
     bool picks_section;       // it starts a `match` or a `Select Case`, or is a guard
     uint32_t lines_to_lambda; // in F#: those up to its first `fun` or `function`, or 0
-    bool unwraps_nullable; // it calls GetValueOrDefault, as the code of a nullable operator does
+    bool unwraps_nullable;    // it calls GetValueOrDefault, as the code of a nullable operator does
     // The rest is for C#, and leaves out what lies in a lambda or in an arm of a switch.
     bool is_guard;      // a `when` clause
     bool tests_null;    // it may ask whether something is null

@@ -29,7 +29,7 @@ static class Awaits
 
     static async Task<int> Inner()
     {
-        Spin();
+        Spin(Random.Shared.Next(1, 7)); // so that samples do not keep step with the delays
         await Task.Delay(1);
         Spin();
         return 1;
