@@ -15,7 +15,7 @@ from pathlib import Path
 from framework import Figures, Series, Targets, argument_parser, interleave, print_table
 from harness import CLRLENS, LATEST, run, started, wait_until
 from harness.peers import dotnet_trace
-from harness.process import Word
+from harness.process import TIMEOUT, Word
 from harness.service import attached, cpu_seconds, measured_program, stage, store
 
 BARE = "no profiler"
@@ -37,7 +37,7 @@ def tracing(pid: int, output: Path, providers: str) -> Iterator[None]:
         wait_until(lambda: output.exists() and output.stat().st_size, "dotnet-trace to start")
         yield
         tracer.send_signal(signal.SIGINT)
-        tracer.communicate()
+        tracer.communicate(timeout=TIMEOUT)
 
 
 def serve(url: str, seconds: int, profiler: Profiler) -> Figures:
@@ -113,6 +113,8 @@ def measure_idle_threads(folder: Path, targets: Targets) -> None:
 
 
 def main() -> int:
+    # A background job ignores Ctrl-C, and dotnet-trace would inherit that and never stop.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     parser = argument_parser(__doc__, rounds=7)
     parser.add_argument("--seconds", type=int, default=1, help="of load in each run")
     options = parser.parse_args()
