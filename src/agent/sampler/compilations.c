@@ -6,8 +6,10 @@
 #include "os/guest.h"
 #include "os/guest_stack.h"
 
+#define FILLING UINT32_MAX
+
 struct compilation {
-    _Atomic uint32_t thread; // 0 when the place is free
+    _Atomic uint32_t thread; // 0 when the place is free, and FILLING until the rest is set
     _Atomic clr_id function;
     _Atomic uintptr_t request; // 0 if it was not found
 };
@@ -23,9 +25,9 @@ static void release(struct compilation *compilation, uint32_t thread)
 }
 
 // The request is in a frame of the runtime, which an exception leaves like any other.
-static bool has_failed(const struct compilation *compilation, uint32_t thread)
+static bool has_failed(uint32_t thread, clr_id function, uintptr_t request)
 {
-    uint64_t request = compilation->request, ignored;
+    uint64_t ignored;
     struct registers at = {.sp = (uintptr_t)__builtin_frame_address(0)};
     if (!guest_thread_cpu_time(thread, &ignored))
         return true;
@@ -33,7 +35,7 @@ static bool has_failed(const struct compilation *compilation, uint32_t thread)
         return false;
     bool knows_sp =
         thread == guest_remembered_thread_id() || guest_waiting_thread(thread, &at, &ignored);
-    return (knows_sp && at.sp > request) || !jit_request_is_intact(request, compilation->function);
+    return (knows_sp && at.sp > request) || !jit_request_is_intact(request, function);
 }
 
 bool compilations_are_under_way(void)
@@ -41,7 +43,11 @@ bool compilations_are_under_way(void)
     bool are_under_way = has_lost_track;
     for (struct compilation *each = compilations; each < compilations + places_used; each++) {
         uint32_t thread = each->thread;
-        if (thread && has_failed(each, thread))
+        clr_id function = each->function;
+        uintptr_t request = each->request;
+        // Its thread may go on to another compilation while this one is judged.
+        if (thread && thread != FILLING && has_failed(thread, function, request) &&
+            each->function == function && each->request == request)
             release(each, thread);
         else if (thread)
             are_under_way = true;
@@ -55,13 +61,14 @@ static bool take_place(uint32_t thread, clr_id function, uintptr_t request)
         struct compilation *compilation = &compilations[i];
         if (compilation->thread)
             continue;
-        if (!atomic_compare_exchange_strong(&compilation->thread, &(uint32_t){0}, thread))
+        if (!atomic_compare_exchange_strong(&compilation->thread, &(uint32_t){0}, FILLING))
             continue;
         compilation->function = function;
         compilation->request = request;
         for (size_t used = places_used; used <= i;)
             atomic_compare_exchange_weak(&places_used, &used, i + 1);
         outbox_note_compilation(i, clock_now());
+        compilation->thread = thread;
         return true;
     }
     return false;
