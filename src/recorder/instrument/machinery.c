@@ -268,10 +268,20 @@ bool is_nullable_arithmetic(const struct source_method *method, uint32_t index, 
            is_call(method, index - 1 - has_two, "get_HasValue");
 }
 
+static bool are_alike(const struct source_method *method, uint32_t first, uint32_t second)
+{
+    return opcode_at(method, first) != IL_BREAK &&
+           opcode_at(method, first) == opcode_at(method, second) &&
+           token_at(method, first) == token_at(method, second);
+}
+
+// What is tested is what ToString is called on: a copy of it, or the same variable again.
 bool guards_to_string(const struct source_method *method, uint32_t index)
 {
     uint32_t call = il_way_target(method->body, index, 0);
-    return opcode_at(method, index + 1 + (opcode_at(method, index + 1) == IL_POP)) == IL_LDNULL &&
+    bool has_copy = opcode_at(method, index + 1) == IL_POP;
+    return opcode_at(method, index + 1 + has_copy) == IL_LDNULL &&
+           (has_copy || are_alike(method, index - 1, call)) &&
            (is_call(method, call, "ToString") || is_call(method, call + 1, "ToString"));
 }
 

@@ -302,6 +302,9 @@ static class Patterns
     // branches 0/2
     static string Joined(object first, Point second) => sink > 0 ? "a" + first : "b" + second.GetType();
 
+    // branches 0/2
+    static string OrNothing(bool wanted, int number) => wanted ? number.ToString() : default;
+
     // branches 2/2
     static void Grid(int[,] cells)
     {
