@@ -1,5 +1,7 @@
 #include "base/spelling.h"
 
+#include <string.h>
+
 bool is_ascii(const char *text)
 {
     while (*text && !(*text & 0x80))
@@ -11,6 +13,17 @@ bool is_ascii(const char *text)
 static bool starts_mark(const char *text)
 {
     return *text == '\xcc' || *text == '\xcd';
+}
+
+bool is_decomposed(const char *text)
+{
+    for (; *text; text++) {
+        bool is_jamo = *text == '\xe1' && (text[1] & 0xfc) == 0x84; // U+1100 to U+11FF
+        if (starts_mark(text) || is_jamo || strncmp(text, "\u3099", 3) == 0 ||
+            strncmp(text, "\u309a", 3) == 0)
+            return true;
+    }
+    return false;
 }
 
 static const char *skip_spellable(const char *text)

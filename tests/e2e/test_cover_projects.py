@@ -61,7 +61,8 @@ def fsharp(optimize, name="Parcels", library=None):
 
 @pytest.mark.parametrize("optimize", [False, True], ids=["debug", "release"])
 def test_what_fsharp_copies_into_callers_never_reads_as_not_run(optimize):
-    covered = Covered(LATEST.command(fsharp(optimize, "Billing", library="Rates")))
+    command = LATEST.command(fsharp(optimize, "Billing", library="Rates"))
+    covered = Covered(command)
     missed = [line for line, hits in covered.files["Rates.fs"].items() if not hits]
     assert not set(missed) & set(lines_marked("Rates.fs", "ran"))
     assert set(missed) >= set(lines_marked("Rates.fs", "never"))
@@ -78,6 +79,12 @@ def test_what_fsharp_copies_into_callers_never_reads_as_not_run(optimize):
     assert f"not measured: {listed[0]}" in covered.result.stderr
     merged = Covered(None, "--merge-with", "out.json", "--merge-with", "out.json")
     assert merged.json == covered.json
+
+    Path("out.json").rename("first.json")
+    merged = Covered([*command, "yes", "no"], "--merge-with", "first.json")
+    both = "Rates.both(bool, bool)"
+    assert both in listed and (both in merged.json["not_measured"]) == optimize
+    assert len(merged.methods[both]["branches"]) == (0 if optimize else 4)
 
 
 @pytest.mark.parametrize("optimize", [False, True], ids=["debug", "release"])

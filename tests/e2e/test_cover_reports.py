@@ -156,6 +156,11 @@ def test_a_path_in_another_unicode_form_is_the_same_file(tmp_path, forms):
     result = clrlens("cover", "--merge-with", "out.json", "--merge-with", "old.json", status=1)
     assert "was measured on another version of /Users/ana/" in result.stderr
 
+    Path("here.json").write_text(json.dumps(far).replace(json.dumps(built.name)[1:], '\u7a97.cs"'))
+    Path("other.json").write_text(Path("out.json").read_text().replace(here.name, "\u679c.cs"))
+    two = Covered(None, "--merge-with", "here.json", "--merge-with", "other.json")
+    assert len(two.json["files"]) == 2
+
 
 def test_other_source_in_another_folder_is_not_merged():
     Covered(shopping(200))

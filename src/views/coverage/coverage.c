@@ -2,6 +2,7 @@
 
 #include "base/bisect.h"
 #include "base/text.h"
+#include "views/string_numbers.h"
 
 void coverage_deinit(struct coverage *coverage)
 {
@@ -204,20 +205,38 @@ static void summarize_class(struct coverage *coverage, struct coverage_class *ty
     fold_lines(type->lines, &type->totals);
 }
 
-static void sort_not_measured(struct coverage *coverage)
+static void note_whole_methods(const struct coverage_class *type, struct string_numbers *names)
+{
+    array_each (method, type->methods) {
+        AUTO_FREE char *name = xasprintf("%s.%s", type->name, method->name);
+        if (!method->is_partial)
+            string_number(names, name);
+    }
+}
+
+// Lists each once, and none that another run has measured in full.
+static void settle_not_measured(struct coverage *coverage)
 {
     const char **names = coverage->not_measured;
+    if (!names)
+        return;
+    struct string_numbers settled CLEANUP(string_numbers_deinit) = {0};
+    array_each (module, coverage->modules)
+        array_each (type, module->classes)
+            note_whole_methods(type, &settled);
     array_sort(names, compare_names);
     size_t kept = 0;
-    array_each (name, names)
-        if (!kept || strcmp(names[kept - 1], *name) != 0)
+    array_each (name, names) {
+        size_t known = string_count(&settled);
+        if (string_number(&settled, *name) == known)
             names[kept++] = *name;
+    }
     arrsetlen(coverage->not_measured, kept);
 }
 
 void coverage_summarize(struct coverage *coverage)
 {
-    sort_not_measured(coverage);
+    settle_not_measured(coverage);
     sort_files(coverage);
     array_sort(coverage->modules, compare_names);
     array_each (module, coverage->modules) {

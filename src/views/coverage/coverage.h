@@ -56,6 +56,7 @@ struct coverage_method {
     struct coverage_point *points; // never empty
     struct coverage_branch *branches;
     uint32_t traits; // of enum method_trait
+    bool is_partial; // some of it was not measured
 
     // Derived by coverage_summarize, like every `totals` and `lines` below.
     uint32_t file, line; // where it starts

@@ -10,6 +10,13 @@ static bool may_have_same_name(const struct coverage_file *a, const struct cover
     return may_be_respelled(path_file_name(a->path), path_file_name(b->path));
 }
 
+// Without a checksum to settle it, two names in a script other than Latin are just two names.
+static bool has_likely_same_name(const struct coverage_file *a, const struct coverage_file *b)
+{
+    const char *first = path_file_name(a->path), *second = path_file_name(b->path);
+    return strcmp(first, second) == 0 || is_decomposed(first) != is_decomposed(second);
+}
+
 // Only the text can show that two checksums differ by no more than line ends or a BOM.
 static bool is_same_version(const struct coverage_file *a, const struct coverage_file *b)
 {
@@ -58,7 +65,8 @@ uint32_t pair_file(struct coverage_merger *merger, size_t known_files,
         const struct coverage_file *known = &coverage->files[by_methods];
         if (is_same_version(known, file))
             index = by_methods;
-        else if (!file_exists(known->path) || !file_exists(file->path))
+        else if (has_likely_same_name(known, file) &&
+                 (!file_exists(known->path) || !file_exists(file->path)))
             return NO_ROW;
     } else {
         index = only_twin(coverage->files, known_files, file);

@@ -78,7 +78,8 @@ static void leave_out_unseen(struct coverage *coverage, struct coverage_method *
     size_t parts = arrlenu(method->points) + arrlenu(method->branches);
     keep_points_that_ran(method);
     keep_decisions_fully_taken(method);
-    if (arrlenu(method->points) + arrlenu(method->branches) < parts)
+    method->is_partial = arrlenu(method->points) + arrlenu(method->branches) < parts;
+    if (method->is_partial)
         arrput(coverage->not_measured, coverage_string(coverage, name));
 }
 

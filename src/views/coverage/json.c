@@ -44,6 +44,8 @@ static void write_method(struct json_writer *json, const struct coverage_class *
     json_put_number(json, "traits", method->traits);
     json_put_number(json, "hits", min_u64(method->hits, INT64_MAX));
     json_put_string(json, "not_rewritten", method->not_rewritten);
+    if (method->is_partial)
+        json_put_bool(json, "is_partial", true);
     json_open_array(json, "points");
     array_each (point, method->points)
         write_row(json,
@@ -158,6 +160,7 @@ static bool read_module(struct reader *reader, const struct json_value *module)
         struct coverage_method method = {.name = json_member_text(item, "name"),
                                          .key = json_member_text(item, "key"),
                                          .not_rewritten = json_member_text(item, "not_rewritten")};
+        json_as_bool(json_member(item, "is_partial"), &method.is_partial);
         int64_t token, traits;
         if (!class_name || !method.name || !method.key || !method.not_rewritten || !branches ||
             !json_as_integer(json_member(item, "token"), &token) ||

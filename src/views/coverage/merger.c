@@ -1,5 +1,6 @@
 #include "views/coverage/merger.h"
 
+#include "base/word_table.h"
 #include "views/units.h"
 
 // A row's key is the names that lead to it, each after its length, since a name may hold anything.
@@ -171,6 +172,7 @@ void merge_methods(struct coverage_method *into, struct coverage_method *from)
     merge_branches(into, from);
     if (!*from->not_rewritten)
         into->not_rewritten = "";
+    into->is_partial &= from->is_partial;
     arrfree(from->points);
     arrfree(from->branches);
 }
@@ -184,17 +186,22 @@ void keep_points_that_ran(struct coverage_method *method)
     arrsetlen(method->points, kept);
 }
 
+static uint64_t line_key(const struct coverage_branch *branch)
+{
+    return (uint64_t)branch->file << 32 | branch->line;
+}
+
+// A line's decisions stay or go together, since runs pair them by their order.
 void keep_decisions_fully_taken(struct coverage_method *method)
 {
+    struct word_table open_lines CLEANUP(word_table_deinit) = {0};
+    array_each (branch, method->branches)
+        if (!branch->hits)
+            word_table_put(&open_lines, line_key(branch), true);
     size_t kept = 0;
-    for (size_t first = 0, size; first < arrlenu(method->branches); first += size) {
-        size = decision_size(method->branches, first);
-        size_t taken = 0;
-        while (taken < size && method->branches[first + taken].hits)
-            taken++;
-        for (size_t way = 0; taken == size && way < size; way++)
-            method->branches[kept++] = method->branches[first + way];
-    }
+    array_each (branch, method->branches)
+        if (!word_table_get(&open_lines, line_key(branch)))
+            method->branches[kept++] = *branch;
     arrsetlen(method->branches, kept);
 }
 

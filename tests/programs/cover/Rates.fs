@@ -67,4 +67,6 @@ let useLargest n =
     [ sum n n n; orZero (List.tryHead [ n ]); rank (if n > 1 then Tiny else Large); safely n
       (upTo n).Length; thrice ((+) n) n; partly n n; (Rate n).Plus n ]
 
+let inline both (first: bool) (second: bool) = if first && second then 3 else 7
+
 let limit = 5 // ran
