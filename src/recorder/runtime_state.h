@@ -37,6 +37,7 @@ struct runtime_state {
 // module_records.c and method_records.c
 void handle_module(struct session *session, struct process *process, struct agent_record *record);
 void handle_method(struct session *session, struct process *process, struct agent_record *record);
+void handle_code(struct session *session, struct process *process, struct agent_record *record);
 
 // A body that was compiled before the attach.
 void handle_earlier_code(struct session *session, struct process *process, struct cursor *body);
@@ -44,6 +45,10 @@ void handle_earlier_code(struct session *session, struct process *process, struc
 // whose new index is 0 is forgotten.
 void renumber_methods(struct runtime_state *runtime, uint32_t (*renumber)(void *, uint32_t),
                       void *context);
+
+// awaited_code.c: the start and the end of the compilation of function `id`.
+void start_awaiting(struct runtime_state *runtime, const struct wire_header *header, uint64_t id);
+void stop_awaiting(struct runtime_state *runtime, const struct wire_header *header, uint64_t id);
 
 // Frees what each of those keeps.
 void forget_modules(struct runtime_state *runtime);

@@ -69,7 +69,7 @@ void settle_wall_time(struct session *session, struct process *process, struct t
 void settle_all_wall_time(struct session *session, struct process *process, uint64_t now,
                           bool is_last);
 
-// method_records.c: comes before the unwinding of a stack, in a process that has an agent.
+// awaited_code.c: comes before the unwinding of a stack, in a process that has an agent.
 void place_unreported_code(struct session *session, struct process *process,
                            uint32_t sampled_thread, uint64_t time);
 
