@@ -108,8 +108,8 @@ static void write_markers(struct exporter *exporter, const struct mark *marks)
     json_close(json);
 }
 
-static void write_thread(struct exporter *exporter, uint32_t row, const struct profile_sample *samples,
-                         size_t count)
+static void write_thread(struct exporter *exporter, uint32_t row,
+                         const struct profile_sample *samples, size_t count)
 {
     struct json_writer *json = &exporter->json;
     const struct profile_thread *thread = &exporter->view->profile->threads[row];
