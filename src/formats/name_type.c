@@ -199,11 +199,6 @@ static void enter_module(struct name_writer *writer, uint32_t module)
         modules ? modules->find(modules->context, module, &writer->absent_module) : 0;
 }
 
-static uint64_t read_class_key(struct cursor *signature, uint8_t element)
-{
-    return element == ELEMENT_INTERNAL ? cursor_u64(signature) : signature_read_token(signature);
-}
-
 static void write_class(struct name_writer *writer, uint64_t key, struct argument_list *arguments)
 {
     for (size_t i = 0; i < writer->classes.count; i++) {
@@ -227,7 +222,7 @@ static void write_class(struct name_writer *writer, uint64_t key, struct argumen
 static void write_generic_instance(struct name_writer *writer, struct cursor *signature)
 {
     uint8_t element = cursor_u8(signature);
-    uint64_t key = read_class_key(signature, element);
+    uint64_t key = signature_read_class(signature, element);
     struct argument_list arguments = {.signature = signature,
                                       .count = cursor_compressed(signature)};
     write_class(writer, key, &arguments);
@@ -263,7 +258,7 @@ static void write_element(struct name_writer *writer, struct cursor *signature, 
     case ELEMENT_CLASS:
     case ELEMENT_VALUE_TYPE:
     case ELEMENT_INTERNAL:
-        write_class(writer, read_class_key(signature, element), &(struct argument_list){0});
+        write_class(writer, signature_read_class(signature, element), &(struct argument_list){0});
         break;
     case ELEMENT_GENERIC_INSTANCE:
         write_generic_instance(writer, signature);

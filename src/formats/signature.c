@@ -16,6 +16,11 @@ uint32_t signature_read_token(struct cursor *signature)
     return token_of(tables[coded & 3], coded >> 2);
 }
 
+uint64_t signature_read_class(struct cursor *signature, uint8_t element)
+{
+    return element == ELEMENT_INTERNAL ? cursor_u64(signature) : signature_read_token(signature);
+}
+
 uint32_t signature_read_array_shape(struct cursor *signature)
 {
     uint32_t rank = cursor_compressed(signature);
@@ -47,11 +52,11 @@ struct class_visit {
     void *context;
 };
 
-static void note_class(const struct cursor *signature, struct class_visit classes, uint64_t key,
-                       bool is_address)
+static void skip_class(struct cursor *signature, uint8_t element, struct class_visit classes)
 {
+    uint64_t key = signature_read_class(signature, element);
     if (classes.visit && !signature->failed)
-        classes.visit(classes.context, key, is_address);
+        classes.visit(classes.context, key, element == ELEMENT_INTERNAL);
 }
 
 static void skip_types(struct cursor *signature, uint32_t count, int depth,
@@ -74,7 +79,8 @@ static void skip_types(struct cursor *signature, uint32_t count, int depth,
             break;
         case ELEMENT_VALUE_TYPE:
         case ELEMENT_CLASS:
-            note_class(signature, classes, signature_read_token(signature), false);
+        case ELEMENT_INTERNAL:
+            skip_class(signature, element, classes);
             break;
         case ELEMENT_VAR:
         case ELEMENT_METHOD_VAR:
@@ -91,9 +97,6 @@ static void skip_types(struct cursor *signature, uint32_t count, int depth,
         case ELEMENT_FUNCTION_POINTER:
             skip_types(signature, signature_read_header(signature).parameter_count + 1, depth + 1,
                        classes);
-            break;
-        case ELEMENT_INTERNAL:
-            note_class(signature, classes, cursor_u64(signature), true);
             break;
         default:
             if (!element || (element > ELEMENT_OBJECT && element != ELEMENT_CANON))

@@ -60,6 +60,8 @@ struct signature_header {
 struct signature_header signature_read_header(struct cursor *signature);
 // The TypeDef, TypeRef or TypeSpec that follows ELEMENT_CLASS, ELEMENT_VALUE_TYPE or a modifier.
 uint32_t signature_read_token(struct cursor *signature);
+// What follows the `element` that starts a class or struct: its token, or else its address.
+uint64_t signature_read_class(struct cursor *signature, uint8_t element);
 // Reads what follows the element type of an ELEMENT_ARRAY, and gives its rank.
 uint32_t signature_read_array_shape(struct cursor *signature);
 void signature_skip_modifiers(struct cursor *signature);

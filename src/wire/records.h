@@ -10,7 +10,7 @@
 enum {
     OLDEST_RUNTIME = 8,
     NEWEST_RUNTIME = 11, // whose private structures and image format are known
-    WIRE_VERSION = 6,    // raise it with any change to these records or to the ring
+    WIRE_VERSION = 7,    // raise it with any change to these records or to the ring
     WIRE_RING_SIZE = 8 << 20,
     WIRE_MAX_STACK = 1 << 20, // bytes of stack in one sample
     WIRE_MAX_THREAD_NAME = 256,
@@ -216,5 +216,5 @@ enum description_tag {
     DESCRIBED_DYNAMIC, // UTF-16 name as a part; signature
     DESCRIBED_CLASS,   // u64 module, u32 token, list of arguments
     DESCRIBED_ARRAY,   // u8 rank, the element's type
-    DESCRIBED_NAME     // only for a signature's class: its UTF-16 name in metadata, as a part
+    DESCRIBED_NAME     // a class of an emitted module: its UTF-16 name as a part, list of arguments
 };

@@ -168,6 +168,15 @@ def test_parameters_of_code_made_at_run_time(runtime):
         "Rule(Closure, double)"}
 
 
+def test_emitted_types_as_arguments_and_allocations(runtime):
+    recording = record(runtime.command(subject("Generated"), "arguments"), "--alloc")
+
+    assert callers_of_spin(recording.folded) == {
+        f"Generated.Over<{argument}>()" for argument in ("Row", "Key", "Pair<Row, int>", "T")}
+    allocated = {row["name"] for row in recording.report("--event", "alloc")["functions"]}
+    assert allocated >= {"Proxy", "List<Proxy>"}
+
+
 def test_dynamic_methods_made_and_freed_in_a_loop(runtime, clock):
     recording = record(runtime.command(subject("Generated"), "churn", native_library()),
                        clock=clock)

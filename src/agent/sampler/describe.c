@@ -19,6 +19,64 @@ COM_METHOD(GetMethodProps, 30, uint32_t token, uint32_t *owner, uint16_t *name, 
 
 static _Atomic bool has_emitted_modules;
 
+void describe_note_emitted_module(void)
+{
+    has_emitted_modules = true;
+}
+
+static bool is_emitted(clr_id module)
+{
+    const uint8_t *base;
+    clr_id assembly;
+    uint32_t length, flags;
+    return has_emitted_modules &&
+           COM_CALL(sampler.info, GetModuleInfo2, module, &base, 0, &length, NULL, &assembly,
+                    &flags) == CLR_OK &&
+           (flags & MODULE_IS_DYNAMIC);
+}
+
+// An emitted module has no file. Only here is the metadata interface used, because asking for it
+// makes the runtime convert an ordinary module's metadata to a slower form.
+static struct com_object *open_emitted(clr_id module)
+{
+    static const struct guid import_id = {
+        0x7dac8207, 0xd3ae, 0x4c75, {0x9b, 0x67, 0x92, 0x80, 0x1a, 0x49, 0x7d, 0x44}};
+    struct com_object *import = NULL;
+    return COM_CALL(sampler.info, GetModuleMetaData, module, 0, &import_id, &import) == CLR_OK
+               ? import
+               : NULL;
+}
+
+// Not inlined, so that its buffer is not in each frame of the recursion over type arguments.
+__attribute__((noinline)) static void add_emitted_class(struct packet *packet, clr_id module,
+                                                        uint32_t token)
+{
+    uint16_t name[NAME_CAPACITY] = {0};
+    uint32_t length;
+    struct com_object *import = open_emitted(module);
+    if (import) {
+        if (token_table(token) == TABLE_TYPE_DEF)
+            COM_CALL(import, GetTypeDefProps, token, name, NAME_CAPACITY, &length, NULL, NULL);
+        else if (token_table(token) == TABLE_TYPE_REF)
+            COM_CALL(import, GetTypeRefProps, token, NULL, name, NAME_CAPACITY, &length);
+        COM_CALL(import, Release);
+    }
+    packet_add_byte(packet, DESCRIBED_NAME);
+    packet_add_utf16(packet, name, NAME_CAPACITY);
+}
+
+// The list of its arguments must follow.
+static void add_class(struct packet *packet, clr_id module, uint32_t token)
+{
+    if (is_emitted(module)) {
+        add_emitted_class(packet, module, token);
+    } else {
+        packet_add_byte(packet, DESCRIBED_CLASS);
+        packet_add_value(packet, module);
+        packet_add_value(packet, token);
+    }
+}
+
 struct type_list {
     clr_id items[WIRE_MAX_TYPE_ARGUMENTS];
     uint32_t count;
@@ -53,9 +111,7 @@ static void describe_type(struct packet *packet, clr_id type, unsigned depth, si
     struct type_list arguments;
     bool allowed = depth <= WIRE_MAX_TYPE_DEPTH && packet->size < end;
     if (allowed && read_class(type, &module, &token, &arguments)) {
-        packet_add_byte(packet, DESCRIBED_CLASS);
-        packet_add_value(packet, module);
-        packet_add_value(packet, token);
+        add_class(packet, module, token);
         describe_types(packet, &arguments, depth, end);
     } else if (allowed && type &&
                COM_CALL(sampler.info, IsArrayClass, type, &token, &element, &rank) == CLR_OK) {
@@ -70,50 +126,6 @@ static void describe_type(struct packet *packet, clr_id type, unsigned depth, si
 void describe_class(struct packet *packet, clr_id type)
 {
     describe_type(packet, type, 0, packet->size + ROOM_FOR_TYPES);
-}
-
-void describe_note_emitted_module(void)
-{
-    has_emitted_modules = true;
-}
-
-static bool is_emitted(clr_id module)
-{
-    const uint8_t *base;
-    clr_id assembly;
-    uint32_t length, flags;
-    return has_emitted_modules &&
-           COM_CALL(sampler.info, GetModuleInfo2, module, &base, 0, &length, NULL, &assembly,
-                    &flags) == CLR_OK &&
-           (flags & MODULE_IS_DYNAMIC);
-}
-
-// An emitted module has no file. Only here is the metadata interface used, because asking for it
-// makes the runtime convert an ordinary module's metadata to a slower form.
-static struct com_object *open_emitted(clr_id module)
-{
-    static const struct guid import_id = {
-        0x7dac8207, 0xd3ae, 0x4c75, {0x9b, 0x67, 0x92, 0x80, 0x1a, 0x49, 0x7d, 0x44}};
-    struct com_object *import = NULL;
-    return COM_CALL(sampler.info, GetModuleMetaData, module, 0, &import_id, &import) == CLR_OK
-               ? import
-               : NULL;
-}
-
-static void describe_emitted_class(struct packet *packet, clr_id module, uint32_t token)
-{
-    uint16_t name[NAME_CAPACITY] = {0};
-    uint32_t length;
-    struct com_object *import = open_emitted(module);
-    if (!import)
-        return;
-    if (token_table(token) == TABLE_TYPE_DEF)
-        COM_CALL(import, GetTypeDefProps, token, name, NAME_CAPACITY, &length, NULL, NULL);
-    else if (token_table(token) == TABLE_TYPE_REF)
-        COM_CALL(import, GetTypeRefProps, token, NULL, name, NAME_CAPACITY, &length);
-    COM_CALL(import, Release);
-    packet_add_byte(packet, DESCRIBED_NAME);
-    packet_add_utf16(packet, name, NAME_CAPACITY);
 }
 
 struct signature_owner {
@@ -133,16 +145,12 @@ static void add_signature_class(void *context, uint64_t key, bool is_address)
     struct type_list arguments;
     packet_add_value(packet, key);
     size_t beginning = packet_begin_part(packet);
-    bool has_token = !is_address || read_class(key, &module, &token, &arguments);
-    if (has_token && is_emitted(module)) {
-        describe_emitted_class(packet, module, token);
-    } else if (is_address) {
-        describe_type(packet, key, 0, owner->end);
-    } else {
-        packet_add_byte(packet, DESCRIBED_CLASS);
-        packet_add_value(packet, module);
-        packet_add_value(packet, token);
+    // An emitted class goes without arguments, as the signature has them after it.
+    if (!is_address || (read_class(key, &module, &token, &arguments) && is_emitted(module))) {
+        add_class(packet, module, token);
         packet_add_byte(packet, 0);
+    } else {
+        describe_type(packet, key, 0, owner->end);
     }
     packet_end_part(packet, beginning);
 }

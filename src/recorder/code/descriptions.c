@@ -40,6 +40,17 @@ static void read_types(struct code_map *map, struct cursor *in, unsigned depth,
     }
 }
 
+// "List" for "System.Collections.Generic.List`1".
+static void read_bare_name(struct cursor *in, struct buffer *name)
+{
+    struct buffer whole AUTO_BUFFER = {0};
+    text_append_utf16(&whole, wire_part(in));
+    const char *dot = strrchr(buffer_text(&whole), '.');
+    const char *own = dot ? dot + 1 : buffer_text(&whole);
+    size_t size = strcspn(own, "`");
+    buffer_append(name, size ? own : "?", size ? size : 1);
+}
+
 static void read_type(struct code_map *map, struct cursor *in, unsigned depth, struct buffer *name)
 {
     uint8_t tag = depth <= WIRE_MAX_TYPE_DEPTH + 1 ? cursor_u8(in) : DESCRIBED_NOTHING;
@@ -57,6 +68,13 @@ static void read_type(struct code_map *map, struct cursor *in, unsigned depth, s
                       name);
         else
             buffer_string(name, "?");
+    } else if (tag == DESCRIBED_NAME) {
+        read_bare_name(in, name);
+        struct type_names arguments CLEANUP(type_names_deinit);
+        read_types(map, in, depth, &arguments);
+        for (size_t i = 0; i < arguments.count; i++)
+            buffer_printf(name, "%s%s", i ? ", " : "<", arguments.items[i]);
+        buffer_string(name, arguments.count ? ">" : "");
     } else {
         buffer_string(name, NAME_CANON);
     }
@@ -83,6 +101,9 @@ static uint64_t hash_types(uint64_t hash, struct code_map *map, struct cursor *i
             const struct module_row *row = code_map_module(map, cursor_u64(in));
             hash = hash_definition(hash, row, cursor_u32(in));
             count += detail = cursor_u8(in);
+        } else if (tag == DESCRIBED_NAME) {
+            hash = word_mix(hash, word_hash(wire_part(in)));
+            count += detail = cursor_u8(in);
         } else if (tag == DESCRIBED_ARRAY) {
             detail = cursor_u8(in);
             count++;
@@ -108,16 +129,6 @@ static void name_defined_method(struct describer *describer, struct code_map *ma
                       method->token);
 }
 
-// "List" for "System.Collections.Generic.List`1".
-static void read_bare_name(struct cursor *in, struct buffer *name)
-{
-    struct buffer whole AUTO_BUFFER = {0};
-    text_append_utf16(&whole, wire_part(in));
-    const char *dot = strrchr(buffer_text(&whole), '.');
-    const char *own = dot ? dot + 1 : buffer_text(&whole);
-    buffer_append(name, own, strcspn(own, "`"));
-}
-
 static struct signature_class read_signature_class(struct code_map *map, struct cursor *in)
 {
     struct signature_class found = {cursor_u64(in)};
@@ -125,9 +136,7 @@ static struct signature_class read_signature_class(struct code_map *map, struct 
     struct cursor type = cursor_of(description);
     struct buffer name = {0};
     uint8_t tag = cursor_u8(&type);
-    if (tag == DESCRIBED_NAME)
-        read_bare_name(&type, &name);
-    else if (tag != DESCRIBED_NOTHING)
+    if (tag != DESCRIBED_NOTHING)
         describe_type_name(map, description, &name);
     if (!name.size)
         buffer_string(&name, "?");

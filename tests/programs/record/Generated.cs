@@ -1,5 +1,5 @@
 // Code that is made at run time.
-// Usage: Generated kinds | Generated parameters | Generated churn NATIVE_LIBRARY
+// Usage: Generated kinds | Generated parameters | Generated arguments | Generated churn NATIVE_LIBRARY
 using System;
 using System.Collections.Generic;
 using System.Linq.Expressions;
@@ -107,6 +107,31 @@ static class Generated
         Call(FromExpression("Rule"));
     }
 
+    [MethodImpl(NoInlining)]
+    public static long Over<T>() => Work.Spin(50) + 1;
+
+    static void AsTypeArguments()
+    {
+        var module = AssemblyBuilder.DefineDynamicAssembly(new AssemblyName("Made"), AssemblyBuilderAccess.Run)
+            .DefineDynamicModule("Made");
+        Type Struct(string name, params string[] parameters)
+        {
+            var type = module.DefineType(name, TypeAttributes.Public | TypeAttributes.Sealed, typeof(ValueType));
+            if (parameters.Length > 0)
+                type.DefineGenericParameters(parameters);
+            return type.CreateType();
+        }
+        Type row = Struct("Emitted.Row"), pair = Struct("Emitted.Pair`2", "A", "B");
+        foreach (var type in new[] { row, Struct("Emitted.Key"), pair.MakeGenericType(row, typeof(int)),
+                     pair.MakeGenericType(row, typeof(string)) })
+            typeof(Generated).GetMethod(nameof(Over)).MakeGenericMethod(type).Invoke(null, null);
+
+        var proxy = module.DefineType("Emitted.Proxy", TypeAttributes.Public).CreateType();
+        var list = typeof(List<>).MakeGenericType(proxy);
+        for (int i = 0; i < 400_000; i++)
+            GC.KeepAlive(Activator.CreateInstance(Random.Shared.Next(2) == 0 ? proxy : list));
+    }
+
     static void Main(string[] args)
     {
         if (args[0] == "churn")
@@ -117,6 +142,11 @@ static class Generated
         if (args[0] == "parameters")
         {
             WithParameters();
+            return;
+        }
+        if (args[0] == "arguments")
+        {
+            AsTypeArguments();
             return;
         }
         Call(Dynamic("Formula"));
