@@ -100,6 +100,13 @@ bool input_init(struct input *input, const struct arguments *arguments, const ch
     profile_init(&input->profile);
     if (!load(path, true, &input->profile, error))
         return false;
+    if (selection.from || selection.to) {
+        if (input->profile.info.has_calls)
+            return error_set(error, "--from and --to do not apply to %s: a trace has no timeline",
+                             path);
+        profile_clip_wall_time(&input->profile, selection.from,
+                               selection.to ? selection.to : UINT64_MAX);
+    }
     if (!option_given(arguments, "raw-frames") &&
         !(selection.function && async_folding_hides(&input->profile, selection.function)))
         profile_fold_async(&input->profile);

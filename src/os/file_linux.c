@@ -138,16 +138,30 @@ static FILE *open_temporary(struct output_file *file)
     }
 }
 
+// The standard stream that writes to this file, as for /dev/stdout, or -1.
+static int standard_stream_to(const struct stat *file)
+{
+    struct stat stream;
+    for (int number = STDOUT_FILENO; number <= STDERR_FILENO; number++)
+        if (fstat(number, &stream) == 0 && stream.st_dev == file->st_dev &&
+            stream.st_ino == file->st_ino)
+            return number;
+    return -1;
+}
+
 bool output_file_open(struct output_file *file, const char *path, struct error *error)
 {
     struct stat earlier;
     bool exists = stat(path, &earlier) == 0;
-    bool direct = exists && !S_ISREG(earlier.st_mode);
+    int standard = exists ? standard_stream_to(&earlier) : -1;
+    bool direct = standard >= 0 || (exists && !S_ISREG(earlier.st_mode));
     // Renaming onto the resolved path keeps a symbolic link a link.
     file->path = exists && !direct ? realpath(path, NULL) : NULL;
     if (!file->path)
         file->path = xstrdup(path);
-    if (!exists || access(path, W_OK) == 0)
+    if (standard >= 0) // replacing the file would lose the rest of what the stream holds
+        file->stream = fdopen(fcntl(standard, F_DUPFD_CLOEXEC, 0), "wb");
+    else if (!exists || access(path, W_OK) == 0)
         file->stream = direct ? fopen(path, "wbe") : open_temporary(file);
     if (!file->stream) {
         error_format_errno(error, "cannot write %s", path);

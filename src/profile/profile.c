@@ -220,6 +220,20 @@ void profile_cut_stacks(struct profile *profile, size_t count)
     word_table_deinit(&profile->index->later_callees);
 }
 
+void profile_clip_wall_time(struct profile *profile, uint64_t from, uint64_t to)
+{
+    array_each (sample, profile->samples) {
+        uint64_t start = max_u64(sample->time, from);
+        uint64_t end = min_u64(sample->time + sample->weight, to);
+        if (sample->event != EVENT_WALL || start >= end)
+            continue;
+        double share = (double)(end - start) / (double)sample->weight;
+        sample->count = (uint32_t)max_u64((uint64_t)(sample->count * share), 1);
+        sample->time = start;
+        sample->weight = end - start;
+    }
+}
+
 uint32_t profile_label_frame(struct profile *profile, enum code_kind kind, const char *name)
 {
     uint32_t function = profile_function(profile, &(struct profile_function){.name = name});

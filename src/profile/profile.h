@@ -11,7 +11,7 @@
 
 enum profile_event {
     EVENT_CPU,        // weight: nanoseconds
-    EVENT_WALL,       // weight: nanoseconds
+    EVENT_WALL,       // weight: nanoseconds, which start at the sample's time
     EVENT_ALLOC,      // weight: bytes; the leaf frame is the type
     EVENT_LOCKS,      // weight: nanoseconds
     EVENT_EXCEPTIONS, // weight: throws; the leaf frame is the type
@@ -192,6 +192,9 @@ uint32_t profile_stack(struct profile *profile, uint32_t parent, uint32_t frame)
 
 // For a step that has rewritten the stacks in place: keeps the first `count`.
 void profile_cut_stacks(struct profile *profile, size_t count);
+
+// Cuts each wall sample that crosses an end of this range down to its part inside.
+void profile_clip_wall_time(struct profile *profile, uint64_t from, uint64_t to);
 
 // The frame for a name that is not code, such as FRAME_TRUNCATED.
 uint32_t profile_label_frame(struct profile *profile, enum code_kind kind, const char *name);

@@ -6,6 +6,12 @@
 #include "views/names.h"
 #include <math.h>
 
+// How the agent samples.
+enum {
+    WALL_LOOK_NANOSECONDS = 10000000,
+    WAITS_BEFORE_THINNING = 2000
+};
+
 // Returns, by function of the view, its index in the diff. The caller frees it.
 static uint32_t *match_functions(struct diff *diff, const struct view *view)
 {
@@ -26,10 +32,23 @@ static uint32_t *match_functions(struct diff *diff, const struct view *view)
     return index_of;
 }
 
+static bool has_every_lock_wait(const struct profile *profile)
+{
+    size_t count = 0;
+    array_each (sample, profile->samples)
+        count += sample->event == EVENT_LOCKS;
+    return count < WAITS_BEFORE_THINNING;
+}
+
 static double mean_sample_weight(const struct view *view)
 {
-    bool exact = view->profile->info.has_calls || view->selection.event == EVENT_EXCEPTIONS;
-    return exact || !view->samples ? 0 : (double)view->weight / (double)view->samples;
+    enum profile_event event = view->selection.event;
+    if (view->profile->info.has_calls || !view->samples || event == EVENT_EXCEPTIONS ||
+        (event == EVENT_LOCKS && has_every_lock_wait(view->profile)))
+        return 0;
+    double mean = (double)view->weight / (double)view->samples;
+    // One row of wall time stands for all the looks that found its thread in the same place.
+    return event == EVENT_WALL ? fmin(mean, WALL_LOOK_NANOSECONDS) : mean;
 }
 
 void diff_add_side(struct diff *diff, enum diff_side side, const struct view *view)

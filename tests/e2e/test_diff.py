@@ -70,6 +70,18 @@ def test_exact_counts_have_no_noise():
     assert changes(before, after) == {"E": (10, False)}
 
 
+def test_long_waits_are_no_coarse_samples():
+    def waiting(event, seconds):
+        return described(sample("Wait", event=event, weight=1000 * MS, repeat=seconds),
+                         path=f"{seconds}.clens").path
+
+    for event in ("wall", "locks"):
+        assert changes(waiting(event, 1), waiting(event, 3)) == {"Wait": (200, False)}
+    thinned = [described(sample("Wait", event="locks", repeat=n), path=f"{n}.clens").path
+               for n in (5000, 5050)]
+    assert changes(*thinned) == {"Wait": (1, True)}
+
+
 def test_shares_of_nothing_hide_no_growth():
     def throwing(thread):
         return described(sample("E", event="exceptions", weight=1, repeat=9, tid=thread),
@@ -121,6 +133,8 @@ def test_what_cannot_be_compared_is_an_error_and_not_a_pass():
         "diff", good, good, "--function", "Cold", status=1).stderr
     alloc = described(sample("F", event="alloc"), path="alloc.clens").path
     assert "one recording has cpu samples" in clrlens("diff", good, alloc, status=1).stderr
+    traced = build("traced.clens", row("info", calls=True), Hot=50)
+    assert "one recording is a trace" in clrlens("diff", good, traced, status=1).stderr
     whole = described(sample("Hot"), "flush", sample("Hot", repeat=500)).path.read_bytes()
     for name, content in [("bad.clens", whole[:-2] + b"xx"), ("cut.clens", whole[:-2])]:
         Path(name).write_bytes(content)

@@ -244,6 +244,14 @@ def test_the_recording_is_never_the_output(shop):
     assert shop.path.read_bytes() == before
 
 
+@pytest.mark.parametrize("path, number", [("/dev/stdout", 1), ("/dev/stderr", 2)])
+def test_a_log_behind_a_standard_stream_is_kept(shop, path, number):
+    run("bash", "-c", f'{{ echo before >&{number}; "$0" export "$1" --format folded -o {path}; '
+        f'echo after >&{number}; }} {number}> log', CLRLENS, shop.path)
+    folded = clrlens("export", shop.path, "--format", "folded").stdout
+    assert Path("log").read_text() == f"before\n{folded}after\n"
+
+
 @pytest.mark.parametrize("command", ["report {}", "export {} --format folded", "diff {} $1"])
 def test_a_recording_may_come_through_a_pipe(command):
     recording = described(row("random", samples=5000))  # more than a pipe holds

@@ -195,6 +195,20 @@ def test_range_and_thread_filter_every_view(page, shop):
     assert [each["name"] for each in page.rows("JIT compilations")] == [TOTAL]
 
 
+def test_a_wait_is_drawn_and_counted_where_it_lasted(page):
+    recording = described(row("info", duration=1000 * MS), row("thread", tid=1, name="main"),
+                          sample(MAIN, event="wall", time=400 * MS, weight=600 * MS, tid=1))
+    page.open(exported(recording), f"view=functions&range={500 * MS}-{600 * MS}")
+    assert costs(page.rows("Functions")) == {MAIN: (100 * MS, 100 * MS)}
+    assert page.run("""
+        const canvas = document.querySelector(".threads .lane canvas");
+        const copy = new OffscreenCanvas(canvas.width, 1).getContext("2d");
+        copy.drawImage(canvas, 0, 3 - canvas.height);
+        const pixels = copy.getImageData(0, 0, canvas.width, 1).data;
+        return [0.2, 0.8].map((share) => pixels[4 * Math.floor(canvas.width * share) + 3]);
+        """) == [0, 255]
+
+
 def test_findings_lead_to_their_subject_and_modules_give_verdicts(page, shop):
     page.open(exported(shop))
     findings = shop.report()["findings"]

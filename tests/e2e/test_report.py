@@ -283,3 +283,18 @@ def test_empty_and_missing_recordings():
 def test_a_shortened_file_name_is_more_than_its_extension():
     recording = described(sample("/usr/share/dotnet/System.Collections.Concurrency.dll"))
     assert b"urrency.dll" in on_terminal(28, "report", recording.path)
+
+
+def test_a_range_of_time_takes_its_part_of_a_wait():
+    recording = described(*(sample(name, event="wall", time=start * MS, weight=length * MS)
+                            for name, start, length in [("Early", 0, 200), ("Across", 0, 1000),
+                                                        ("Into", 100, 150), ("Out", 450, 900)]))
+    functions = recording.report("--from", "200ms", "--to", "500ms")["functions"]
+    assert {f["name"]: f["self"] / MS for f in functions} == {"Across": 300, "Into": 50, "Out": 50}
+    assert recording.export_folded("--from", "900ms").total == 550 * MS
+
+
+def test_a_trace_has_no_range_of_time():
+    path = described(row("info", calls=True), sample("F", time=0)).path
+    for option in ("--from", "--to"):
+        assert "has no timeline" in clrlens("report", path, option, "1s", status=1).stderr

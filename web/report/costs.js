@@ -11,7 +11,7 @@
  * @param {{table: StackTable, nodeOf?: Int32Array}} stacks
  */
 export function weighStacks(
-  { time, weight, count, thread, stack, hasCalls },
+  { time, weight, count, thread, stack, hasCalls, kind },
   { from, to, threads },
   { table, nodeOf },
 ) {
@@ -19,9 +19,10 @@ export function weighStacks(
   const calls = new Float64Array(table.size);
   let observations = 0;
   for (let i = 0; i < time.length; i++) {
-    if (time[i] < from || time[i] >= to || !threads[thread[i]]) continue;
+    const end = kind.lasting ? time[i] + weight[i] : time[i];
+    if ((time[i] < from && end <= from) || time[i] >= to || !threads[thread[i]]) continue;
     const node = nodeOf ? nodeOf[stack[i]] : stack[i];
-    self[node] += weight[i];
+    self[node] += kind.lasting ? Math.min(end, to) - Math.max(time[i], from) : weight[i];
     observations += count[i];
     // Calls of a function that was folded away are not calls of the frame that absorbed it.
     if (!nodeOf || nodeOf[stack[i] - 1] < node) calls[node] += count[i];

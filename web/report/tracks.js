@@ -49,14 +49,14 @@ export function rulerTicks({ from, to, width }) {
 export function drawActivity(canvas, { from, to, width }, { profile, samples }, rows, isOneThread) {
   const { kinds, frames } = profile;
   const { time, weight, stack, table } = samples;
-  const { periodic } = samples.kind;
+  const { periodic, lasting } = samples.kind;
   const count = Math.ceil(width / BIN_WIDTH);
   const binTime = ((to - from) * BIN_WIDTH) / width;
   const bins = new Float64Array(count * kinds.length);
   const sums = new Float64Array(count);
   for (const i of rows) {
     const kind = frames.kind[table.frame[stack[i]]];
-    const end = (time[i] - from) / binTime;
+    const end = (time[i] + (lasting ? weight[i] : 0) - from) / binTime;
     const start = periodic ? end - weight[i] / binTime : end;
     for (let bin = Math.max(0, Math.floor(start)); bin <= end && bin < count; bin++) {
       const part = periodic ? (Math.min(end, bin + 1) - Math.max(start, bin)) * binTime : weight[i];

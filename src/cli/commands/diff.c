@@ -48,9 +48,9 @@ static bool read_side(const struct arguments *arguments, enum diff_side which, s
     if (!input_init(input, arguments, arguments->operands[which], SYMBOLS_NAMES, error))
         return false;
     side->has_samples = view_has_samples(&input->view, &side->why_empty);
+    diff_add_side(diff, which, &input->view);
     // Most of a recording's memory is free again before the next is read.
     arrfree(input->profile.samples);
-    diff_add_side(diff, which, &input->view);
     if (!writes_page(arguments)) {
         view_drop_stacks(&input->view);
         arrfree(input->profile.stacks);
@@ -75,6 +75,10 @@ static bool check_sides(const struct arguments *arguments, const struct side *si
             return error_set(error, "--fail-over cannot judge %s, which is not whole",
                              arguments->operands[side]);
     }
+    if (sides[DIFF_BEFORE].input.profile.info.has_calls !=
+        sides[DIFF_AFTER].input.profile.info.has_calls)
+        return error_set(error, "one recording is a trace and the other is sampled, so their times "
+                                "do not compare");
     enum profile_event before = sides[DIFF_BEFORE].input.view.selection.event;
     enum profile_event after = sides[DIFF_AFTER].input.view.selection.event;
     return before == after ||
