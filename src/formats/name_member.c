@@ -73,17 +73,18 @@ static bool write_accessor(struct name_writer *writer, struct span name)
 }
 
 // The name of a type holds dashes where that of a method has dots.
-static bool is_dot(uint8_t letter)
+static bool is_dot(uint8_t letter, bool is_in_type_name)
 {
-    return letter == '.' || letter == '-';
+    return letter == '.' || (letter == '-' && is_in_type_name);
 }
 
 // Writes the interface that begins the name of an explicit implementation, without namespaces,
 // and gives the rest.
-static struct span write_interface(struct name_writer *writer, struct span name)
+static struct span write_interface(struct name_writer *writer, struct span name,
+                                   bool is_in_type_name)
 {
     size_t end = name.size;
-    while (end && !is_dot(name.data[end - 1]))
+    while (end && !is_dot(name.data[end - 1], is_in_type_name))
         end--;
     // F# numbers its inner functions as in "loop@12-3".
     if (end < 2 || end == name.size || memchr(name.data, '@', name.size))
@@ -91,12 +92,13 @@ static struct span write_interface(struct name_writer *writer, struct span name)
     for (size_t word = 0, i = 0; i < end; i++) {
         uint8_t letter = name.data[i];
         bool follows_arguments = i && name.data[i - 1] == '>';
-        if (is_dot(letter) && i + 1 < end && !follows_arguments) {
+        if (is_dot(letter, is_in_type_name) && i + 1 < end && !follows_arguments) {
             word = i + 1;
-        } else if (is_dot(letter) || strchr("<>,()[]*?", letter)) {
+        } else if (is_dot(letter, is_in_type_name) || strchr("<>,()[]*?", letter)) {
             write_span(writer, span_of(name.data + word, i - word));
-            write_span(writer, is_dot(letter) ? span_of(".", 1) : span_of(&letter, 1));
-            write_text(writer, letter == ',' ? " " : "");
+            write_span(writer,
+                       is_dot(letter, is_in_type_name) ? span_of(".", 1) : span_of(&letter, 1));
+            write_text(writer, letter == ',' && name.data[i + 1] != ' ' ? " " : "");
             word = i + 1;
         }
     }
@@ -123,8 +125,8 @@ void write_member_name(struct name_writer *writer, struct member_name member)
         return;
     }
     size_t whole_size = member.name.size;
-    if (whole_size && member.name.data[0] != '<')
-        member.name = write_interface(writer, member.name);
+    if (whole_size && member.name.data[0] != '<' && !member.is_visible)
+        member.name = write_interface(writer, member.name, member.is_in_type_name);
     // Compilers do not mark the operators of an explicit implementation as special.
     bool is_special = member.is_special || member.name.size < whole_size;
     if (!is_special || !(write_accessor(writer, member.name) || write_operator(writer, member)))

@@ -4,6 +4,8 @@
 #include "formats/signature.h"
 
 enum {
+    METHOD_PRIVATE = 1,
+    METHOD_ACCESS_MASK = 7,
     METHOD_SPECIAL_NAME = 0x800,
     PARAM_IN = 1,
     PARAM_OUT = 2,
@@ -126,7 +128,8 @@ static void write_member(struct name_writer *writer, uint32_t type, uint32_t met
     write_text(writer, ".");
     write_member_name(writer, (struct member_name){method_def_name(metadata, method),
                                                    flags & METHOD_SPECIAL_NAME, type,
-                                                   metadata_method_signature(metadata, method)});
+                                                   metadata_method_signature(metadata, method),
+                                                   (flags & METHOD_ACCESS_MASK) > METHOD_PRIVATE});
 }
 
 static bool has_other_local(const struct metadata *metadata, uint32_t type, uint32_t method,

@@ -131,7 +131,8 @@ static void write_own_name(struct name_writer *writer, struct span name, uint32_
     write_member_name(writer,
                       (struct member_name){.name = is_inner ? method.source : generated.source,
                                            .is_special = true,
-                                           .type = outer});
+                                           .type = outer,
+                                           .is_in_type_name = true});
     if (is_inner)
         write_inner_function(writer, &method);
 }

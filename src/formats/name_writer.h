@@ -61,6 +61,8 @@ struct member_name {
     bool is_special;       // may be an accessor or an operator
     uint32_t type;         // which gives a constructor its name
     struct span signature; // which gives a conversion its type; may be empty
+    bool is_visible;       // outside its type, so its dots do not mark an explicit implementation
+    bool is_in_type_name;
 };
 
 // "Total", "Count.get", "operator +", "IDisposable.Dispose".

@@ -54,6 +54,10 @@ def test_other_compilers():
     assert len(closures) > 10_000
     assert not [name for name in names if re.search(r"@\d+(-\d+)?\.Invoke\(", name)]
     assert not [name for name in names if re.search(r"VB\$StateMachine.*MoveNext", name)]
+    # Only in an explicit implementation are dots those of a namespace, and a dash is never one.
+    assert [name for name in names if "HighPriority.TaskBuilderBase.BindDynamic.Static<" in name]
+    assert [name for name in names if re.search(r"_Lambda\$__\d+-\d+\(", name)]
+    assert [name for name in names if ",  " in name] == []
 
 
 @pytest.mark.parametrize("optimize", [True, False], ids=["release", "debug"])

@@ -13,7 +13,13 @@ import { formatBytes, formatCount, formatTime } from "./format.js";
 /** @type {Record<string, EventKind>} */
 export const EVENT_KINDS = {
   cpu: { title: "CPU", measure: "CPU time", format: formatTime, periodic: true },
-  wall: { title: "Wall clock", measure: "wall-clock time", format: formatTime, periodic: true, lasting: true },
+  wall: {
+    title: "Wall clock",
+    measure: "wall-clock time",
+    format: formatTime,
+    periodic: true,
+    lasting: true,
+  },
   alloc: { title: "Allocations", measure: "allocated", format: formatBytes },
   locks: { title: "Locks", measure: "waiting for locks", format: formatTime },
   exceptions: { title: "Exceptions", measure: "thrown", format: formatCount },
