@@ -108,7 +108,9 @@ def test_probes_that_no_later_tier_will_drop_look_before_they_store(tmp_path, tu
         config.write_text(config.read_text().replace(
             '"System.G', '"System.Runtime.TieredCompilation": false, "System.G'))
     is_prefix = turned_off_by in ("DOTNET_", "COMPlus_")
-    environment = {f"{turned_off_by}TieredCompilation": 0} if is_prefix else {}
+    environment = {"DOTNET_TieredCompilation": ""}  # which the runtime passes over
+    if is_prefix:
+        environment[f"{turned_off_by}TieredCompilation"] = "0"
     covered = Covered(LATEST.command(program, "loop", 9), "--show-il", "Scenes.Tiny",
                       env=environment)
     assert ("ldind.u1" in covered.result.stderr) == bool(turned_off_by)

@@ -16,19 +16,6 @@ struct module_facts {
     uint16_t path[PATH_CAPACITY], name[NAME_CAPACITY];
 };
 
-const char *runtime_setting(const char *name)
-{
-    static const char *const prefixes[] = {"DOTNET_", "COMPlus_"};
-    for (size_t i = 0; i < COUNT_OF(prefixes); i++) {
-        char variable[64];
-        snprintf(variable, sizeof variable, "%s%s", prefixes[i], name);
-        const char *value = getenv(variable);
-        if (value && *value)
-            return value;
-    }
-    return NULL;
-}
-
 static bool is_excluded(const uint16_t *name)
 {
     const char *list = runtime_setting("ReadyToRunExcludeList");

@@ -4,6 +4,7 @@
 #include "agent/clr.h"
 #include "agent/sampler/packet.h"
 #include "formats/pe.h"
+#include "os/runtime_setting.h"
 
 // Besides the JIT's.
 enum {
@@ -96,8 +97,6 @@ void describe_note_emitted_module(void);
 
 // modules.c
 void report_module(clr_id id);
-// The value of the runtime's setting DOTNET_`name`, or NULL.
-const char *runtime_setting(const char *name);
 
 // code.c: reports the body that the calling thread has just compiled.
 void report_code(clr_id function, clr_id rejit, bool is_dynamic);

@@ -5,6 +5,7 @@
 #include "formats/json.h"
 #include "os/file.h"
 #include "os/folder_listing.h"
+#include "os/runtime_setting.h"
 
 struct settings_search {
     const char *folder, *suffix;
@@ -36,11 +37,9 @@ static void read_tiering(void *is_off, const struct json_value *root)
 
 bool tiering_is_off(const char *module_path)
 {
-    const char *setting = getenv("DOTNET_TieredCompilation");
-    if (!setting)
-        setting = getenv("COMPlus_TieredCompilation");
+    const char *setting = runtime_setting("TieredCompilation");
     if (setting)
-        return strcmp(setting, "0") == 0;
+        return strtoul(setting, NULL, 16) == 0;
     AUTO_FREE char *folder = path_folder(module_path);
     bool is_off = false;
     folder_each_name(
