@@ -40,6 +40,10 @@ bool machine_follows_call(struct span code, uint32_t offset);
 // Whether this is the body that takes over a running loop from tier 0, and links to it falsely.
 bool machine_is_osr_body(struct span code);
 
+// The address of the first flag that managed code at `start` tests to skip a lone call, or 0. Only
+// the beginning is searched.
+uint64_t machine_guard_of_call(struct span code, uint64_t start);
+
 // A stub may have pushed a few words before it jumps on. These are the rules to try, in order.
 extern const struct unwind_rule stub_rules[];
 extern const size_t stub_rule_count;

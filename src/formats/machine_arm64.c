@@ -259,6 +259,27 @@ bool machine_follows_call(struct span code, uint32_t offset)
            (instruction & 0xfefff000) == 0xd63f0000;   // blr, and its authenticating forms
 }
 
+uint64_t machine_guard_of_call(struct span code, uint64_t start)
+{
+    (void)start;
+    uint64_t flag = 0;
+    for (uint64_t offset = 0; offset < (uint64_t)LONGEST_PROLOG * 2 * INSTRUCTION;
+         offset += INSTRUCTION) {
+        uint32_t instruction = instruction_at(code, offset);
+        uint64_t bits = (uint64_t)(instruction >> 5 & 0xffff) << (instruction >> 21 & 3) * 16;
+        if ((instruction & 0xff800000) == 0xd2800000) // movz
+            flag = bits;
+        else if ((instruction & 0xff800000) == 0xf2800000) // movk
+            flag |= bits;
+        else if (flag && (instruction & 0xfffffc00) == 0xb9400000 && // ldr wN, [xM]
+                 (instruction_at(code, offset + INSTRUCTION) & 0xff000000) == 0x34000000) // cbz
+            return flag;
+        else
+            flag = 0;
+    }
+    return 0;
+}
+
 bool machine_returns_from_signal(struct span code, uint32_t offset)
 {
     return instruction_at(code, offset) == 0xd2801168 && // mov x8, #rt_sigreturn

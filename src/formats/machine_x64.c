@@ -15,7 +15,8 @@ const uint64_t code_address_mask = UINT64_MAX;
 
 enum {
     RBP = 5,
-    FLAG_CHAINED = 4
+    FLAG_CHAINED = 4,
+    LONGEST_PROLOG = 384 // bytes
 };
 
 enum operation {
@@ -237,6 +238,24 @@ bool machine_follows_call(struct span code, uint32_t offset)
             return true;
     }
     return false;
+}
+
+uint64_t machine_guard_of_call(struct span code, uint64_t start)
+{
+    for (size_t offset = 0; offset < min_u64(code.size, LONGEST_PROLOG); offset++) {
+        struct cursor in = cursor_at(code, offset);
+        uint64_t flag = 0;
+        if (cursor_accept(&in, BYTES("\x83\x3d"))) { // cmp dword [rip + N], imm8
+            flag = start + offset + 7 + (uint64_t)(int32_t)cursor_u32(&in);
+        } else if (cursor_accept(&in, BYTES("\x48\xb8"))) { // mov rax, N; cmp dword [rax], imm8
+            flag = cursor_u64(&in);
+            flag = cursor_accept(&in, BYTES("\x83\x38")) ? flag : 0;
+        }
+        if (flag && (cursor_accept(&in, BYTES("\0\x74\x05\xe8")) || // je over a call
+                     cursor_accept(&in, BYTES("\0\x74\x06\xff\x15"))))
+            return flag;
+    }
+    return 0;
 }
 
 bool machine_returns_from_signal(struct span code, uint32_t offset)

@@ -127,6 +127,5 @@ bool metadata_is_debuggable(const struct metadata *metadata)
 bool metadata_forbids_optimizing(const struct metadata *metadata, uint32_t method)
 {
     const uint32_t no_optimization = 0x40;
-    return (metadata_get(metadata, method, COLUMN_METHOD_DEF_IMPL_FLAGS) & no_optimization) ||
-           metadata_is_debuggable(metadata);
+    return metadata_get(metadata, method, COLUMN_METHOD_DEF_IMPL_FLAGS) & no_optimization;
 }

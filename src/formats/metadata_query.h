@@ -31,5 +31,5 @@ uint32_t metadata_find_attribute(const struct metadata *metadata, uint32_t paren
 
 // Whether the assembly has the JIT leave all its code unoptimized, as a Debug build does.
 bool metadata_is_debuggable(const struct metadata *metadata);
-// Whether either that or its own flags keep the JIT from optimizing a MethodDef.
+// Whether a MethodDef's own flags keep the JIT from optimizing it.
 bool metadata_forbids_optimizing(const struct metadata *metadata, uint32_t method);

@@ -124,12 +124,24 @@ static bool can_be_waited_for(const struct agent_link *link)
     return !link->closed && link->ring.control && !ring_is_filling(&link->ring);
 }
 
+static uint64_t mappings_known_until(const struct agent_link *link)
+{
+    return link->ring.control ? link->ring.control->mappings_known_until : 0;
+}
+
 uint64_t agent_link_complete_until(struct agent_link *link, uint64_t now)
 {
-    if (!can_be_waited_for(link))
-        return now;
-    uint64_t mappings = link->ring.control->mappings_known_until;
-    return mappings ? min_u64(now, max_u64(mappings, now - PATIENCE_WITH_MAPPINGS)) : now;
+    uint64_t known = mappings_known_until(link);
+    link->mappings_known_until = known;
+    return known && can_be_waited_for(link)
+               ? min_u64(now, max_u64(known, now - PATIENCE_WITH_MAPPINGS))
+               : now;
+}
+
+bool agent_link_is_behind(const struct agent_link *link, uint64_t time)
+{
+    uint64_t known = mappings_known_until(link);
+    return !link->closed && known && known < time;
 }
 
 uint64_t agent_link_compiling_since(const struct agent_link *link, uint64_t now)
@@ -161,6 +173,11 @@ static bool request(struct agent_link *link, enum record_type type, uint32_t thr
 void agent_link_request_mappings(struct agent_link *link)
 {
     request(link, RECORD_LIST_MAPPINGS, 0, OS_NO_FILE);
+}
+
+void agent_link_request_look(struct agent_link *link)
+{
+    request(link, RECORD_CHECK_MAPPINGS, 0, OS_NO_FILE);
 }
 
 void agent_link_request_timer(struct agent_link *link, uint32_t thread)

@@ -23,6 +23,7 @@ struct agent_link {
     bool closed; // the process has ended or run another program
     bool was_asked_for_timers;
     uint64_t dropped_samples, dropped_events; // that are already in the profile
+    uint64_t mappings_known_until;            // as of this drain; 0 if the kernel tells of them
     struct runtime_state *runtime;            // NULL until its hello
 
     struct queued_message *queue; // stb_ds array, in the order of time
@@ -51,6 +52,10 @@ bool agent_link_look_ahead(const struct agent_link *link, struct ring_look *look
 uint64_t agent_link_complete_until(struct agent_link *link, uint64_t now);
 uint64_t agent_link_compiling_since(const struct agent_link *link, uint64_t now);
 uint64_t agent_link_stalled_at(const struct agent_link *link, uint64_t now);
+
+// Whether the agent, which lists the mappings, has yet to look at them as they are at `time`.
+bool agent_link_is_behind(const struct agent_link *link, uint64_t time);
+void agent_link_request_look(struct agent_link *link);
 
 void agent_link_request_timer(struct agent_link *link, uint32_t thread);
 void agent_link_request_all_timers(struct agent_link *link);

@@ -81,7 +81,7 @@ void handle_agent_departure(struct session *session, struct agent_link *link)
     forget_modules(link->runtime);
     forget_methods(link->runtime);
     forget_types(link->runtime);
-    hmfree(link->runtime->collectible_modules);
+    arrfree(link->runtime->lasting_libraries);
     hmfree(link->runtime->threads);
     free(link->runtime);
 }
@@ -105,16 +105,6 @@ static void handle_ready(struct session *session, struct process *process, uint6
     session->start = time;
     array_clear(session->profile->method_loads);
     array_clear(session->profile->markers);
-}
-
-static void note_if_collectible(struct runtime_state *runtime, struct cursor body)
-{
-    struct wire_module module;
-    cursor_copy(&body, sizeof module, &module);
-    runtime->has_had_collectible_modules |= module.is_collectible;
-    if (module.is_collectible)
-        hmputs(runtime->collectible_modules,
-               (__typeof__(*runtime->collectible_modules)){module.id});
 }
 
 static void handle_managed_thread(struct session *session, struct process *process,
@@ -194,7 +184,6 @@ static void handle_subject(struct session *session, struct process *process,
     case RECORD_MODULE_UNLOADED:
         code_map_unload_module(process->map, subject.id);
         forget_types(process->agent->runtime);
-        (void)hmdel(process->agent->runtime->collectible_modules, subject.id);
         break;
     case RECORD_READY:
         handle_ready(session, process, record->header.time, (uint32_t)subject.value);
@@ -245,10 +234,11 @@ void handle_agent_record(struct session *session, struct agent_link *link,
     if (process->agent != link)
         return;
     record->header.thread = thread_ids_outer(&link->thread_ids, record->header.thread);
-    struct cursor body = record->body;
     uint32_t type = record->header.type;
-    if (type == RECORD_SAMPLE || type == RECORD_EVENT || type == RECORD_WALL_WAITING)
+    if (type == RECORD_SAMPLE || type == RECORD_EVENT || type == RECORD_WALL_WAITING) {
         place_unreported_code(session, process, record->header.thread, record->header.time);
+        doubt_libraries(process, record->header.time);
+    }
     switch (type) {
     case RECORD_EVENT:
         handle_event(session, process, record);
@@ -263,7 +253,6 @@ void handle_agent_record(struct session *session, struct agent_link *link,
         break;
     case RECORD_MODULE:
         handle_module(session, process, record);
-        note_if_collectible(link->runtime, body);
         break;
     case RECORD_EARLIER_CODE:
         handle_earlier_code(session, process, &record->body);
@@ -274,6 +263,7 @@ void handle_agent_record(struct session *session, struct agent_link *link,
     case RECORD_MAPPINGS:
     case RECORD_MAPPINGS_IN_FLUX:
     case RECORD_LIBRARIES_STAYED:
+    case RECORD_LASTING_LIBRARIES:
         handle_mappings(session, process, record);
         break;
     case RECORD_SEARCH_STARTED:

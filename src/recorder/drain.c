@@ -9,6 +9,10 @@
 #define DEEP_STACK_INTERVAL (20 * MILLISECOND)
 #define LONGEST_INTERVAL (100 * MILLISECOND)
 
+// How long an agent gets to look at its libraries, before samples are named without that.
+#define HURRIED_LOOK (5 * MILLISECOND)
+#define LAST_LOOK (100 * MILLISECOND)
+
 enum {
     DRAINS_PER_AGE = 8
 };
@@ -117,6 +121,27 @@ static bool kernel_can_wait(const struct recorder *recorder)
     return true;
 }
 
+// Records usually wait for an agent's next look at its libraries, but the last ones and those of a
+// filling ring cannot.
+static bool look_is_due(const struct agent_link *agent, bool is_last, uint64_t now)
+{
+    return agent_link_is_behind(agent, now) && (is_last || ring_is_filling(&agent->ring));
+}
+
+static void hasten_looks(struct recorder *recorder, bool is_last, uint64_t now)
+{
+    uint64_t deadline = now + (is_last ? LAST_LOOK : HURRIED_LOOK);
+    array_each (agent, recorder->agents)
+        if (look_is_due(*agent, is_last, now))
+            agent_link_request_look(*agent);
+    array_each (agent, recorder->agents) {
+        while (look_is_due(*agent, is_last, now) && clock_now() < deadline) {
+            wait_for_any(&(struct wait_item){(*agent)->channel.handle}, 1, 1);
+            agent_link_receive(*agent);
+        }
+    }
+}
+
 static void handle_until(struct recorder *recorder, uint64_t limit, uint64_t now)
 {
     while (handle_next(recorder, limit, now))
@@ -128,6 +153,7 @@ void recorder_drain(struct recorder *recorder, bool is_last)
     uint64_t now = clock_now();
     accept_agents(recorder, now);
     recorder_receive(recorder); // so that a new agent has its say in the limit
+    hasten_looks(recorder, is_last, now);
     // The limit is fixed first, so that the messages received next hold all that came before it.
     uint64_t limit = now, compiling_since = now;
     array_each (agent, recorder->agents) {

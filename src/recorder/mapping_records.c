@@ -1,5 +1,5 @@
 // Follows native libraries and composite images by an agent's lists of what is mapped.
-#include "recorder/session.h"
+#include "recorder/runtime_state.h"
 #include "wire/parts.h"
 
 struct listed_mapping {
@@ -73,6 +73,13 @@ void handle_mappings(struct session *session, struct process *process, struct ag
         keep_libraries(process->map, list, is_inside_any);
         return;
     }
+    if (record->header.type == RECORD_LASTING_LIBRARIES) {
+        struct runtime_state *runtime = process->agent->runtime;
+        array_clear(runtime->lasting_libraries);
+        array_each (listed, list)
+            arrput(runtime->lasting_libraries, (struct listed_mapping){listed->place});
+        return;
+    }
     bool in_flux = record->header.type == RECORD_MAPPINGS_IN_FLUX;
     if (list) // else the agent could not look
         keep_libraries(process->map, list, is_listed);
@@ -82,4 +89,16 @@ void handle_mappings(struct session *session, struct process *process, struct ag
         else if (listed->binary && !(in_flux && listed->binary->native))
             code_map_add_mapping(process->map, listed->binary, &listed->place);
     }
+}
+
+void doubt_libraries(struct process *process, uint64_t time)
+{
+    struct agent_link *link = process->agent;
+    if (!link->mappings_known_until || time <= link->mappings_known_until ||
+        !link->runtime->lasting_libraries)
+        return;
+    size_t count = arrlenu(process->map->file_regions);
+    keep_libraries(process->map, link->runtime->lasting_libraries, is_inside_any);
+    if (arrlenu(process->map->file_regions) < count)
+        agent_link_request_mappings(link);
 }

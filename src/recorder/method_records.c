@@ -1,8 +1,13 @@
 // Follows how each method gets its code: from an image, or from the JIT.
+#include "formats/machine.h"
 #include "formats/metadata_query.h"
 #include "formats/readytorun.h"
 #include "recorder/code/compiled_code.h"
 #include "recorder/runtime_state.h"
+
+enum {
+    LARGEST_MODULE = 0x500 // in bytes of the runtime's structure for one, as far as its flag
+};
 
 // One word, which is not 0 once anything is known.
 union function_history {
@@ -93,16 +98,34 @@ static bool image_has_code(const struct described_method *method)
     return image && r2r_has_code(image, 0, method->token);
 }
 
+// Debuggable code starts by testing its module's flag for "just my code". Nothing else tells that a
+// debugger or another profiler has turned optimization off.
+static bool is_debuggable(const struct compiled_code *code)
+{
+    uint64_t flag = machine_guard_of_call(code->parts[CODE_PART_INSTRUCTIONS], code->header.start);
+    return flag - code->method.module < LARGEST_MODULE;
+}
+
+static bool may_be_optimized(const struct compiled_code *code)
+{
+    struct binary *binary = code->method.row ? code->method.row->binary : NULL;
+    if (!binary)
+        return true;
+    const struct metadata *metadata = managed_image_metadata(binary->managed);
+    if (!binary->knows_if_debuggable)
+        binary->is_debuggable = metadata_is_debuggable(metadata);
+    binary->knows_if_debuggable = true;
+    return !binary->is_debuggable && !metadata_forbids_optimizing(metadata, code->method.token) &&
+           !is_debuggable(code);
+}
+
 static enum code_kind kind_of(const struct compiled_code *code, bool had_code)
 {
-    const struct described_method *method = &code->method;
-    if (method->is_dynamic)
+    if (code->method.is_dynamic)
         return CODE_DYNAMIC;
     bool is_optimized = code->header.tier == TIER_OPTIMIZED;
     if (code->header.tier == TIER_AS_DECLARED)
-        is_optimized = !method->row || !method->row->binary ||
-                       !metadata_forbids_optimizing(
-                           managed_image_metadata(method->row->binary->managed), method->token);
+        is_optimized = may_be_optimized(code);
     else if (code->header.tier == TIER_UNKNOWN)
         is_optimized = had_code;
     return is_optimized ? CODE_OPTIMIZED : CODE_TIER0;
@@ -164,7 +187,7 @@ static void place_code(struct process *process, struct compiled_code *code)
     if (!code->method.row)
         hmput(process->agent->runtime->dynamic_code, code->header.function, start);
     code_map_add(process->map, &(struct region){start, start + code->header.size, REGION_COMPILED,
-                                                .compiled = code});
+                                                .compiled = code, code->method.collectible_module});
 }
 
 static void forget_dynamic_code(struct process *process, uint64_t function)

@@ -55,9 +55,7 @@ static uint32_t carry_stack(struct renewal *renewal, uint32_t stack)
 static bool carry_code(void *context, struct compiled_code *code)
 {
     struct renewal *renewal = context;
-    struct cursor description = cursor_at(code->parts[CODE_PART_DESCRIPTION], 1);
-    if (code->method.row &&
-        code_map_module(renewal->map, cursor_u64(&description)) != code->method.row)
+    if (code->method.row && code_map_module(renewal->map, code->method.module) != code->method.row)
         return false; // its module has been unloaded
     if (renewal->profile)
         code->method.function = carry_function(renewal, code->method.function);

@@ -106,7 +106,7 @@ static void list_method(void *context, struct trace_event *event)
 
     struct runtime_state *runtime = listing->process->agent->runtime;
     struct buffer description AUTO_BUFFER = {0};
-    if (code.is_dynamic || hmgeti(runtime->collectible_modules, module) >= 0 ||
+    if (code.is_dynamic || code_map_is_collectible(listing->process->map, module) ||
         (runtime->has_had_collectible_modules && (flags & METHOD_IS_GENERIC)))
         describe(row, module, token, in, &description);
     buffer_append(listing->list, &code, sizeof code);

@@ -23,9 +23,7 @@ struct runtime_state {
     struct managed_thread *threads;
     struct dynamic_code *dynamic_code;
     struct type_frame *type_frames;
-    struct {
-        uint64_t key;
-    } * collectible_modules;
+    struct listed_mapping *lasting_libraries;
     bool has_had_collectible_modules;
     bool awaits_code_list; // after an attach
 

@@ -75,6 +75,9 @@ void place_unreported_code(struct session *session, struct process *process,
 
 // mapping_records.c
 void handle_mappings(struct session *session, struct process *process, struct agent_record *record);
+// Comes before the unwinding of an agent's stack. If that is newer than the agent's last look, any
+// library that can be unloaded may have been replaced, and is forgotten until the next listing.
+void doubt_libraries(struct process *process, uint64_t time);
 
 // missed_time.c: the first is for a sample that follows dropped ones, and comes before its
 // weighing.

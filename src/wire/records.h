@@ -72,12 +72,14 @@ enum record_type {
     RECORD_WALL_ENDED,     // wire_wait
     RECORD_ENDED_TIME,     // wire_subject: whether all threads end now; the CPU time of ended ones
     RECORD_THREAD_TIME,    // wire_subject: as RECORD_TIMER_STARTED, now and then for a busy thread
-    RECORD_MAPPINGS_IN_FLUX, // channel: as RECORD_MAPPINGS, which they become at some moment from
-                             // now
-    RECORD_LIBRARIES_STAYED, // channel: the same with no paths: those sure to be there till then
+    RECORD_MAPPINGS_IN_FLUX,  // channel: as RECORD_MAPPINGS, which they become at some moment from
+                              // now
+    RECORD_LIBRARIES_STAYED,  // channel: the same with no paths: those sure to be there till then
+    RECORD_LASTING_LIBRARIES, // channel: the same: those that are never unloaded
 
     // From the recorder, on the channel.
-    RECORD_LIST_MAPPINGS,    // the kernel has lost some of its news
+    RECORD_LIST_MAPPINGS,    // the recorder has lost track of them
+    RECORD_CHECK_MAPPINGS,   // bring `mappings_known_until` up to date
     RECORD_TIME_THREAD,      // sample the header's thread
     RECORD_TIME_ALL_THREADS, // go on as with SAMPLER_USE_TIMERS
     RECORD_DESCRIBE_CODE // with a memory file: any number of wire_earlier_code, each with a part
@@ -216,5 +218,5 @@ enum description_tag {
     DESCRIBED_DYNAMIC, // UTF-16 name as a part; signature
     DESCRIBED_CLASS,   // u64 module, u32 token, list of arguments
     DESCRIBED_ARRAY,   // u8 rank, the element's type
-    DESCRIBED_NAME     // a class of an emitted module: its UTF-16 name as a part, list of arguments
+    DESCRIBED_NAME     // a class of an emitted module: u64 module, UTF-16 name as a part, arguments
 };

@@ -15,7 +15,7 @@ from harness import (BUILD, CLRLENS, LATEST, PROGRAMS, RUNTIMES, Recording, clrl
                      run, single_file, started, wait_until)
 from harness.service import (STEADY_HEAP, agent_traces, attached, measured_program, private_memory,
                              stage, steady_load, store)
-from harness.subjects import native_library
+from harness.subjects import native_library, other_profiler
 
 OUTPUT = Path("a.clens")
 NOBODY = 65534
@@ -215,9 +215,7 @@ def test_second_recorder_is_refused_and_the_first_goes_on():
 
 
 def test_runs_beside_a_profiler_in_the_main_slot(runtime):
-    monitor = {"CORECLR_ENABLE_PROFILING": 1,
-               "CORECLR_PROFILER": "{11111111-2222-3333-4444-555555555555}",
-               "CORECLR_PROFILER_PATH": native_library("other_profiler.c")}
+    monitor = other_profiler(native_library("other_profiler.c"))
     with stage(program(runtime), env=monitor) as target, attached(target.pid, "-o", OUTPUT):
         assert target.process.stderr.readline() == "monitor started\n"
         target.play("Compute")

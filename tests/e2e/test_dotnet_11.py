@@ -37,3 +37,4 @@ def test_precompiled_code_agrees_with_the_runtime(runtime):
              for name in ("Linq", "Collections.Immutable", "Text.RegularExpressions")]
     checked, total = test_readytorun.check_against_runtime(runtime.dotnet, files)
     assert checked > max(total * 0.7, 2000)
+test_optimization_off = test_record_tiers.test_another_profiler_turns_optimization_off

@@ -8,7 +8,7 @@ import pytest
 
 from harness import LATEST, RUNTIMES, clrlens, compile_csharp, crossgen, record, run
 from harness.dotnet import RID
-from harness.subjects import native_library
+from harness.subjects import native_library, other_profiler
 
 RUN, CHURN = "ImagePlugin.Run(int)", "ImagePlugin.Churn(int)"
 CORE = "System.Private.CoreLib.dll"
@@ -132,8 +132,7 @@ def test_same_file_in_a_second_context(runtime, plugin):
 
 def test_another_profiler_disables_images(runtime, plugin):
     library = native_library("other_profiler.c", f"-DEXTRA_EVENTS={DISABLE_ALL_NGEN_IMAGES}")
-    env = {"CORECLR_ENABLE_PROFILING": 1, "CORECLR_PROFILER_PATH": library,
-           "CORECLR_PROFILER": "{11111111-2222-3333-4444-555555555555}"}
+    env = other_profiler(library)
     assert_refused(record(host(runtime, "default", plugin), env=UNTIERED | env), "another profiler")
 
 

@@ -12,8 +12,9 @@ from harness import (LATEST, PROGRAMS, RUNTIMES, Folded, Recording, clrlens, com
                      run)
 from harness.dotnet import ARCH
 from harness.foreign import build_for_arm64, emulated, host_for, musl_settings
-from harness.subjects import BUSY, rootless, subject, unnamed
+from harness.subjects import BUSY, other_profiler, rootless, subject, unnamed
 from harness.sysroots import arm64_sysroot
+from test_record_tiers import DISABLE_OPTIMIZATIONS
 
 MAIN = "Callers.Main(string[])"
 REPEAT = "Work.Repeat(double, Action)"
@@ -105,6 +106,15 @@ class Arm64:
 
         kinds = {row["name"]: row["kind"] for row in rows}
         assert (kinds["Tiers.Plain()"], kinds["Tiers.Eager()"]) == ("tier 0", "optimized")
+
+    def test_another_profiler_turns_optimization_off(self, monkeypatch, tmp_path):
+        run("aarch64-linux-gnu-gcc", f"--sysroot={arm64_sysroot()}", "-shared", "-fPIC",
+            DISABLE_OPTIMIZATIONS, "-o", "libmonitor.so", PROGRAMS / "record/other_profiler.c")
+        for name, value in other_profiler(tmp_path / "libmonitor.so").items():
+            monkeypatch.setenv(name, str(value))
+        rows = record_on_arm64("spin", program="Tiers").report("--top", 1000)["functions"]
+
+        assert [row["kind"] for row in rows if row["name"] == "Tiers.Eager()"] == ["tier 0"]
 
     def test_signed_return_addresses(self, tmp_path):
         run("aarch64-linux-gnu-gcc", f"--sysroot={arm64_sysroot()}", "-O2", "-shared", "-fPIC",

@@ -5,7 +5,7 @@ import signal
 import pytest
 
 from harness import CLRLENS, LATEST, Recording, compile_csharp, record, started
-from harness.subjects import native_library, subject
+from harness.subjects import native_library, other_profiler, subject
 
 MAIN = "Awkward.Main(string[])"
 SPIN = "Work.Spin(double)"
@@ -63,17 +63,28 @@ def test_a_library_loaded_while_the_kernel_drops_records_gets_its_names(tmp_path
     assert recording.folded.through("run_physics").total > 100
 
 
-@pytest.mark.parametrize("clock, life", [("perf", "lasting"), ("timer", "lasting"),
-                                         ("perf", "collectible")])
-def test_code_that_runs_before_the_runtime_tells_of_it(runtime, clock, life):
+def record_overtaking(runtime, clock, *arguments):
     program = compile_csharp("record/Overtaking.cs", "record/Loader.cs", "Work.cs",
                              flags=["-main:Overtaking"])
     monitor = native_library("other_profiler.c")
-    env = {"CORECLR_ENABLE_PROFILING": 1, "CORECLR_PROFILER_PATH": monitor,
-           "CORECLR_PROFILER": "{11111111-2222-3333-4444-555555555555}"}
+    return record(runtime.command(program, monitor, *arguments), "--rate", 500, clock=clock,
+                  env=other_profiler(monitor))
 
-    recording = record(runtime.command(program, monitor, life), "--rate", 500,
-                       clock=clock, env=env)
+
+def test_code_that_is_told_of_too_late_is_not_taken_for_unloaded_code(runtime):
+    recording = record_overtaking(runtime, "timer", "collectible", 8, 250)
+
+    assert int(recording.stdout) > 4, "the other thread seldom got in first"
+    for name, other in (("Even", "Odd"), ("Odd", "Even")):
+        spinning = recording.export_folded("--thread", name).through(SPIN)
+        assert spinning.through("[unknown]").stacks
+        assert not spinning.through(f"{other}.Run()").stacks
+
+
+@pytest.mark.parametrize("clock, life", [("perf", "lasting"), ("timer", "lasting"),
+                                         ("perf", "collectible")])
+def test_code_that_runs_before_the_runtime_tells_of_it(runtime, clock, life):
+    recording = record_overtaking(runtime, clock, life, 20, 12)
 
     assert int(recording.stdout) > 10, "the other thread seldom got in first"
     for name in ("Even", "Odd"):

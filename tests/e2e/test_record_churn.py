@@ -1,8 +1,11 @@
 """Threads, libraries and assemblies that come and go."""
 
+import ctypes
 import json
+import os
 import shutil
 from collections import Counter
+from contextlib import contextmanager
 from pathlib import Path
 
 import pytest
@@ -50,6 +53,36 @@ def test_a_library_that_steps_aside_once_gets_no_samples_of_its_stand_in(tmp_pat
     assert int(recording.stdout.split()[0]) > 6, "the two seldom shared an address"
     assert not recording.folded.through("Churn.UseSecond(*").through("physics::*").stacks
     assert recording.folded.through("Churn.UseFirst(*").through("physics::*").total > 300
+
+
+@contextmanager
+def agents_thread_stopped(pid):
+    seize, interrupt, detach, any_thread = 0x4206, 0x4207, 17, 0x40000000
+    [thread] = [int(name.parent.name) for name in Path(f"/proc/{pid}/task").glob("*/comm")
+                if name.read_text() == "clrlens agent\n"]
+    ptrace = ctypes.CDLL(None).ptrace
+    assert ptrace(seize, thread, None, None) == ptrace(interrupt, thread, None, None) == 0
+    os.waitpid(thread, any_thread)
+    try:
+        yield
+    finally:
+        ptrace(detach, thread, None, None)
+
+
+def test_a_library_that_is_replaced_while_the_agent_cannot_look():
+    command = LATEST.command(subject("Churn"), "replace", native_library(),
+                             native_library("native.cpp", "-Dphysics=optical"))
+    with started(CLRLENS, "record", "-o", "run.clens", "--clock", "timer", "--",
+                 *command) as recorder:
+        with agents_thread_stopped(int(recorder.stdout.readline())):
+            print(file=recorder.stdin, flush=True)
+            assert recorder.stdout.readline() == "True\n", "the two did not share an address"
+        recorder.communicate("\n")
+
+    folded = Recording(Path("run.clens")).folded
+    assert not folded.through("Churn.UseSecond(*").through("physics::*").stacks
+    assert folded.through("Churn.UseSecond(*").through("optical::*").total > 200
+    assert folded.through("Churn.UseFirst(*").through("physics::*").total > 100
 
 
 def test_unloaded_assemblies_do_not_pile_up_in_the_recorder(clock):

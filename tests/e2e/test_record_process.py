@@ -7,7 +7,8 @@ from pathlib import Path
 import pytest
 
 from harness import CLRLENS, PROGRAMS, Recording, cached, record, run, sdk, started, wait_until
-from harness.subjects import BUSY, ask, native_library, plugin, puppet, subject, wait_until_saved
+from harness.subjects import (BUSY, ask, native_library, other_profiler, plugin, puppet, subject,
+                              wait_until_saved)
 
 
 def recording_of(command, clock="auto"):
@@ -164,9 +165,7 @@ def test_dotnet_test(clock):
 
 
 def test_runs_beside_a_monitoring_agent(runtime, clock):
-    monitor = {"CORECLR_ENABLE_PROFILING": 1,
-               "CORECLR_PROFILER": "{11111111-2222-3333-4444-555555555555}",
-               "CORECLR_PROFILER_PATH": native_library("other_profiler.c")}
+    monitor = other_profiler(native_library("other_profiler.c"))
 
     recording = record(puppet("busy=100", runtime=runtime), clock=clock, env=monitor)
 

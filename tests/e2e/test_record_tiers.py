@@ -9,10 +9,11 @@ import pytest
 
 from harness import compile_csharp, record
 from harness.agent_records import CODE, HEADER, capture_records, of_type
-from harness.subjects import subject
+from harness.subjects import native_library, other_profiler, subject
 
 UNOPTIMIZED, AS_DECLARED = 1, 3  # enum wire_tier
 JITTED = 8
+DISABLE_OPTIMIZATIONS = "-DEXTRA_EVENTS=0x400000"
 EVENT_TIERS = [None, "minimal", "full", "0", "1", "OSR", "0 instrumented", "1 instrumented"]
 NO_PROMOTION = {"DOTNET_TC_BackgroundWorkerTimeoutMs": "FFFF",
                 "DOTNET_TC_CallCountingDelayMs": "FFFF"}
@@ -71,6 +72,14 @@ def test_code_without_tiers(runtime, options, env, kind):
 
     assert found["Tiers.Plain()"] == found["Tiers.Eager()"] == kind
     assert found["Tiers.Forbidden()"] == "tier 0"
+
+
+def test_another_profiler_turns_optimization_off(runtime):
+    monitor = native_library("other_profiler.c", DISABLE_OPTIMIZATIONS)
+
+    found = kinds(runtime.command(subject("Tiers"), "spin"), other_profiler(monitor))
+
+    assert found["Tiers.Plain()"] == found["Tiers.Eager()"] == "tier 0"
 
 
 def compare_with_events(command, env):

@@ -15,16 +15,14 @@ static void list_code(struct span trace)
     static struct binary binary;
     struct module_row file = {&binary}, emitted = {0};
     struct runtime_state runtime = {.has_had_collectible_modules = true};
-    hmputs(runtime.collectible_modules, ((__typeof__(*runtime.collectible_modules)){COLLECTIBLE}));
     struct process process = {.map = code_map_new(),
                               .agent = &(struct agent_link){.runtime = &runtime}};
-    code_map_load_module(process.map, WITH_FILE, &file);
-    code_map_load_module(process.map, COLLECTIBLE, &file);
-    code_map_load_module(process.map, EMITTED, &emitted);
+    code_map_load_module(process.map, WITH_FILE, &file, false);
+    code_map_load_module(process.map, COLLECTIBLE, &file, true);
+    code_map_load_module(process.map, EMITTED, &emitted, false);
     AUTO_BUFFER struct buffer list = {0};
     rundown_list_code(trace, &process, &list, NULL);
     code_map_release(process.map);
-    hmfree(runtime.collectible_modules);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -33,6 +33,12 @@ def native_library(file: str = "native.cpp", *flags: str) -> Path:
         source)) / name
 
 
+def other_profiler(library: Path) -> dict[str, Word]:
+    """The settings that load a build of other_profiler.c into the runtime's main slot."""
+    return {"CORECLR_ENABLE_PROFILING": "1", "CORECLR_PROFILER_PATH": library,
+            "CORECLR_PROFILER": "{11111111-2222-3333-4444-555555555555}"}
+
+
 def puppet(*orders: str, runtime: Runtime = LATEST) -> list[Word]:
     return runtime.command(subject("Puppet"), *orders)
 

@@ -21,6 +21,7 @@ static inline void exercise_machine(struct span input)
     machine_returns_from_signal(code, offset);
     machine_links_frame(code);
     machine_is_osr_body(code);
+    machine_guard_of_call(code, offset);
     frame_pointer_height(code, &height);
     in = cursor_of(code);
     machine_read_function(&in, bytes);

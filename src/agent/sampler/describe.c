@@ -62,6 +62,7 @@ __attribute__((noinline)) static void add_emitted_class(struct packet *packet, c
         COM_CALL(import, Release);
     }
     packet_add_byte(packet, DESCRIBED_NAME);
+    packet_add_value(packet, module);
     packet_add_utf16(packet, name, NAME_CAPACITY);
 }
 

@@ -75,19 +75,19 @@ static void add_library(void *context, const char *path, uint64_t start, uint64_
         list->permanent_count = list->count;
 }
 
-// A library that is in both listings may have been away, with another in its place. But it has then
-// moved towards the end of the loader's list, where there is at most one for each load.
-static void send_libraries_that_stayed(uint64_t last_look, struct library_changes before)
+// Sends the libraries that are there, but for the newest that could be unloaded: one for each load
+// since `*before`, or all of them if that is NULL.
+static void send_older_libraries(enum record_type type, uint64_t time,
+                                 const struct library_changes *before)
 {
     struct library_list list = {0};
-    packet_init(&list.packet, RECORD_LIBRARIES_STAYED);
+    packet_init(&list.packet, type);
     guest_each_library(add_library, &list);
-    uint64_t doubtful =
-        min_u64(guest_library_changes().loads - before.loads, list.count - list.permanent_count);
+    uint64_t loads = before ? guest_library_changes().loads - before->loads : UINT64_MAX;
     if (list.count && !list.packet.failed) {
         size_t entry_size = (list.packet.size - sizeof(struct wire_header)) / list.count;
-        list.packet.size -= doubtful * entry_size;
-        send_as(&list.packet, RECORD_LIBRARIES_STAYED, last_look);
+        list.packet.size -= min_u64(loads, list.count - list.permanent_count) * entry_size;
+        send_as(&list.packet, type, time);
     }
     packet_deinit(&list.packet);
 }
@@ -110,8 +110,10 @@ static uint64_t send_list(uint64_t now, struct library_changes before, bool may_
     }
     if (may_have_more || after.loads != before.loads)
         send_as(&packet, RECORD_MAPPINGS_IN_FLUX, last_look);
+    // A library that is in both listings may have been away, with another in its place. But it has
+    // then moved towards the end of the loader's list.
     if (after.loads != before.loads && after.unloads - before.unloads > 1)
-        send_libraries_that_stayed(last_look, before);
+        send_older_libraries(RECORD_LIBRARIES_STAYED, last_look, &before);
     send_as(&packet, RECORD_MAPPINGS, listed);
     return listed;
 }
@@ -124,8 +126,10 @@ void report_mappings_if_changed(void)
     uint64_t now = clock_now();
     struct library_changes changes = guest_library_changes();
     bool was_invalidated = atomic_exchange(&invalidated, false);
-    if (was_invalidated || changes.loads != reported.loads || changes.unloads != reported.unloads)
+    if (was_invalidated || changes.loads != reported.loads || changes.unloads != reported.unloads) {
         now = send_list(now, reported, was_invalidated);
+        send_older_libraries(RECORD_LASTING_LIBRARIES, now, NULL);
+    }
     reported = changes;
     if (sampler_has(SAMPLER_USE_TIMERS))
         outbox_note_mappings_known(now);

@@ -2,6 +2,15 @@
 
 #include <search.h>
 
+enum {
+    SMALLEST_PAGE = 4096
+};
+
+struct collectible {
+    uint64_t key;     // the module
+    uint64_t *starts; // of the code that was added with it
+};
+
 // Regions in the tree never overlap, so "equal" finds one that overlaps the key.
 static int compare_regions(const void *first, const void *second)
 {
@@ -92,6 +101,8 @@ void code_map_add(struct code_map *map, const struct region *region)
     tsearch(copy, tree_of(map, copy), compare_regions);
     if (copy->binary)
         arrput(map->file_regions, copy);
+    if (code_map_is_collectible(map, copy->collectible_module))
+        arrput(hmgetp(map->collectibles, copy->collectible_module)->starts, copy->start);
 }
 
 struct code_map *code_map_new(void)
@@ -114,6 +125,9 @@ void code_map_release(struct code_map *map)
         code_map_remove(map, region);
     arrfree(map->file_regions);
     word_table_deinit(&map->modules);
+    for (size_t i = 0; i < hmlenu(map->collectibles); i++)
+        arrfree(map->collectibles[i].starts);
+    hmfree(map->collectibles);
     free(map);
 }
 
@@ -171,14 +185,45 @@ void code_map_set_runtime(struct code_map *map, uint64_t address, uint16_t major
         forget_sites(map, runtime); // they were taken for ordinary native code
 }
 
-void code_map_load_module(struct code_map *map, uint64_t id, struct module_row *row)
+void code_map_load_module(struct code_map *map, uint64_t id, struct module_row *row,
+                          bool is_collectible)
 {
+    code_map_unload_module(map, id); // in case the news of that was dropped
     word_table_put(&map->modules, id, (uintptr_t)row);
+    if (is_collectible && id)
+        hmputs(map->collectibles, (struct collectible){id});
+}
+
+// The runtime frees whole heaps, so the code that shares a page goes too. That takes in what does
+// not say whose it is, as the stubs of P/Invokes.
+static void remove_with_neighbours(struct code_map *map, struct region *region)
+{
+    uint64_t start = region->start, last = start;
+    for (; region && region->compiled; region = find_overlap(map, start - start % SMALLEST_PAGE,
+                                                             (last | (SMALLEST_PAGE - 1)) + 1)) {
+        start = min_u64(start, region->start);
+        last = max_u64(last, region->end - 1);
+        code_map_remove(map, region);
+    }
 }
 
 void code_map_unload_module(struct code_map *map, uint64_t id)
 {
     word_table_remove(&map->modules, id);
+    if (!code_map_is_collectible(map, id))
+        return;
+    AUTO_ARRAY uint64_t *starts = hmgetp(map->collectibles, id)->starts;
+    (void)hmdel(map->collectibles, id);
+    array_each (start, starts) {
+        struct region *region = code_map_find(map, *start);
+        if (region && region->collectible_module == id)
+            remove_with_neighbours(map, region);
+    }
+}
+
+bool code_map_is_collectible(struct code_map *map, uint64_t id)
+{
+    return map->collectibles && hmgeti(map->collectibles, id) >= 0;
 }
 
 struct module_row *code_map_module(struct code_map *map, uint64_t id)

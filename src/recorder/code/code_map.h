@@ -18,6 +18,7 @@ struct region {
     uint64_t base;                  // what is added to the file's addresses
     struct span code;               // of a native region, from `start` on
     struct compiled_code *compiled; // owned; one allocation
+    uint64_t collectible_module;    // with which compiled code is freed, or 0
     struct site *sites;
     struct word_table functions; // of a precompiled region: those named so far
 };
@@ -49,6 +50,7 @@ struct code_map {
     struct region **file_regions;
     struct word_table sites;
     struct word_table modules;
+    struct collectible *collectibles;
     uint64_t runtime_address;
     uint16_t runtime_major;
 };
@@ -74,8 +76,11 @@ void code_map_add_mapping(struct code_map *map, struct binary *binary,
 // `address` is inside the runtime's own code.
 void code_map_set_runtime(struct code_map *map, uint64_t address, uint16_t major);
 
-void code_map_load_module(struct code_map *map, uint64_t id, struct module_row *row);
+void code_map_load_module(struct code_map *map, uint64_t id, struct module_row *row,
+                          bool is_collectible);
+// A collectible module takes its code with it.
 void code_map_unload_module(struct code_map *map, uint64_t id);
+bool code_map_is_collectible(struct code_map *map, uint64_t id);
 // NULL for a module that is not loaded.
 struct module_row *code_map_module(struct code_map *map, uint64_t id);
 // Marks what the process still holds, for binaries_sweep.

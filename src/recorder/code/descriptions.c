@@ -69,6 +69,7 @@ static void read_type(struct code_map *map, struct cursor *in, unsigned depth, s
         else
             buffer_string(name, "?");
     } else if (tag == DESCRIBED_NAME) {
+        cursor_u64(in); // the module
         read_bare_name(in, name);
         struct type_names arguments CLEANUP(type_names_deinit);
         read_types(map, in, depth, &arguments);
@@ -92,16 +93,27 @@ static uint64_t hash_definition(uint64_t hash, const struct module_row *row, uin
     return word_mix(hash, (uint64_t)(row ? row->module : 0) << 32 | token);
 }
 
-static uint64_t hash_types(uint64_t hash, struct code_map *map, struct cursor *in, size_t count)
+// `module` is the method's own, or that of one of its type arguments.
+static struct module_row *involve_module(struct described_method *method, struct code_map *map,
+                                         uint64_t module)
+{
+    if (code_map_is_collectible(map, module))
+        method->collectible_module = module;
+    return code_map_module(map, module);
+}
+
+static uint64_t hash_types(uint64_t hash, struct code_map *map, struct cursor *in, size_t count,
+                           struct described_method *method)
 {
     // The types come in preorder, each with the count of those directly inside it.
     for (hash = word_mix(hash, count); count && !in->failed; count--) {
         uint8_t tag = cursor_u8(in), detail = 0;
         if (tag == DESCRIBED_CLASS) {
-            const struct module_row *row = code_map_module(map, cursor_u64(in));
+            const struct module_row *row = involve_module(method, map, cursor_u64(in));
             hash = hash_definition(hash, row, cursor_u32(in));
             count += detail = cursor_u8(in);
         } else if (tag == DESCRIBED_NAME) {
+            involve_module(method, map, cursor_u64(in));
             hash = word_mix(hash, word_hash(wire_part(in)));
             count += detail = cursor_u8(in);
         } else if (tag == DESCRIBED_ARRAY) {
@@ -184,14 +196,15 @@ static uint32_t named_function(struct describer *describer, const struct describ
 static struct described_method read_defined_method(struct describer *describer,
                                                    struct code_map *map, struct cursor *in)
 {
-    struct described_method method = {.row = code_map_module(map, cursor_u64(in))};
+    struct described_method method = {.module = cursor_u64(in)};
+    method.row = involve_module(&method, map, method.module);
     method.token = cursor_u32(in);
     struct cursor arguments = *in;
     uint64_t key = hash_definition(0, method.row, method.token);
     for (int list = 0; list < 2; list++) { // the class's arguments, then the method's
         size_t count = cursor_u8(in);
         method.is_instantiation |= count > 0;
-        key = hash_types(key, map, in, count);
+        key = hash_types(key, map, in, count, &method);
     }
     method.function = (uint32_t)word_table_get(&describer->functions, key);
     if (!method.function) {
@@ -213,7 +226,8 @@ struct described_method describe_method(struct describer *describer, struct code
         return read_defined_method(describer, map, &in);
     struct described_method method = {.is_dynamic = true};
     if (tag == DESCRIBED_EMITTED) {
-        method.row = code_map_module(map, cursor_u64(&in));
+        method.module = cursor_u64(&in);
+        method.row = involve_module(&method, map, method.module);
         text_append_utf16(name, wire_part(&in));
         buffer_string(name, name->size ? "." : "");
     }

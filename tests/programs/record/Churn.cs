@@ -1,6 +1,6 @@
 // Things that come and go. Prints the milliseconds of CPU that the process has used.
 // Usage: Churn between-ticks | crowd | native LIBRARY | swap LIBRARY LIBRARY | scripts PLUGIN
-//            | stand-in LIBRARY LIBRARY...
+//            | stand-in LIBRARY LIBRARY... | replace LIBRARY LIBRARY
 using System;
 using System.Diagnostics;
 using System.IO;
@@ -109,6 +109,23 @@ static unsafe class Churn
         return place == function & UseFirst(path, 40) - 1 == function;
     }));
 
+    static void Answer(object answer)
+    {
+        Console.WriteLine(answer);
+        Console.ReadLine();
+    }
+
+    // Each step waits for a line of input.
+    static void Replace(string first, string second)
+    {
+        nint library = NativeLibrary.Load(first), place = UseFirst(first, 200);
+        Answer(Environment.ProcessId);
+        NativeLibrary.Free(library);
+        NativeLibrary.Load(second);
+        Answer(UseSecond(second, 1500) == place);
+        UseSecond(second, 300);
+    }
+
     static Assembly LoadAsNew(AssemblyLoadContext context, Assembly original)
     {
         byte[] bytes = File.ReadAllBytes(original.Location);
@@ -153,6 +170,8 @@ static unsafe class Churn
             Swap(args[1], args[2]);
         if (args[0] == "stand-in")
             StandIn(args[1], args[2..]);
+        if (args[0] == "replace")
+            Replace(args[1], args[2]);
         if (args[0] == "scripts")
             HostScripts(Assembly.LoadFile(args[1]));
         if (args[0] == "crowd")

@@ -1,6 +1,6 @@
 // One thread compiles a method, and another runs it while other_profiler.c holds the first up.
 // Prints how often the second was in the method before the first went on.
-// Usage: Overtaking OTHER_PROFILER lasting | collectible
+// Usage: Overtaking OTHER_PROFILER (lasting | collectible) ROUNDS MILLISECONDS_HELD
 using System;
 using System.Reflection;
 using System.Reflection.Emit;
@@ -43,14 +43,14 @@ public static unsafe class Overtaking
     }
 
     [MethodImpl(NoInlining)]
-    static void Race(string name, AssemblyBuilderAccess access)
+    static void Race(string name, AssemblyBuilderAccess access, int milliseconds)
     {
         var handle = Emit(name, access);
         nint method = handle.GetFunctionPointer();
         isCompiled = false;
         var follower = new Thread(() => Follow(method)) { Name = name };
         follower.Start();
-        *hold = 12;
+        *hold = milliseconds;
         RuntimeHelpers.PrepareMethod(handle);
         isCompiled = true;
         follower.Join();
@@ -65,10 +65,11 @@ public static unsafe class Overtaking
         bool collects = args[1] == "collectible";
         if (collects)
             Loader.UseUpReservedAddresses();
-        for (int round = 0; round < 20; round++)
+        for (int round = 0; round < int.Parse(args[2]); round++)
         {
             Race(round % 2 == 0 ? "Even" : "Odd",
-                collects ? AssemblyBuilderAccess.RunAndCollect : AssemblyBuilderAccess.Run);
+                collects ? AssemblyBuilderAccess.RunAndCollect : AssemblyBuilderAccess.Run,
+                int.Parse(args[3]));
             // The next method may then get this one's address.
             for (int i = 0; collects && i < 5; i++)
             {
