@@ -19,9 +19,10 @@ struct session {
     uint64_t period;
     uint32_t first_pid; // of the command itself
     bool native_images_off;
-    bool is_attaching;      // the agent is catching up, so no sample could be named yet
-    bool may_lack_mappings; // since the kernel dropped records
-    size_t perf_stack_size; // 0 when the kernel does not sample
+    bool is_attaching;          // the agent is catching up, so no sample could be named yet
+    bool may_lack_mappings;     // since the kernel dropped records
+    uint64_t libraries_checked; // when they last were, after such a loss
+    size_t perf_stack_size;     // 0 when the kernel does not sample
 
     struct processes processes;
     struct binaries binaries;

@@ -4,6 +4,7 @@ import ctypes
 import json
 import os
 import shutil
+import signal
 from collections import Counter
 from contextlib import contextmanager
 from pathlib import Path
@@ -69,19 +70,32 @@ def agents_thread_stopped(pid):
         ptrace(detach, thread, None, None)
 
 
-def test_a_library_that_is_replaced_while_the_agent_cannot_look():
+@contextmanager
+def process_stopped(pid):
+    os.kill(pid, signal.SIGSTOP)
+    try:
+        yield
+    finally:
+        os.kill(pid, signal.SIGCONT)
+
+
+def test_a_library_that_is_replaced_unseen(clock):
+    """Either the agent cannot look, or the kernel has no room for the news."""
     command = LATEST.command(subject("Churn"), "replace", native_library(),
-                             native_library("native.cpp", "-Dphysics=optical"))
-    with started(CLRLENS, "record", "-o", "run.clens", "--clock", "timer", "--",
-                 *command) as recorder:
-        with agents_thread_stopped(int(recorder.stdout.readline())):
+                             native_library("native.cpp", "-Dphysics=optical"),
+                             1400 if clock == "perf" else 0)
+    processor = min(os.sched_getaffinity(0))  # each has a queue of its own
+    with started(CLRLENS, "record", "-o", "run.clens", "--clock", clock, "--rate", 4000, "--",
+                 "taskset", "-c", processor, *command) as recorder:
+        pid = int(recorder.stdout.readline())
+        with process_stopped(recorder.pid) if clock == "perf" else agents_thread_stopped(pid):
             print(file=recorder.stdin, flush=True)
             assert recorder.stdout.readline() == "True\n", "the two did not share an address"
-        recorder.communicate("\n")
+        recorder.communicate()
 
     folded = Recording(Path("run.clens")).folded
     assert not folded.through("Churn.UseSecond(*").through("physics::*").stacks
-    assert folded.through("Churn.UseSecond(*").through("optical::*").total > 200
+    assert folded.through("Churn.UseSecond(*").through("optical::*").total > 100
     assert folded.through("Churn.UseFirst(*").through("physics::*").total > 100
 
 

@@ -1,6 +1,6 @@
 // Things that come and go. Prints the milliseconds of CPU that the process has used.
 // Usage: Churn between-ticks | crowd | native LIBRARY | swap LIBRARY LIBRARY | scripts PLUGIN
-//            | stand-in LIBRARY LIBRARY... | replace LIBRARY LIBRARY
+//            | stand-in LIBRARY LIBRARY... | replace LIBRARY LIBRARY MILLISECONDS
 using System;
 using System.Diagnostics;
 using System.IO;
@@ -109,21 +109,20 @@ static unsafe class Churn
         return place == function & UseFirst(path, 40) - 1 == function;
     }));
 
-    static void Answer(object answer)
-    {
-        Console.WriteLine(answer);
-        Console.ReadLine();
-    }
-
-    // Each step waits for a line of input.
-    static void Replace(string first, string second)
+    // After a line of input, it runs the first library for `filling` and then puts the second in its
+    // place. Prints its ID before, and whether both had the same address.
+    static void Replace(string first, string second, int filling)
     {
         nint library = NativeLibrary.Load(first), place = UseFirst(first, 200);
-        Answer(Environment.ProcessId);
+        Console.WriteLine(Environment.ProcessId);
+        Console.ReadLine();
+        UseFirst(first, filling);
+        for (int i = 0; i < filling; i++) // small records fill the room that no sample fits in
+            Start(() => { }).Join();
         NativeLibrary.Free(library);
         NativeLibrary.Load(second);
-        Answer(UseSecond(second, 1500) == place);
-        UseSecond(second, 300);
+        Console.WriteLine(UseSecond(second, 1500 - filling) == place);
+        UseSecond(second, 500);
     }
 
     static Assembly LoadAsNew(AssemblyLoadContext context, Assembly original)
@@ -171,7 +170,7 @@ static unsafe class Churn
         if (args[0] == "stand-in")
             StandIn(args[1], args[2..]);
         if (args[0] == "replace")
-            Replace(args[1], args[2]);
+            Replace(args[1], args[2], int.Parse(args[3]));
         if (args[0] == "scripts")
             HostScripts(Assembly.LoadFile(args[1]));
         if (args[0] == "crowd")
