@@ -47,6 +47,7 @@ bool chosen_modules_init(struct chosen_modules *chosen, const struct arguments *
     profile_init(&chosen->profile);
     if (profile_load(arguments->operands[0], &chosen->profile, error))
         chosen->indexes = choose_modules(arguments, &chosen->profile, all, error);
+    search_path_add_programs(&chosen->search, &chosen->profile);
     return chosen->indexes != NULL;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "profile/profile.h"
+#include "symbols/search_path.h"
 
 // Each level includes those before it, and costs more.
 enum symbol_detail {
@@ -42,3 +43,6 @@ void profile_symbols_deinit(struct profile_symbols *symbols);
 // NULL when that file was not looked for.
 const struct profile_source *profile_symbols_source(const struct profile_symbols *symbols,
                                                     uint32_t module, const char *file);
+
+// Lets the search look inside the profile's single-file applications. It borrows their paths.
+void search_path_add_programs(struct search_path *search, const struct profile *profile);

@@ -2,6 +2,7 @@
 
 #include "base/table.h"
 #include "base/text.h"
+#include "formats/bundle.h"
 #include "formats/pe.h"
 #include "os/folders.h"
 #include "symbols/dwarf.h"
@@ -101,12 +102,33 @@ static enum attempt_outcome judge_embedded(struct hunt *hunt, struct span bytes,
     return wanted_check_pdb(hunt->identity, pdb, error);
 }
 
+// An assembly in a single-file application has the path that it would have beside that file.
+static bool try_bundled(struct hunt *hunt, const char *program)
+{
+    size_t folder_size = (size_t)(path_file_name(program) - program);
+    struct mapped_file file CLEANUP(mapped_file_deinit) = {0};
+    struct bundle bundle CLEANUP(bundle_deinit) = {0};
+    if (strncmp(program, hunt->module_path, folder_size) != 0 || file_exists(hunt->module_path) ||
+        !mapped_file_init(&file, program, NULL) || !bundle_init(&bundle, file.bytes, NULL))
+        return false;
+    const struct bundle_entry *entry = bundle_find(&bundle, hunt->module_path + folder_size);
+    struct buffer storage AUTO_BUFFER = {0};
+    struct span bytes;
+    bool found = entry && bundle_read(entry, &storage, &bytes, NULL) &&
+                 try_bytes(hunt, program, bytes, judge_embedded);
+    hunt->file->bytes = (struct span){0}; // the PDB has been inflated out of them
+    return found;
+}
+
 static bool find_pdb(struct hunt *hunt, const struct search_path *search, struct span module_bytes)
 {
     const struct module_identity *identity = hunt->identity;
     const struct wanted_file *wanted = &hunt->file->wanted;
     if (identity->pdb_is_embedded && try_module(hunt, module_bytes, judge_embedded))
         return true;
+    array_each (program, search->programs)
+        if (identity->pdb_is_embedded && try_bundled(hunt, *program))
+            return true;
     const char *module_name = path_file_name(hunt->module_path);
     if (*hunt->module_path) {
         AUTO_FREE char *folder = path_folder(hunt->module_path);

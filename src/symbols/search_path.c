@@ -115,6 +115,7 @@ void search_path_init(struct search_path *search, const char *const *paths, size
 void search_path_deinit(struct search_path *search)
 {
     arrfree(search->places);
+    arrfree(search->programs);
     arena_deinit(&search->arena);
 }
 

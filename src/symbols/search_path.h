@@ -13,6 +13,7 @@ struct search_path {
     const char *symbol_cache;    // NULL when the user has no cache folder
     const char *source_cache;    // likewise
     const char *download_cache;  // the last "cache*" folder, or else `symbol_cache`
+    const char **programs; // stb_ds array of borrowed paths: what may be a single-file application
     struct arena arena;
 };
 

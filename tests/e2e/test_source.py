@@ -4,7 +4,7 @@ import contextlib
 
 import pytest
 
-from harness import LATEST, record
+from harness import LATEST, clrlens, record, single_file
 from symbol_support import SOURCE, build_elsewhere, hottest, line_of, lines_of, listing, place
 
 HEAVY = SOURCE.splitlines()[line_of("heavy") - 1]
@@ -76,6 +76,14 @@ def test_embedded_source_stands_in_for_an_edited_file(tmp_path):
     place(tmp_path / "src" / "Lines.cs", b"\n" + SOURCE.encode())
     assert hottest(recording)["source"] == HEAVY
     assert "Lines.cs (embedded)" in listing(recording, "Lines.Hot").stdout
+
+
+def test_source_embedded_in_a_single_file_application(clock):
+    program = single_file(build_elsewhere("-embed", pdb="embedded"))
+    recording = record([program], clock=clock, env={"DOTNET_ROOT": LATEST.root})
+    assert hottest(recording)["source"] == HEAVY
+    status = clrlens("symbols", "status", recording.path, "--module", "Lines.dll").stdout
+    assert f"{program}: it matches" in status
 
 
 def test_utf16_source_with_unusual_characters(tmp_path):

@@ -260,7 +260,7 @@ def test_folder_passes_over_what_has_no_code_and_goes_on_after_damage():
     made = create("app", status=1)
     assert "Cut.dll: the file is damaged" in made.stderr and len(made.stdout.splitlines()) == 1
     Path("empty").mkdir()
-    assert "no file in this folder has precompiled code" in create("empty", status=1).stderr
+    assert ".exe file in this folder has precompiled code" in create("empty", status=1).stderr
 
 
 def patched(data, marker, offset, replacement):

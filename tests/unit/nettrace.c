@@ -21,6 +21,12 @@ static const char *const names[][4] = {
     {"Shop.Cart", "<Total>g__Sum|3_0", "int32  ()", "Shop.Cart.Total.Sum()"},
     {"Shop.Cart+<Load>d__3", "MoveNext", "instance void  ()", "Shop.Cart.Load(...)"},
     {"Program", "<Main>$", "void  (class System.String[])", "Program.Main(string[])"},
+    {"Shop.Cart+<Load>d__3`1[System.Int32]", "MoveNext", "instance void  ()",
+     "Shop.Cart.Load<int>(...)"},
+    {"Shop.Shelf`1+<>c__1`1[System.Int32,System.Double]", "<Map>b__1_0", "instance void  ()",
+     "Shop.Shelf<int>.Map<double>.lambda#1()"},
+    {"Program", "<<Main>$>g__Sum|0_0", "int32  ()", "Program.Main.Sum()"},
+    {"Shop.<Cart>F24410BF8__Hidden", "Run", "instance void  ()", "Shop.Hidden.Run()"},
     {"", "lambda_method1", "", "lambda_method1()"},
 };
 

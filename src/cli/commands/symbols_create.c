@@ -103,7 +103,8 @@ static void create_for_folder(struct job *job, const char *folder)
         free(*path);
     }
     if (listed && job->found == found_before)
-        listed = error_set(&error, "%s: no file in this folder has precompiled code", folder);
+        listed = error_set(&error, "%s: no .dll or .exe file in this folder has precompiled code",
+                           folder);
     if (!listed)
         fail(job, &error);
 }

@@ -12,6 +12,7 @@ enum {
 // "Outer`1+Inner[System.Int32][]" or "Inner<int32>[]"
 struct type_text {
     struct span path, arguments, suffix;
+    bool is_outer; // of a generated type, whose last arguments are those of a method
 };
 
 struct writer {
@@ -145,29 +146,52 @@ static struct span without_namespace(struct span name)
     return last;
 }
 
-// Each of the nested types takes as many arguments as its `N says, and the last takes the rest.
-static void write_path(struct writer *writer, struct type_text type, bool is_qualified)
+struct argument_list {
+    struct cursor rest;
+    unsigned written;
+    bool is_hidden; // shared code serves every reference type, so its arguments would mislead
+};
+
+static void write_arguments(struct writer *writer, struct argument_list *list, unsigned most)
 {
-    // Shared code serves every reference type, so its arguments would mislead.
-    bool hides_arguments = is_qualified && is_shared(type.arguments);
-    struct cursor arguments = cursor_of(type.arguments);
-    unsigned written = 0;
+    unsigned count = 0;
+    for (; count < most && cursor_remaining(&list->rest); count++, list->written++) {
+        write_text(writer, count ? ", " : "<");
+        struct span argument = take_item(&list->rest, ",");
+        if (list->is_hidden)
+            write_parameter_name(writer, list->written,
+                                 !list->written && !cursor_remaining(&list->rest));
+        else
+            write_type(writer, argument, false);
+    }
+    write_text(writer, count ? ">" : "");
+}
+
+// As in the source: without what the compiler adds to a file-local type, or to a top-level Main.
+static void write_source_name(struct writer *writer, struct span name)
+{
+    struct generated_name generated = generated_name_parse(name);
+    write_span(writer, generated.kind == GENERATED_RENAMED ? generated.source : name);
+}
+
+// Each of the nested types takes as many arguments as its `N says, and the last takes the rest.
+// Returns those that an outer type leaves.
+static struct argument_list write_path(struct writer *writer, struct type_text type,
+                                       bool is_qualified)
+{
+    struct argument_list arguments = {cursor_of(type.arguments),
+                                      .is_hidden = is_qualified && is_shared(type.arguments)};
     for (struct cursor path = cursor_of(type.path); cursor_remaining(&path);) {
         struct cursor part = cursor_of(take_item(&path, "+"));
-        struct span name = take_item(&part, "`");
-        write_span(writer, is_qualified ? name : without_namespace(name));
-        unsigned arity = cursor_remaining(&path) ? take_number(&part) : UINT32_MAX, count = 0;
-        for (; count < arity && cursor_remaining(&arguments); count++, written++) {
-            write_text(writer, count ? ", " : "<");
-            struct span argument = take_item(&arguments, ",");
-            if (hides_arguments)
-                write_parameter_name(writer, written, !written && !cursor_remaining(&arguments));
-            else
-                write_type(writer, argument, false);
-        }
-        write_text(writer, count ? ">" : "");
+        struct span name = take_item(&part, "`"), own = without_namespace(name);
+        if (is_qualified)
+            write_span(writer, span_of(name.data, (size_t)(own.data - name.data)));
+        write_source_name(writer, own);
+        bool takes_rest = !cursor_remaining(&path) && !type.is_outer;
+        write_arguments(writer, &arguments, takes_rest ? UINT32_MAX : take_number(&part));
         write_text(writer, cursor_remaining(&path) ? "." : "");
     }
+    return arguments;
 }
 
 static void write_variable(struct writer *writer, struct cursor name)
@@ -248,6 +272,7 @@ static struct generated_name take_generated_type(struct type_text *type)
     if (!start || (name.kind != GENERATED_CLOSURE && name.kind != GENERATED_STATE_MACHINE))
         return (struct generated_name){GENERATED_NONE};
     type->path.size = start - 1;
+    type->is_outer = true;
     return name;
 }
 
@@ -255,22 +280,22 @@ static void write_member(struct writer *writer, struct type_text type, struct sp
 {
     struct generated_name name = generated_name_parse(member);
     bool is_inner = name.kind == GENERATED_LAMBDA || name.kind == GENERATED_LOCAL_FUNCTION;
-    if (is_inner || name.kind == GENERATED_RENAMED)
-        member = name.source;
     if (is_inner) {
+        member = name.source;
         struct type_text outer = type;
         if (take_generated_type(&outer).kind == GENERATED_CLOSURE)
             type = outer;
     }
-    write_path(writer, type, true);
+    struct argument_list arguments = write_path(writer, type, true);
     write_text(writer, type.path.size ? "." : "");
-    write_span(writer, member);
-    if (name.kind == GENERATED_LAMBDA) {
-        buffer_printf(writer->out, ".lambda#%d", name.ordinal + 1);
-    } else if (is_inner) {
+    write_source_name(writer, member);
+    if (name.kind == GENERATED_LOCAL_FUNCTION) {
         write_text(writer, ".");
         write_span(writer, name.local);
     }
+    write_arguments(writer, &arguments, UINT32_MAX);
+    if (name.kind == GENERATED_LAMBDA)
+        buffer_printf(writer->out, ".lambda#%d", name.ordinal + 1);
 }
 
 void event_method_name(const char *type, const char *method, const char *signature,

@@ -6,12 +6,20 @@ static int compare_sources(const void *left, const void *right)
     return a->module != b->module ? compare_u64(a->module, b->module) : strcmp(a->file, b->file);
 }
 
+void search_path_add_programs(struct search_path *search, const struct profile *profile)
+{
+    array_each (module, profile->modules)
+        if (module->identity.kind == MODULE_NATIVE)
+            arrput(search->programs, module->path);
+}
+
 void profile_symbolize(struct profile *profile, const struct symbolize_options *options,
                        struct profile_symbols *symbols)
 {
     *symbols = (struct profile_symbols){0};
     struct job job = {profile, options, symbols};
     search_path_init(&job.search, options->symbol_paths, arrlenu(options->symbol_paths));
+    search_path_add_programs(&job.search, profile);
     if (options->detail >= SYMBOLS_SOURCES)
         job.finder =
             source_finder_new(&job.search, options->source_paths, arrlenu(options->source_paths));
