@@ -201,13 +201,31 @@ static bool grew(const struct diff *diff, const char *what, const char *measure,
     return true;
 }
 
+// Such a function has a new name in each build, so it seems to grow from nothing.
+static bool is_address_in_rebuilt_module(const struct diff *diff,
+                                         const struct diff_function *function)
+{
+    if (!strstr(function->name, "+0x"))
+        return false;
+    array_each (before, diff->views[DIFF_BEFORE]->profile->modules) {
+        if (strcmp(before->name, function->module) != 0)
+            continue;
+        array_each (after, diff->views[DIFF_AFTER]->profile->modules)
+            if (strcmp(after->name, before->name) == 0 &&
+                strcmp(after->identity.id, before->identity.id) != 0)
+                return true;
+    }
+    return false;
+}
+
 bool diff_exceeds(const struct diff *diff, double percent, struct error *reason)
 {
     AUTO_ARRAY uint32_t *order = diff_ranking(diff);
     array_each (index, order) {
         const struct diff_function *function = &diff->functions[*index];
-        if (grew(diff, function->name, " (self)", function->self, percent, reason) ||
-            grew(diff, function->name, " (total)", function->total, percent, reason))
+        if ((grew(diff, function->name, " (self)", function->self, percent, reason) ||
+             grew(diff, function->name, " (total)", function->total, percent, reason)) &&
+            !is_address_in_rebuilt_module(diff, function))
             return true;
     }
     uint64_t whole[] = {diff->views[DIFF_BEFORE]->weight, diff->views[DIFF_AFTER]->weight};

@@ -41,6 +41,19 @@ def test_the_gate():
     clrlens("diff", before, after, "--fail-over", "soon", status=2)
 
 
+def test_the_gate_passes_over_addresses_in_a_rebuilt_library():
+    def native(path, build_id, **samples):
+        return described(row("module", name="libfoo.so", native=True, id=build_id),
+                         *(sample(f"libfoo.so+0x{name}", repeat=n) for name, n in samples.items()),
+                         path=path).path
+
+    before = native("a.clens", "aa", a0=1000)
+    clrlens("diff", before, native("b.clens", "bb", b0=1000), "--fail-over", "5%")
+    clrlens("diff", before, native("b.clens", "aa", b0=1000), "--fail-over", "5%", status=3)
+    slower = clrlens("diff", before, native("b.clens", "bb", b0=2000), "--fail-over", "5", status=3)
+    assert "the whole went from 1.00 s to 2.00 s" in slower.stderr
+
+
 def test_an_even_slowdown_fails_unless_shares_are_compared():
     before, after = build("a.clens", A=300, B=700), build("b.clens", A=600, B=1400)
     clrlens("diff", before, after, "--fail-over", "5%", status=3)
