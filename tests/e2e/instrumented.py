@@ -6,7 +6,7 @@ import shutil
 from collections import Counter
 from pathlib import Path
 
-from harness import PROGRAMS, Assembly, cached, clrlens, compile_csharp, run
+from harness import PROGRAMS, RUNTIMES, Assembly, cached, clrlens, compile_csharp, run, sdk
 from harness.dotnet import ilasm
 
 MODES = {"hits": ["cover"], "counts": ["cover", "--counts"], "trace": ["trace", "--include", "*"]}
@@ -51,6 +51,29 @@ def unusual():
     return assembled("Unusual")
 
 
+def fsharp(optimize, name="Parcels", library=None, flags=()):
+    """A program, which may have a library of its own."""
+    compiler, sign = sdk().folder / "FSharp", "+" if optimize else "-"
+    units = {library: "--target:library", name: f"-r:{library}.dll"} if library else {
+        name: "--target:exe"}
+    sources = [PROGRAMS / f"cover/{unit}.fs" for unit in units]
+
+    def build(folder):
+        shutil.copy(scenes().folder / "Scenes.runtimeconfig.json",
+                    folder / f"{name}.runtimeconfig.json")
+        core = shutil.copy(compiler / "FSharp.Core.dll", folder)
+        for source in sources:
+            shutil.copy(source, folder)
+            run(sdk().dotnet, compiler / "fsc.dll", "--nologo", "--noframework",
+                "--targetprofile:netcore", "--debug:portable", f"--optimize{sign}",
+                f"--tailcalls{sign}", f"-o:{source.stem}.dll", units[source.stem], *flags,
+                source.name, *(f"-r:{file}" for file in [core, *RUNTIMES[8].references()]),
+                cwd=folder)
+
+    inputs = [*sources, sdk().version, RUNTIMES[8], optimize, *flags]
+    return cached(name, inputs, build) / f"{name}.dll"
+
+
 def lines_marked(source, mark):
     """The numbers of the lines that end in the comment `mark`."""
     lines = (PROGRAMS / "cover" / source).read_text().splitlines()
@@ -84,6 +107,12 @@ class Covered:
         """The hits of the one marked line, or None if it is not in the report."""
         [line] = lines_marked(source, mark)
         return self.files[source].get(line)
+
+    def gaps(self):
+        """The lines that did not run, or that have an outcome which was not taken."""
+        return sorted({line for hits in self.files.values() for line in hits if not hits[line]} |
+                      {way[1] for method in self.methods.values() for way in method["branches"]
+                       if not way[-1]})
 
 
 class Traced:

@@ -46,13 +46,45 @@ def test_only_branches_in_the_source_count(file, optimize, counts):
     check_branches(covered, file, optimize)
 
 
-@each_build
-def test_the_compilers_own_branches_are_told_without_the_source(tmp_path, optimize):
-    program = compile_csharp("cover/Branches.cs", optimize=optimize,
-                             flags=[f"-pathmap:{CACHE / 'built'}=/_"]).copy_to(tmp_path / "app")
-    covered = Covered(LATEST.command(program), "--include", "[Branches]*")
+def without_source_file(file, **options):
+    flags = [f"-pathmap:{CACHE / 'built'}=/_", *options.pop("flags", [])]
+    program = compile_csharp(file, flags=flags, **options).copy_to(Path("app").resolve())
+    covered = Covered(LATEST.command(program), "--include", f"[{program.path.stem}]*")
     assert covered.json["files"][0]["path"].startswith("/_/")
+    return covered
+
+
+@each_build
+def test_the_compilers_own_branches_are_told_without_the_source(optimize):
+    covered = without_source_file("cover/Branches.cs", optimize=optimize)
     check_branches(covered, "cover/Branches.cs", optimize)
+
+
+@each_build
+def test_embedded_source_serves_as_well_as_a_file(optimize):
+    covered = without_source_file("cover/Patterns.cs", optimize=optimize, flags=["-embed"])
+    check_branches(covered, "cover/Patterns.cs", optimize)
+
+
+@each_build
+@pytest.mark.parametrize("has_source", [True, False], ids=["source", "no source"])
+def test_a_program_that_takes_every_path_has_no_gap(optimize, has_source):
+    file, options = "cover/EveryPath.cs", {"optimize": optimize, "target": LATEST}
+    covered = (Covered(LATEST.command(compile_csharp(file, **options))) if has_source
+               else without_source_file(file, **options))
+    assert covered.gaps() == [] and covered.json["totals"]["branches"]["total"] > 170
+    found = branches_by_method(covered)
+    assert [found[name][1] for name in ("Logic", "Joins", "Words", "Ranges")] == [2, 0, 2, 2]
+
+
+@each_build
+def test_a_lambda_that_is_alone_on_a_line_decides_it(optimize):
+    hits = Covered(LATEST.command(compile_csharp("cover/Lambdas.cs", optimize=optimize))
+                   ).files["Lambdas.cs"]
+    assert [line for line in lines_marked("Lambdas.cs", "ran") if not hits[line]] == []
+    assert [line for line in lines_marked("Lambdas.cs", "never") if hits[line]] == []
+    [brace] = lines_marked("Lambdas.cs", "brace")
+    assert hits[brace] == optimize  # a release build's lambda has no code there
 
 
 def test_an_optimized_switch_is_not_put_on_the_statement_before_it():

@@ -8,8 +8,9 @@ from pathlib import Path
 import pytest
 
 from harness import LATEST, PROGRAMS, RUNTIMES, cached, clrlens, compiler_workload, run, sdk
+from harness.paths import CACHE
 from harness.projects import BUILD_FLAGS, SOURCES, built_projects, copy_of_tests, under_coverlet
-from instrumented import MODES, Covered, Traced, lines_marked, read_lcov, scenes
+from instrumented import MODES, Covered, Traced, fsharp, lines_marked, read_lcov, scenes
 
 
 def marked(covered, mark):
@@ -38,27 +39,6 @@ def test_a_deterministic_build_inside_the_command_is_covered(tmp_path):
     assert [marked(covered, mark) for mark in ("xunit", "nunit")] == [1, 0]
 
 
-def fsharp(optimize, name="Parcels", library=None):
-    """A program, which may have a library of its own."""
-    compiler, sign = sdk().folder / "FSharp", "+" if optimize else "-"
-    units = {library: "--target:library", name: f"-r:{library}.dll"} if library else {
-        name: "--target:exe"}
-    sources = [PROGRAMS / f"cover/{unit}.fs" for unit in units]
-
-    def build(folder):
-        shutil.copy(scenes().folder / "Scenes.runtimeconfig.json",
-                    folder / f"{name}.runtimeconfig.json")
-        core = shutil.copy(compiler / "FSharp.Core.dll", folder)
-        for source in sources:
-            shutil.copy(source, folder)
-            run(sdk().dotnet, compiler / "fsc.dll", "--nologo", "--noframework",
-                "--targetprofile:netcore", "--debug:portable", f"--optimize{sign}",
-                f"--tailcalls{sign}", f"-o:{source.stem}.dll", units[source.stem], source.name,
-                *(f"-r:{file}" for file in [core, *RUNTIMES[8].references()]), cwd=folder)
-
-    return cached(name, [*sources, sdk().version, RUNTIMES[8], optimize], build) / f"{name}.dll"
-
-
 @pytest.mark.parametrize("optimize", [False, True], ids=["debug", "release"])
 def test_what_fsharp_copies_into_callers_never_reads_as_not_run(optimize):
     command = LATEST.command(fsharp(optimize, "Billing", library="Rates"))
@@ -83,8 +63,40 @@ def test_what_fsharp_copies_into_callers_never_reads_as_not_run(optimize):
     Path("out.json").rename("first.json")
     merged = Covered([*command, "yes", "no"], "--merge-with", "first.json")
     both = "Rates.both(bool, bool)"
-    assert both in listed and (both in merged.json["not_measured"]) == optimize
-    assert len(merged.methods[both]["branches"]) == (0 if optimize else 4)
+    assert both in listed and both in merged.json["not_measured"]
+    assert not any(way[-1] == 0 for way in merged.methods[both]["branches"])
+
+
+@pytest.mark.parametrize("optimize", [False, True], ids=["debug", "release"])
+@pytest.mark.parametrize("source", ["missing", "embedded"])
+def test_fsharp_that_has_no_source_file_is_not_guessed_at(optimize, source):
+    flags = [f"--pathmap:{CACHE / 'built'}=/_", *(["--embed"] if source == "embedded" else [])]
+    built = fsharp(optimize, "Billing", library="Rates", flags=flags)
+    shutil.copytree(built.parent, "app", ignore=shutil.ignore_patterns("*.fs"))
+    covered = Covered(LATEST.command(Path("app", built.name)), "--include", "[Rates]*")
+    assert covered.json["files"][0]["path"].startswith("/_/")
+    missed = {line for line, hits in covered.files["Rates.fs"].items() if not hits}
+    assert missed == (set(lines_marked("Rates.fs", "never")) if source == "embedded" else set())
+    assert ("Rates.notCalled(int)" in covered.json["not_measured"]) == (source == "missing")
+
+
+def check_outcomes_by_function(covered, source, **others):
+    outcomes = Counter()
+    for method in covered.methods.values():
+        outcomes[re.split("[(@]", method["name"])[0]] += len(method["branches"])
+    marks = re.findall(r"let (\w+) .*// branches (\d+)", (PROGRAMS / "cover" / source).read_text())
+    expected = {name: int(count) for name, count in marks} | others
+    assert len(expected) > 7 and {name: outcomes[name] for name in expected} == expected
+    return outcomes.total() - sum(expected.values())
+
+
+# With --always-inline, a debug build copies inline functions as those of SDK 8 and 9 do.
+@pytest.mark.parametrize("optimize, flags", [(False, []), (False, ["--always-inline"]), (True, [])],
+                         ids=["debug", "debug with copies", "release"])
+def test_fsharp_that_takes_every_path_has_no_gap(optimize, flags):
+    covered = Covered(LATEST.command(fsharp(optimize, "AllPaths", flags=flags)))
+    assert covered.gaps() == [] and len(covered.files["AllPaths.fs"]) > 180
+    check_outcomes_by_function(covered, "AllPaths.fs")
 
 
 @pytest.mark.parametrize("optimize", [False, True], ids=["debug", "release"])
@@ -101,16 +113,10 @@ def test_fsharp(optimize):
     unrun = None if optimize else 0  # a release build puts that lambda's code in its statement
     marks = ("lambda", "end of lambda", "end of closure")
     assert [covered.hits("Parcels.fs", mark) for mark in marks] == [unrun, unrun, 0]
-    outcomes = Counter()
-    for method in covered.methods.values():
-        outcomes[re.split("[(@]", method["name"])[0]] += len(method["branches"])
-    marks = re.findall(r"let (\w+) .*// branches (\d+)",
-                       (PROGRAMS / "cover/Parcels.fs").read_text())
-    expected = {name: int(count) for name, count in marks}
-    expected["waits"] = 2 * optimize  # a debug build leaves the loop to the library
-    assert len(expected) == 8 and {name: outcomes[name] for name in expected} == expected
+    # A debug build leaves the loop of a task to the library.
+    unmarked = check_outcomes_by_function(covered, "Parcels.fs", waits=2 * optimize)
     conditions = 7 - optimize  # of if and for; a release build may have copied ping
-    assert outcomes.total() == sum(expected.values()) + 3 + 2 * conditions
+    assert unmarked == 3 + 2 * conditions
     assert Traced(command, "--include", "Parcels").result.stdout == "8\nTrue\n"
 
 

@@ -9,7 +9,7 @@ import pytest
 from harness import LATEST, PROGRAMS, clrlens, compile_csharp, record, wait_until
 from harness.browser import chromium
 from harness.described import MS, described, row, sample
-from instrumented import Covered, customer, unusual
+from instrumented import Covered, customer, fsharp, unusual
 from selenium.webdriver import Keys
 
 MAIN, TOTAL, PRICE = "Shop.App.Main()", "Shop.Cart.Total(List<Item>)", "Shop.Item.Price()"
@@ -430,6 +430,13 @@ def test_coverage_marks_the_lines_of_lcov(page, options):
     assert worst["missed"] > 0
     page.click("[aria-label=Methods] .body .row")
     assert address(page)["line"] == page.text(".line.current .line-number")
+
+
+def test_coverage_lists_fsharp_that_may_have_run_as_a_copy(page):
+    covered = Covered(LATEST.command(fsharp(True, "Billing", library="Rates")), "-o", "out.html")
+    page.open("out.html")
+    page.click("#summary button")
+    assert sorted(row["name"] for row in page.rows("Not measured")) == covered.json["not_measured"]
 
 
 def test_coverage_lists_what_was_not_rewritten(page):

@@ -67,6 +67,26 @@ function listView(title, rows, columns, firstMethod) {
   return viewOf(title.toLowerCase().replace(" ", "-"), title, table, render);
 }
 
+/** @typedef {Covered & {why: string, method?: CoveredMethod}} Unmeasured */
+
+/**
+ * @param {CoveredMethod[]} methods
+ * @param {string[]} copied the names of F# methods, which are among `methods` only if they ran
+ * @returns {Unmeasured[]}
+ */
+function unmeasuredRows(methods, copied) {
+  const byName = new Map(methods.map((method) => [method.name, method]));
+  const why = "F# may have run a copy of it, so only what was seen to run counts";
+  /** @type {import("./model.js").Totals} */
+  const nothing = { lines: [0, 0], branches: [0, 0], methods: [0, 0] };
+  return [
+    ...methods
+      .filter(({ notRewritten }) => notRewritten)
+      .map((method) => ({ ...method, why: method.notRewritten, method })),
+    ...copied.map((name) => ({ ...nothing, name, why, method: byName.get(name) })),
+  ];
+}
+
 startPage((payload) => {
   /** @type {import("./model.js").Coverage} */
   const coverage = payload.document;
@@ -75,7 +95,7 @@ startPage((payload) => {
   const methods = classes.flatMap(({ name, members }) =>
     members.map((method) => ({ ...method, name: `${name}.${method.name}` })),
   );
-  const unmeasured = methods.filter(({ notRewritten }) => notRewritten);
+  const unmeasured = unmeasuredRows(methods, coverage.notMeasured);
   setHeading(
     `Coverage of ${modules.length === 1 ? modules[0].name : plural(modules.length, "module")}`,
     [plural(files.length, "file"), formatDate(coverage.unixSeconds * 1000)],
@@ -110,12 +130,12 @@ startPage((payload) => {
   state.watch(() => (next.hidden = state.values.view !== "files"));
   /** @type {Column<CoveredMethod>} */
   const complexity = numberColumn("complexity", "Complexity", "104px", (row) => row.complexity);
-  /** @type {Column<CoveredMethod>} */
+  /** @type {Column<Unmeasured>} */
   const reason = {
     key: "reason",
     title: "Why",
     width: "minmax(200px, 3fr)",
-    cell: (row) => clipped(row.notRewritten),
+    cell: (row) => clipped(row.why),
   };
   runViews(
     state,
@@ -124,7 +144,9 @@ startPage((payload) => {
       listView("Modules", modules, [ratioColumn("methods")], (row) => row.classes[0]?.members[0]),
       listView("Classes", classes, [ratioColumn("methods")], (row) => row.members[0]),
       listView("Methods", methods, [complexity], (row) => row),
-      ...(unmeasured.length ? [listView("Not measured", unmeasured, [reason], (row) => row)] : []),
+      ...(unmeasured.length
+        ? [listView("Not measured", unmeasured, [reason], (row) => row.method)]
+        : []),
     ],
     [
       { key: "↑ ↓", help: "Move through a table; Enter opens the row" },

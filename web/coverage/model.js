@@ -8,7 +8,8 @@ import { formatCount } from "../shared/format.js";
 /** @typedef {Covered & {source: string, marks: [line: number, hits: number, branches: Ratio][]}} CoveredFile */
 /** @typedef {Covered & {notRewritten: string, file: number, line: number, complexity: number}} CoveredMethod */
 /**
- * @typedef {Totals & {hasCounts: boolean, unixSeconds: number, files: CoveredFile[],
+ * @typedef {Totals & {hasCounts: boolean, unixSeconds: number, notMeasured: string[],
+ *   files: CoveredFile[],
  *   modules: (Covered & {classes: (Covered & {members: CoveredMethod[]})[]})[]}} Coverage
  */
 

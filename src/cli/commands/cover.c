@@ -186,7 +186,7 @@ static void note_not_measured(const struct coverage *coverage)
              count - NOT_MEASURED_SHOWN);
     if (count)
         note("F# copies inline functions, and in a release build small ones, into their callers, "
-             "so their lines count only if seen to run");
+             "so their lines count only if seen to run, as do all lines whose source is missing");
 }
 
 // Gives EXIT_ERROR if a pattern matched nothing. `coverage` stays empty if the run gave nothing.

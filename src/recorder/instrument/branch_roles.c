@@ -1,5 +1,6 @@
 #include "recorder/instrument/branch_roles.h"
 
+#include "recorder/instrument/fsharp_branches.h"
 #include "recorder/instrument/machinery.h"
 
 static const struct source_text *text_at(const struct branch_roles *roles, int32_t point)
@@ -57,7 +58,9 @@ static enum branch_role role_in_statement(struct branch_roles *roles, uint32_t i
         ((!statement->unwraps_nullable && is_lifted_operator(roles->method, index)) ||
          is_nullable_arithmetic(roles->method, index, may_test_null)))
         return ROLE_NONE;
-    if (!may_test_null && guards_to_string(roles->method, index))
+    if (language_of(roles) == LANGUAGE_CSHARP &&
+        ((!may_test_null && guards_to_string(roles->method, index)) ||
+         joins_string(roles->method, index, statement->coalesces)))
         return ROLE_NONE;
     // The text of an F# condition always shows that it is one.
     bool is_written =
@@ -74,6 +77,9 @@ static enum branch_role role_in_hidden_code(struct branch_roles *roles, uint32_t
     if (readable_language(roles) == LANGUAGE_FSHARP && governor != NO_POINT &&
         statement_at(roles, governor)->kind != STATEMENT_SWITCH)
         return ROLE_NONE;
+    if (language == LANGUAGE_CSHARP && !text_at(roles, 0)->text &&
+        resumes_after_guard(roles->method, index))
+        return ROLE_NONE;
     if (tests_stored_condition(roles, index))
         return ROLE_CONDITION;
     // After a protected region, a state machine replays the jumps and throws that it put off, and
@@ -81,24 +87,6 @@ static enum branch_role role_in_hidden_code(struct branch_roles *roles, uint32_t
     bool is_replay =
         governor == NO_POINT && (roles->method->is_state_machine || language == LANGUAGE_BASIC);
     return is_replay ? ROLE_NONE : ROLE_DISPATCH;
-}
-
-// F# may work out a condition in the open, and then hide the branch on it.
-static void find_hidden_condition(struct branch_roles *roles, uint32_t last_visible)
-{
-    const struct source_method *method = roles->method;
-    uint32_t index = last_visible;
-    for (int steps = 0; steps < LONGEST_WALK && il_way_count(method->body, index) == 1; steps++) {
-        index = il_way_target(method->body, index, 0);
-        enum il_flow flow = il_flow(method->body, index);
-        if (method->facts[index].point != NO_POINT)
-            return;
-        if (flow == FLOW_CONDITION &&
-            statement_at(roles, method->facts[last_visible].point)->kind == STATEMENT_BRANCHING)
-            roles->of[index] = ROLE_CONDITION;
-        if (flow != FLOW_JUMP && method->body->instructions[index].opcode != IL_NOP)
-            return;
-    }
 }
 
 static bool comes_before(uint32_t line, uint32_t column, uint32_t other_line, uint32_t other_column)
@@ -140,6 +128,22 @@ static void find_visible_dispatch(struct branch_roles *roles)
     }
 }
 
+// A pattern whose tests are not a plain chain only yields true or false, for a later branch to
+// test. The IL shows that much when there is no text.
+static void drop_pattern_tests(struct branch_roles *roles)
+{
+    const struct source_method *method = roles->method;
+    for (uint32_t index = 0, join = 0; index < il_count(method->body); index++) {
+        if (index >= join && roles->of[index] == ROLE_CONDITION &&
+            method->facts[index].governor != NO_POINT) {
+            join = find_join(method, index);
+            join = follows_pattern_result(method, join) ? join : 0;
+        }
+        if (index < join)
+            roles->of[index] = ROLE_NONE;
+    }
+}
+
 void branch_roles_init(struct branch_roles *roles, const struct source_method *method,
                        const struct source_text *texts)
 {
@@ -150,16 +154,15 @@ void branch_roles_init(struct branch_roles *roles, const struct source_method *m
     bool is_fsharp = readable_language(roles) == LANGUAGE_FSHARP;
     for (uint32_t i = 0; i < count; i++) {
         const struct instruction_facts *facts = &method->facts[i];
-        if (il_flow(method->body, i) == FLOW_CONDITION && facts->entries &&
-            method->body->instructions[i].target_count && !is_machinery(method, i))
+        if (is_live_test(method, i) && !is_machinery(method, i))
             roles->of[i] = (uint8_t)(facts->point != NO_POINT || (facts->resumed && !is_fsharp)
                                          ? role_in_statement(roles, i)
                                          : role_in_hidden_code(roles, i));
     }
-    for (uint32_t i = 1; is_fsharp && i < count; i++)
-        if (method->facts[i].point == NO_POINT && method->facts[i - 1].point != NO_POINT &&
-            method->facts[i - 1].entries)
-            find_hidden_condition(roles, i - 1);
+    if (language_of(roles) == LANGUAGE_FSHARP)
+        fsharp_settle_roles(roles);
+    if (language_of(roles) == LANGUAGE_CSHARP && readable_language(roles) != LANGUAGE_CSHARP)
+        drop_pattern_tests(roles);
     find_visible_dispatch(roles);
 }
 

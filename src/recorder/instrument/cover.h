@@ -36,7 +36,6 @@ struct copying {
     bool is_copied; // or may be, into callers that do not keep its lines
     bool is_twin;   // it repeats statements of another method, and is reported as part of that one
     const struct covered_method *next_twin;
-    const struct covered_method *function; // in a debug build: the inline one that it is or lies in
 };
 
 struct covered_method {

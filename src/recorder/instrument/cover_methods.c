@@ -76,7 +76,8 @@ static bool rewrite(struct planner *planner, uint32_t token)
         return false;
     source_method_read(method, plan->module->metadata, &plan->body, planner->points,
                        is_state_machine_step(plan->module->metadata, token) ||
-                           closes_fsharp_sequence(plan->module->metadata, token));
+                           closes_fsharp_sequence(plan->module->metadata, token),
+                       planner->texts[planner->points->document].language == LANGUAGE_FSHARP);
     find_wanted(planner);
     size_t point_count = arrlenu(method->points);
     arrsetlen(planner->counters, point_count + arrlenu(planner->edges) + 1);

@@ -10,6 +10,7 @@
 struct finder {
     struct covered_module *module;
     const struct metadata *metadata;
+    const struct source_text *texts; // by document
     bool is_optimized;
     struct line_span **declarations; // by document
     struct il_body body;
@@ -17,10 +18,6 @@ struct finder {
         char *key; // the places of its statements
         struct covered_method *value;
     } * originals;
-    struct {
-        const struct line_span *key;
-        struct covered_method *value;
-    } * functions; // of the inline declarations
 };
 
 static const struct sequence_point *point_of(const struct covered_module *module,
@@ -29,21 +26,20 @@ static const struct sequence_point *point_of(const struct covered_module *module
     return &module->points[method->points.first + index].at;
 }
 
-// The inline declaration that holds all of the method, or NULL.
-static const struct line_span *declaration_of(const struct finder *finder,
-                                              const struct covered_method *method)
+static bool is_in_inline_declaration(const struct finder *finder,
+                                     const struct covered_method *method)
 {
     const struct sequence_point *first = point_of(finder->module, method, 0);
     const struct line_span *all = finder->declarations[first->document];
     size_t index = bisect(i, arrlenu(all), all[i].last < first->start_line);
     if (index == arrlenu(all))
-        return NULL;
+        return false;
     for (uint32_t i = 0; i < method->points.count; i++) {
         const struct sequence_point *point = point_of(finder->module, method, i);
         if (point->start_line < all[index].first || point->start_line > all[index].last)
-            return NULL;
+            return false;
     }
-    return &all[index];
+    return true;
 }
 
 // One that takes witnesses for its constraints, or a debug build's for the types of one call.
@@ -111,20 +107,17 @@ static void mark_method(struct finder *finder, struct covered_method *method)
         add_twin(method - 1, method);
         return;
     }
-    const struct line_span *declaration = declaration_of(finder, method);
-    bool is_inline = declaration || is_variant(finder, method);
-    method->copying.is_copied = is_inline || is_copied_unasked(finder, method);
-    uint32_t type = metadata_declaring_type(finder->metadata, method->token);
-    bool is_closure = written_type(finder->metadata, type) != type;
+    bool is_inline = is_in_inline_declaration(finder, method) || is_variant(finder, method);
+    // Only the text tells what is inline, or lies in something that is.
+    bool has_text = finder->texts[point_of(finder->module, method, 0)->document].text;
+    method->copying.is_copied = is_inline || !has_text || is_copied_unasked(finder, method);
     join_twins(finder, method, is_inline);
-    if (declaration && !finder->is_optimized && !is_closure && !is_variant(finder, method))
-        hmput(finder->functions, declaration, method);
 }
 
 void fsharp_find_copies(struct covered_module *module, const struct source_text *texts,
                         bool is_optimized)
 {
-    struct finder finder = {module, module->guest->metadata, is_optimized};
+    struct finder finder = {module, module->guest->metadata, texts, is_optimized};
     sh_new_arena(finder.originals);
     for (size_t i = 0; i < arrlenu(module->documents); i++)
         arrput(finder.declarations, fsharp_inline_declarations(&texts[i]));
@@ -134,24 +127,9 @@ void fsharp_find_copies(struct covered_module *module, const struct source_text 
             if (texts[point_of(module, method, 0)->document].language == LANGUAGE_FSHARP &&
                 is_variant(&finder, method) == variants)
                 mark_method(&finder, method);
-    array_each (method, module->methods) {
-        const struct line_span *declaration = declaration_of(&finder, method);
-        method->copying.function = declaration ? hmget(finder.functions, declaration) : NULL;
-    }
     array_each (list, finder.declarations)
         arrfree(*list);
     arrfree(finder.declarations);
     il_body_deinit(&finder.body);
     shfree(finder.originals);
-    hmfree(finder.functions);
-}
-
-// In a debug build, recent compilers call each inline function that does not depend on its caller's
-// types. So one that was entered is not copied.
-bool fsharp_may_have_run_unseen(const struct covered_module *module,
-                                const struct covered_method *method)
-{
-    const struct covered_method *function = method->copying.function;
-    uint32_t entry = function ? module->points[function->points.first].counter : NO_COUNTER;
-    return method->copying.is_copied && (entry == NO_COUNTER || !module->hits[entry]);
 }

@@ -8,7 +8,3 @@
 // Sets `copying` in each of the module's methods. `texts` is by document.
 void fsharp_find_copies(struct covered_module *module, const struct source_text *texts,
                         bool is_optimized);
-
-// After the run: whether a part of the method that has no hits may have run all the same.
-bool fsharp_may_have_run_unseen(const struct covered_module *module,
-                                const struct covered_method *method);

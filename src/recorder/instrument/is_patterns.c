@@ -54,17 +54,6 @@ static bool add_exits(const struct is_patterns *patterns, size_t count,
     return exit_count == 2;
 }
 
-// One number for the argument or local that the instruction uses, or NO_VARIABLE.
-static int32_t any_variable(const struct source_method *method, uint32_t index)
-{
-    for (enum variable_use use = LOADS_LOCAL; use <= LOADS_ARGUMENT; use++) {
-        int32_t number = variable_at(method, index, use);
-        if (number != NO_VARIABLE)
-            return 2 * number + (use == LOADS_ARGUMENT);
-    }
-    return NO_VARIABLE;
-}
-
 // A later test of a pattern starts from its subject, or from a part that an earlier test stored.
 static bool continues_pattern(const struct is_patterns *patterns, size_t test)
 {

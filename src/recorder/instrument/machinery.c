@@ -5,6 +5,8 @@
 
 enum {
     STEPS_TO_THROW = 10,
+    STEPS_TO_HAS_VALUE = 10,
+    STEPS_TO_CONCAT = 1000,
     STEPS_TO_IS_EVENT = 1000
 };
 
@@ -67,17 +69,33 @@ int32_t variable_at(const struct source_method *method, uint32_t index, enum var
     return NO_VARIABLE;
 }
 
+int32_t any_variable(const struct source_method *method, uint32_t index)
+{
+    for (enum variable_use use = LOADS_LOCAL; use <= LOADS_ARGUMENT; use++) {
+        int32_t number = variable_at(method, index, use);
+        if (number != NO_VARIABLE)
+            return 2 * number + (use == LOADS_ARGUMENT);
+    }
+    return NO_VARIABLE;
+}
+
 static bool is_constant_or_arithmetic(enum il_opcode opcode)
 {
     return (opcode >= IL_LDC_I4_M1 && opcode <= IL_LDC_I4) || opcode == IL_SUB;
 }
 
+// Where the branch gets the value that it compares with a constant.
+static uint32_t subject_of(const struct source_method *method, uint32_t index)
+{
+    while (is_constant_or_arithmetic(opcode_at(method, index - 1)))
+        index--;
+    return index - 1;
+}
+
 // A state machine copies its state to a local at once, and tests that copy.
 static bool tests_state(const struct source_method *method, uint32_t index)
 {
-    uint32_t load = index - 1;
-    while (is_constant_or_arithmetic(opcode_at(method, load)))
-        load--;
+    uint32_t load = subject_of(method, index);
     if (opcode_at(method, load) == IL_LDFLD) {
         const char *name = field_name(method, load, IL_LDFLD);
         return is_state_field(name) || strcmp(name, "<>w__disposeMode") == 0;
@@ -156,6 +174,10 @@ static bool is_fsharp_machinery(const struct source_method *method, uint32_t ind
 {
     if (method->is_state_machine && is_call(method, index - 1, "get_IsCompleted"))
         return text_starts_with(field_name(method, index - 2, IL_LDFLDA), "awaiter");
+    // It then suspends, after loading its builder, its awaiter and itself.
+    if (method->is_state_machine &&
+        is_call(method, il_way_target(method->body, index, 0) + 6, "AwaitUnsafeOnCompleted"))
+        return true;
     return opcode_at(method, index + 3) == IL_ENDFINALLY &&
            method->facts[index + 1].point == NO_POINT && is_call(method, index + 2, "Dispose");
 }
@@ -245,14 +267,33 @@ static bool guards_operator(const struct source_method *method, uint32_t index)
         return false;
     const char *operation = first_operation(method, il_way_target(method->body, index, 0));
     if (opcode_at(method, index + 2) == IL_INITOBJ)
-        return strcmp(operation, ".ctor") == 0 || text_starts_with(operation, "op_");
+        return strcmp(operation, ".ctor") == 0 || text_starts_with(operation, "op_") ||
+               strcmp(operation, "Compare") == 0;
+    // Visual Basic's unary operators give the operand itself.
+    if (any_variable(method, index + 1) != NO_VARIABLE)
+        return any_variable(method, index + 1) == any_variable(method, index - 2) &&
+               strcmp(operation, ".ctor") == 0;
     enum il_opcode result = opcode_at(method, index + 1);
     return (result == IL_LDC_I4_0 || result == IL_LDC_I4_1) && text_starts_with(operation, "op_") &&
            (strstr(operation, "Than") || strstr(operation, "quality"));
 }
 
+// `&` and `|` on `bool?` pick one of their operands with three tests, of which this is the first.
+static bool starts_nullable_logic(const struct source_method *method, uint32_t index)
+{
+    return is_call(method, index - 1, "GetValueOrDefault") &&
+           is_call(method, index + 2, "GetValueOrDefault") &&
+           is_call(method, index + 5, "get_HasValue") &&
+           any_variable(method, index - 2) == any_variable(method, index + 4) &&
+           any_variable(method, index + 7) != NO_VARIABLE &&
+           any_variable(method, index + 9) != NO_VARIABLE;
+}
+
 bool is_lifted_operator(const struct source_method *method, uint32_t index)
 {
+    if (starts_nullable_logic(method, index) || starts_nullable_logic(method, index - 3) ||
+        starts_nullable_logic(method, index - 6))
+        return true;
     // `==` first asks whether both have a value or neither has.
     if (il_long_form(opcode_at(method, index)) == IL_BEQ &&
         is_call(method, index - 1, "get_HasValue"))
@@ -275,14 +316,95 @@ static bool are_alike(const struct source_method *method, uint32_t first, uint32
            token_at(method, first) == token_at(method, second);
 }
 
-// What is tested is what ToString is called on: a copy of it, or the same variable again.
-bool guards_to_string(const struct source_method *method, uint32_t index)
+// What is tested is what ToString is called on: a copy of it, or the same variable again. Gives
+// that call, or 0.
+static uint32_t guarded_to_string(const struct source_method *method, uint32_t index)
 {
     uint32_t call = il_way_target(method->body, index, 0);
     bool has_copy = opcode_at(method, index + 1) == IL_POP;
-    return opcode_at(method, index + 1 + has_copy) == IL_LDNULL &&
-           (has_copy || are_alike(method, index - 1, call)) &&
-           (is_call(method, call, "ToString") || is_call(method, call + 1, "ToString"));
+    bool is_generic = opcode_at(method, index - 1) == IL_BOX;
+    if (opcode_at(method, index + 1 + has_copy) != IL_LDNULL ||
+        !(has_copy || is_generic || are_alike(method, index - 1, call)))
+        return 0;
+    for (uint32_t end = call + 2 + is_generic; call < end; call++)
+        if (is_call(method, call, "ToString"))
+            return call;
+    return 0;
+}
+
+bool guards_to_string(const struct source_method *method, uint32_t index)
+{
+    return guarded_to_string(method, index);
+}
+
+static bool defaults_to_empty(const struct source_method *method, uint32_t index)
+{
+    return opcode_at(method, index - 1) == IL_DUP && opcode_at(method, index + 1) == IL_POP &&
+           opcode_at(method, index + 2) == IL_LDSTR &&
+           !metadata_user_string(method->metadata, token_at(method, index + 2)).size;
+}
+
+bool joins_string(const struct source_method *method, uint32_t index, bool coalesces)
+{
+    uint32_t call = guarded_to_string(method, index);
+    if (!coalesces && defaults_to_empty(method, call ? call + 2 : index))
+        return true;
+    for (uint32_t i = call; call && i < il_count(method->body) && i - call < STEPS_TO_CONCAT; i++) {
+        if (starts_visible_point(method, i))
+            break;
+        if (is_call(method, i, "Concat"))
+            return true;
+    }
+    return false;
+}
+
+bool follows_pattern_result(const struct source_method *method, uint32_t index)
+{
+    int32_t result = variable_at(method, index - 1, STORES_LOCAL);
+    return result != NO_VARIABLE && opcode_at(method, index - 2) == IL_LDC_I4_0 &&
+           result == variable_at(method, index - 4, STORES_LOCAL) &&
+           opcode_at(method, index - 5) == IL_LDC_I4_1;
+}
+
+// Each pattern stores its number, in hidden code, on its way to the guard.
+bool resumes_after_guard(const struct source_method *method, uint32_t index)
+{
+    int32_t guard = method->facts[index].governor;
+    int32_t number = variable_at(method, subject_of(method, index), LOADS_LOCAL);
+    if (guard == NO_POINT || number == NO_VARIABLE)
+        return false;
+    uint32_t store = method->points[guard].index - 1;
+    store -= il_long_form(opcode_at(method, store)) == IL_BR;
+    return number == variable_at(method, store, STORES_LOCAL) &&
+           is_constant_or_arithmetic(opcode_at(method, store - 1)) &&
+           method->facts[store].point == NO_POINT;
+}
+
+// A handler of interpolated strings may say stop when it is made, and after each part.
+static bool asks_string_handler(const struct source_method *method, uint32_t index)
+{
+    if (is_call(method, index - 1, "AppendLiteral") ||
+        is_call(method, index - 1, "AppendFormatted"))
+        return true;
+    int32_t answer = variable_at(method, index - 1, LOADS_LOCAL);
+    uint32_t make = index - (opcode_at(method, index - 3) == IL_NEWOBJ ? 3 : 2);
+    return answer != NO_VARIABLE && !method->facts[index - 1].starts_point &&
+           (opcode_at(method, make) == IL_NEWOBJ || is_call(method, make, ".ctor")) &&
+           answer == variable_at(method, make - 1, LOADS_LOCAL);
+}
+
+// `==` on nullable tuples keeps whether the left one has a value. It compares that with the right
+// one, and then tests it alone.
+static bool tests_nullable_tuple(const struct source_method *method, uint32_t index)
+{
+    int32_t local = variable_at(method, index - 1, LOADS_LOCAL);
+    for (uint32_t store = index - 2;
+         local != NO_VARIABLE && store < index && index - store < STEPS_TO_HAS_VALUE &&
+         !method->facts[store + 1].starts_point;
+         store--)
+        if (variable_at(method, store, STORES_LOCAL) == local)
+            return index - store > 2 && is_call(method, store - 1, "get_HasValue");
+    return false;
 }
 
 bool is_machinery(const struct source_method *method, uint32_t index)
@@ -292,7 +414,8 @@ bool is_machinery(const struct source_method *method, uint32_t index)
            tests_type_parameter(method, index) || tests_outer_dimension(method, index) ||
            is_await_test(method, index) || picks_rethrow(method, index) ||
            is_pending_exception_test(method, index) || tests_pinned(method, index) ||
-           tests_dynamic_event(method, index) ||
+           tests_dynamic_event(method, index) || asks_string_handler(method, index) ||
+           tests_nullable_tuple(method, index) ||
            (method->is_state_machine && tests_state(method, index));
 }
 

@@ -15,6 +15,16 @@ bool is_nullable_arithmetic(const struct source_method *method, uint32_t index, 
 // Whether it has the shape of `?.ToString()`, which is also how `+` joins an object to a string.
 bool guards_to_string(const struct source_method *method, uint32_t index);
 
+// Whether it may be part of such a `+`, or of an interpolation. Those also use `?? ""`, which
+// `coalesces` says that somebody may have written.
+bool joins_string(const struct source_method *method, uint32_t index, bool coalesces);
+
+// Whether the code before `index` stores true or false, as the end of a pattern's tests does.
+bool follows_pattern_result(const struct source_method *method, uint32_t index);
+
+// Whether it asks which of the patterns that share a `when` clause led there.
+bool resumes_after_guard(const struct source_method *method, uint32_t index);
+
 // Whether it is the branch that skips the suspension of an `await` that has already completed.
 bool is_await_test(const struct source_method *method, uint32_t index);
 
@@ -39,3 +49,5 @@ enum {
 
 // The number of the local or argument that the instruction uses in this way, or NO_VARIABLE.
 int32_t variable_at(const struct source_method *method, uint32_t index, enum variable_use use);
+// One number for the argument or local that the instruction uses, or NO_VARIABLE.
+int32_t any_variable(const struct source_method *method, uint32_t index);

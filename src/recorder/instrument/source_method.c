@@ -16,11 +16,6 @@ bool way_is_live(const struct il_body *body, uint32_t index, uint32_t way)
            branch[1].opcode != IL_NOP;
 }
 
-static bool starts_visible_point(const struct source_method *method, uint32_t index)
-{
-    return method->facts[index].starts_point && method->facts[index].point != NO_POINT;
-}
-
 uint32_t skip_jumps(const struct source_method *method, uint32_t index)
 {
     const struct il_body *body = method->body;
@@ -69,6 +64,23 @@ static void place_points(struct source_method *method, const struct sequence_poi
                 arrput(method->points, ((struct source_point){points[next], i}));
         }
         method->facts[i] = (struct instruction_facts){current, current, .starts_point = starts};
+    }
+}
+
+// F# puts the later tests of a `match` after a guard or an arm, and starts no point for them.
+static void hide_strays(struct source_method *method)
+{
+    const struct il_body *body = method->body;
+    AUTO_FREE bool *is_own = xcalloc(il_count(body) + 1, sizeof *is_own);
+    for (uint32_t i = 0; i < il_count(body); i++) {
+        struct instruction_facts *facts = &method->facts[i];
+        if (!is_own[i] && !facts->starts_point)
+            facts->point = facts->governor = NO_POINT;
+        for (uint32_t way = 0; facts->point != NO_POINT && way < il_way_count(body, i); way++) {
+            uint32_t target = il_way_target(body, i, way);
+            is_own[target] |=
+                target < il_count(body) && method->facts[target].point == facts->point;
+        }
     }
 }
 
@@ -126,7 +138,7 @@ static void spread_governors(struct source_method *method)
 
 void source_method_read(struct source_method *method, const struct metadata *metadata,
                         const struct il_body *body, const struct sequence_point *points,
-                        bool is_state_machine)
+                        bool is_state_machine, bool is_fsharp)
 {
     method->metadata = metadata;
     method->body = body;
@@ -134,6 +146,8 @@ void source_method_read(struct source_method *method, const struct metadata *met
     array_clear(method->points);
     arrsetlen(method->facts, il_count(body));
     place_points(method, points);
+    if (is_fsharp)
+        hide_strays(method);
     count_entries(method);
     spread_governors(method);
 }

@@ -37,7 +37,18 @@ void source_method_deinit(struct source_method *method);
 // `points` are all those of the method, hidden ones included.
 void source_method_read(struct source_method *method, const struct metadata *metadata,
                         const struct il_body *body, const struct sequence_point *points,
-                        bool is_state_machine);
+                        bool is_state_machine, bool is_fsharp);
+
+static inline bool starts_visible_point(const struct source_method *method, uint32_t index)
+{
+    return method->facts[index].starts_point && method->facts[index].point != NO_POINT;
+}
+
+static inline bool is_live_test(const struct source_method *method, uint32_t index)
+{
+    return il_flow(method->body, index) == FLOW_CONDITION && method->facts[index].entries &&
+           method->body->instructions[index].target_count;
+}
 
 // Whether the instruction is part of the statement at `point`, before or after an `await`.
 static inline bool is_in_statement(const struct source_method *method, uint32_t index,

@@ -27,8 +27,7 @@ void source_text_deinit(struct source_text *source)
     arrfree(source->line_starts);
 }
 
-// Columns count UTF-16 units.
-static const char *find_place(const struct source_text *source, uint32_t line, uint32_t column)
+const char *find_place(const struct source_text *source, uint32_t line, uint32_t column)
 {
     const unsigned char *at = (const unsigned char *)source->text + source->line_starts[line - 1];
     for (uint32_t passed = 1; passed < column && *at && *at != '\n';) {
@@ -168,6 +167,7 @@ static void read_punctuation(struct reader *reader, const char *token)
             (enum statement_kind)max_u64(reader->statement.kind, STATEMENT_BRANCHING);
         reader->statement.operators += !reader->arrow_depth;
         reader->statement.tests_null |= *token == '?' && token[1] && strchr(".?[", token[1]);
+        reader->statement.coalesces |= text_starts_with(token, "??");
         reader->at += token[1] == *token;
     } else if (text_starts_with(token, "=>") && !reader->arrow_depth) {
         reader->arrow_depth = reader->depth + 1;
@@ -180,20 +180,45 @@ static void read_punctuation(struct reader *reader, const char *token)
     }
 }
 
-// In F#, a condition, a guard or an operand of `&&` and `||` may be a statement of its own.
-static bool is_fsharp_condition(const struct reader *reader)
+static bool starts_with_any(const char *at, const char *const *marks)
+{
+    while (*marks && !text_starts_with(at, *marks))
+        marks++;
+    return *marks;
+}
+
+static bool follows(const struct reader *reader, const char *mark)
 {
     const char *text = reader->source->text, *before = reader->start;
     while (before > text && strchr(" \t\n(", before[-1]))
         before--;
+    size_t size = strlen(mark);
+    return (size_t)(before - text) >= size && text_starts_with(before - size, mark) &&
+           (!is_word_byte(*mark) || before - size == text || !is_word_byte(*(before - size - 1)));
+}
+
+// In F#, a condition, a guard or an operand of `&&` and `||` may be a statement of its own.
+static void read_fsharp_surroundings(struct reader *reader)
+{
+    static const char *const starts[] = {"if ", "elif ", "while ", "in ", NULL};
+    static const char *const operators[] = {"&&", "||", NULL};
+    static const char *const ends[] = {"then", "do ", "do\n", NULL};
+    struct statement *statement = &reader->statement;
     const char *after = reader->end + strspn(reader->end, " \t\n)");
-    static const char *const marks[] = {"&&", "||", "when", "if", "while"};
-    for (size_t i = 0; i < COUNT_OF(marks); i++) {
-        size_t size = strlen(marks[i]);
-        if ((size_t)(before - text) >= size && text_starts_with(before - size, marks[i]))
-            return true;
+    statement->is_guard = follows(reader, "when");
+    statement->is_later_operand = follows(reader, "&&") || follows(reader, "||");
+    statement->is_tested =
+        starts_with_any(reader->start, starts) || starts_with_any(after, operators);
+    if (statement->is_tested || statement->is_guard || statement->is_later_operand ||
+        follows(reader, "if") || follows(reader, "elif") || follows(reader, "while")) {
+        statement->kind = STATEMENT_BRANCHING;
+        statement->is_tested |= starts_with_any(after, ends);
     }
-    return text_starts_with(after, "&&") || text_starts_with(after, "||");
+    // So may the subject of a `match`.
+    if (follows(reader, "match") && text_starts_with(after, "with")) {
+        statement->kind = STATEMENT_SWITCH;
+        statement->picks_section = true;
+    }
 }
 
 struct statement statement_read(const struct source_text *source,
@@ -209,8 +234,8 @@ struct statement statement_read(const struct source_text *source,
                             find_place(source, point->end_line, point->end_column),
                             source->language == LANGUAGE_BASIC,
                             .statement = {STATEMENT_PLAIN}};
-    if (source->language == LANGUAGE_FSHARP && is_fsharp_condition(&reader))
-        reader.statement.kind = STATEMENT_BRANCHING;
+    if (source->language == LANGUAGE_FSHARP)
+        read_fsharp_surroundings(&reader);
     while (reader.at < reader.end) {
         const char *token = reader.at++;
         bool is_quote = *token == '"' || (*token == '\'' && source->language == LANGUAGE_CSHARP);

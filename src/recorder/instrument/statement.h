@@ -21,6 +21,9 @@ struct source_text {
 void source_text_init(struct source_text *source, const char *path, const char *text);
 void source_text_deinit(struct source_text *source);
 
+// The line must be one of the text. Columns count UTF-16 units, and stop at the end of the line.
+const char *find_place(const struct source_text *source, uint32_t line, uint32_t column);
+
 bool is_word_byte(char byte);
 
 enum statement_kind {
@@ -36,11 +39,14 @@ enum {
 
 struct statement {
     enum statement_kind kind;
-    bool picks_section;       // it starts a `match` or a `Select Case`, or is a guard
+    bool picks_section;       // it starts a `match` or a `Select Case`, or is a C# guard
     uint32_t lines_to_lambda; // in F#: those up to its first `fun` or `function`, or 0
+    bool is_guard;            // a `when` clause, or in F# an operand of one
+    bool is_later_operand;    // in F#: it follows `&&` or `||`
+    bool is_tested;           // in F#: it is a condition that a branch is sure to follow
+    bool coalesces;           // it has `??`
     bool unwraps_nullable;    // it calls GetValueOrDefault, as the code of a nullable operator does
     // The rest is for C#, and leaves out what lies in a lambda or in an arm of a switch.
-    bool is_guard;      // a `when` clause
     bool tests_null;    // it may ask whether something is null
     uint32_t operators; // ?:, ?., ??, && and ||
     uint32_t pattern_count;

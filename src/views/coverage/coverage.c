@@ -1,7 +1,7 @@
 #include "views/coverage/coverage.h"
 
-#include "base/bisect.h"
 #include "base/text.h"
+#include "views/coverage/statement_lines.h"
 #include "views/string_numbers.h"
 
 void coverage_deinit(struct coverage *coverage)
@@ -56,12 +56,6 @@ static int compare_methods(const void *left, const void *right)
     const struct coverage_method *a = left, *b = right;
     int order = compare_places(a->file, a->line, b->file, b->line);
     return order ? order : strcmp(a->key, b->key);
-}
-
-static int compare_point_starts(const void *left, const void *right)
-{
-    const struct coverage_point *a = left, *b = right;
-    return compare_places(a->file, a->start_line, b->file, b->start_line);
 }
 
 static void sort_files(struct coverage *coverage)
@@ -134,31 +128,7 @@ static void append_lines(struct coverage_line **to, const struct coverage_line *
         arrput(*to, *line);
 }
 
-// A statement of several lines leaves those of a lambda or switch arm inside it to that code.
-// `others` holds every point of the class, by start.
-static void add_point_lines(const struct coverage *coverage, struct coverage_method *method,
-                            const struct coverage_point *point, const struct coverage_point *others)
-{
-    // It keeps its last line, except in F#, where a closing bracket seldom has a line to itself.
-    uint32_t first_kept =
-        point->end_line + (point->start_line != point->end_line &&
-                           text_ends_with(coverage->files[point->file].path, ".fs"));
-    size_t next = point->start_line == point->end_line
-                      ? arrlenu(others)
-                      : bisect(i, arrlenu(others), compare_point_starts(&others[i], point) <= 0);
-    uint32_t inner_end = 0;
-    for (uint32_t line = point->start_line; line <= point->end_line; line++) {
-        for (; next < arrlenu(others) && others[next].file == point->file &&
-               others[next].start_line <= line;
-             next++)
-            if (others[next].end_line < first_kept && others[next].end_line > inner_end)
-                inner_end = others[next].end_line;
-        if (line > inner_end)
-            arrput(method->lines, ((struct coverage_line){point->file, line, point->hits}));
-    }
-}
-
-static void summarize_method(const struct coverage *coverage, struct coverage_method *method,
+static void summarize_method(const struct source_text *texts, struct coverage_method *method,
                              const struct coverage_point *others)
 {
     array_clear(method->lines);
@@ -167,7 +137,7 @@ static void summarize_method(const struct coverage *coverage, struct coverage_me
     method->hits = method->points[0].hits;
     bool ran = false;
     array_each (point, method->points) {
-        add_point_lines(coverage, method, point, others);
+        add_statement_lines(&texts[point->file], point, others, &method->lines);
         if (point->file == method->file && point->start_line < method->line)
             method->line = point->start_line;
         ran |= point->hits > 0;
@@ -184,7 +154,8 @@ static void summarize_method(const struct coverage *coverage, struct coverage_me
     method->totals.complexity = method->complexity;
 }
 
-static void summarize_class(struct coverage *coverage, struct coverage_class *type)
+static void summarize_class(struct coverage *coverage, const struct source_text *texts,
+                            struct coverage_class *type)
 {
     AUTO_ARRAY struct coverage_point *points = NULL;
     array_each (method, type->methods)
@@ -195,7 +166,7 @@ static void summarize_class(struct coverage *coverage, struct coverage_class *ty
     array_clear(type->lines);
     type->totals = (struct coverage_totals){0};
     array_each (method, type->methods) {
-        summarize_method(coverage, method, points);
+        summarize_method(texts, method, points);
         add_methods(&type->totals, &method->totals);
         add_methods(&coverage->files[method->file].totals, &method->totals);
     }
@@ -238,13 +209,16 @@ void coverage_summarize(struct coverage *coverage)
 {
     settle_not_measured(coverage);
     sort_files(coverage);
+    AUTO_ARRAY struct source_text *texts = NULL;
+    array_each (file, coverage->files)
+        source_text_init(arraddnptr(texts, 1), file->path, *file->source ? file->source : NULL);
     array_sort(coverage->modules, compare_names);
     array_each (module, coverage->modules) {
         AUTO_ARRAY struct coverage_line *lines = NULL;
         module->totals = (struct coverage_totals){0};
         array_sort(module->classes, compare_names);
         array_each (type, module->classes) {
-            summarize_class(coverage, type);
+            summarize_class(coverage, texts, type);
             append_lines(&lines, type->lines);
             add_methods(&module->totals, &type->totals);
         }
@@ -252,6 +226,8 @@ void coverage_summarize(struct coverage *coverage)
         array_each (line, lines)
             arrput(coverage->files[line->file].lines, *line);
     }
+    array_each (text, texts)
+        source_text_deinit(text);
     coverage->totals = (struct coverage_totals){0};
     array_each (file, coverage->files) {
         fold_lines(file->lines, &file->totals);

@@ -2,7 +2,6 @@
 
 #include "base/text.h"
 #include "formats/metadata_query.h"
-#include "recorder/instrument/fsharp_copies.h"
 #include "recorder/instrument/generated.h"
 #include "views/coverage/merger.h"
 
@@ -109,7 +108,7 @@ static void add_method(struct gatherer *gatherer, const struct covered_method *c
         keep_points_that_ran(&part);
         merge_methods(&method, &part);
     }
-    if (fsharp_may_have_run_unseen(gatherer->module, covered))
+    if (covered->copying.is_copied)
         leave_out_unseen(gatherer->merger.coverage, &method, buffer_text(&full_name));
     if (arrlenu(method.points)) {
         merger_add(&gatherer->merger, guest->name, guest->path, buffer_text(&class_name), &method);

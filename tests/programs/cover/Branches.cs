@@ -44,7 +44,7 @@ static class Branches
     static int Conditional(int x) => x > 0 ? sink : -sink;
 
     // branches 2/4
-    static int NullOperators(string text) => (text?.Trim() ?? "").Length;
+    static int NullOperators(string text) => (text?.Trim() ?? "none").Length;
 
     // branches 6/6
     static void Loops(int[] items)

@@ -78,7 +78,7 @@ Module Ledger
         Return sum
     End Function
 
-    Function Lifted(a As Integer?, b As Integer?, day As Date?) As Integer? ' branches 0/6
+    Function LiftedInConditions(a As Integer?, b As Integer?, day As Date?) As Integer? ' branches 0/6
         If a > b Then Return a
         If day < Date.Now Then Return b
         Return If(Environment.TickCount > 0, a + 1, -b)

@@ -37,7 +37,7 @@ let zone name = // branches 4
     | Number far -> far
     | _ -> 0
 
-let surcharge parcel limit = // branches 8
+let surcharge parcel limit = // branches 7
     match parcel with
     | Box weight when weight > limit -> 5
     | Box _ -> if limit > 2 && limit < 100 then zone "home" else zone "7"

@@ -1,0 +1,124 @@
+#include "recorder/instrument/fsharp_branches.h"
+
+#include "recorder/instrument/machinery.h"
+
+// Each arm and loop body that somebody wrote starts a statement. Those of other code do not.
+static bool passes_over_statement(const struct source_method *method, uint32_t test)
+{
+    const struct il_body *body = method->body;
+    uint32_t first = (uint32_t)min_u64(il_way_target(body, test, 0), test + 1), reach = test + 1;
+    for (uint32_t i = (uint32_t)min_u64(first, test); i < reach; i++) {
+        if (i >= first && starts_visible_point(method, i))
+            return true;
+        for (uint32_t way = 0; way < body->instructions[i].target_count; way++)
+            if (il_flow(body, i) != FLOW_LEAVE)
+                reach = (uint32_t)max_u64(reach, il_way_target(body, i, way));
+    }
+    return false;
+}
+
+// The handler of a filter matches the exception again, which cannot fail.
+static bool repeats_filter(const struct source_method *method, uint32_t test)
+{
+    array_each (clause, method->body->clauses)
+        if (clause->kind == CLAUSE_FILTER && test >= clause->handler_start &&
+            test < clause->handler_end && method->facts[test].governor == NO_POINT)
+            return true;
+    return false;
+}
+
+static bool is_in_guard(struct branch_roles *roles, uint32_t index)
+{
+    int32_t governor = roles->method->facts[index].governor;
+    return governor != NO_POINT && statement_at(roles, governor)->is_guard;
+}
+
+// The branch on a condition may be hidden. Older compilers hide all of the condition.
+static void find_hidden_condition(struct branch_roles *roles, int32_t point)
+{
+    const struct source_method *method = roles->method;
+    uint32_t index = method->points[point].index;
+    // In a `task`, the missing `else` of an `if` is a constant with the text of the condition.
+    if (method->body->instructions[index].opcode == IL_LDC_I4_1 &&
+        index + 1 < il_count(method->body) && method->facts[index + 1].starts_point)
+        return;
+    do {
+        if (is_live_test(method, index) && !is_machinery(method, index) &&
+            passes_over_statement(method, index)) {
+            if (!roles->of[index] && statement_at(roles, point)->is_tested)
+                roles->of[index] = ROLE_CONDITION;
+            return;
+        }
+    } while (++index < il_count(method->body) && !starts_visible_point(method, index));
+}
+
+struct place {
+    uint32_t document, start_line, start_column, end_line, end_column;
+};
+
+static struct place place_of(const struct source_method *method, int32_t point)
+{
+    const struct sequence_point *at = &method->points[point].at;
+    return (struct place){at->document, at->start_line, at->start_column, at->end_line,
+                          at->end_column};
+}
+
+// A lambda is repeated for each call of it that is inlined. One copy of a condition may be unable
+// to go a way that another went. A copy whose result is known is a `nop`.
+static void drop_repeated_tests(struct branch_roles *roles)
+{
+    const struct source_method *method = roles->method;
+    struct {
+        struct place key;
+        uint32_t value;
+    } *copies = NULL;
+    bool repeats_match = false;
+    int32_t counted = NO_POINT;
+    struct place last = {0}; // of that point. One copy may have two in a row.
+    for (uint32_t i = 0; i < il_count(method->body); i++) {
+        int32_t point = method->facts[i].governor;
+        bool is_known =
+            starts_visible_point(method, i) && method->body->instructions[i].opcode == IL_NOP;
+        if (point > counted && (roles->of[i] || is_known) && !is_in_guard(roles, i)) {
+            struct place place = place_of(method, point);
+            uint32_t count = hmget(copies, place) +
+                             (memcmp(&place, &last, sizeof place) != 0 || point > counted + 1);
+            last = place;
+            counted = point;
+            hmput(copies, place, count);
+            repeats_match |= count > 1 && statement_at(roles, point)->kind == STATEMENT_SWITCH;
+        }
+    }
+    for (uint32_t i = 0; i < il_count(method->body); i++) {
+        int32_t point = method->facts[i].governor;
+        if (roles->of[i] && point != NO_POINT &&
+            (is_in_guard(roles, i) ? repeats_match : hmget(copies, place_of(method, point)) > 1))
+            roles->of[i] = ROLE_NONE;
+    }
+    hmfree(copies);
+}
+
+void fsharp_settle_roles(struct branch_roles *roles)
+{
+    const struct source_method *method = roles->method;
+    for (int32_t point = 1; point < arrlen(method->points); point++)
+        if (statement_at(roles, point)->is_later_operand)
+            roles->statements[point].is_guard = statement_at(roles, point - 1)->is_guard;
+    int32_t match = NO_POINT; // the last that had a test
+    for (uint32_t i = 0; i < il_count(method->body); i++) {
+        if (!is_live_test(method, i) || is_machinery(method, i))
+            continue;
+        int32_t governor = method->facts[i].governor;
+        bool continues_match = match != NO_POINT && governor == match;
+        if (is_in_guard(roles, i))
+            roles->of[i] = ROLE_DISPATCH;
+        else if (roles->of[i] && !continues_match &&
+                 (!passes_over_statement(method, i) || repeats_filter(method, i)))
+            roles->of[i] = ROLE_NONE;
+        if (roles->of[i] == ROLE_DISPATCH)
+            match = governor;
+    }
+    for (int32_t point = 0; point < arrlen(method->points); point++)
+        find_hidden_condition(roles, point);
+    drop_repeated_tests(roles);
+}
