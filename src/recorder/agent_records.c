@@ -236,8 +236,8 @@ void handle_agent_record(struct session *session, struct agent_link *link,
     record->header.thread = thread_ids_outer(&link->thread_ids, record->header.thread);
     uint32_t type = record->header.type;
     if (type == RECORD_SAMPLE || type == RECORD_EVENT || type == RECORD_WALL_WAITING) {
+        doubt_code_map(process, record->header.time);
         place_unreported_code(session, process, record->header.thread, record->header.time);
-        doubt_libraries(process, record->header.time);
     }
     switch (type) {
     case RECORD_EVENT:

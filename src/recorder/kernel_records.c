@@ -1,11 +1,5 @@
 // Follows processes, threads and mappings as the kernel reports them.
-#include "os/clock.h"
-#include "os/peek.h"
 #include "recorder/session.h"
-
-enum {
-    LIBRARY_HEADERS_SIZE = 1024 // enough to take in the build ID
-};
 
 static void handle_birth(struct session *session, const struct perf_record *record)
 {
@@ -46,39 +40,12 @@ static void handle_mapping(struct session *session, struct process *process,
                              &(struct wire_mapping){record->start, record->size, record->offset});
 }
 
-static bool is_still_mapped(const struct region *library, uint32_t pid)
-{
-    uint8_t headers[LIBRARY_HEADERS_SIZE];
-    struct span file = library->binary->bytes;
-    file.size = min_u64(file.size, sizeof headers);
-    return span_equal(file, span_of(headers, peek_memory(pid, library->base, file.size, headers)));
-}
-
-// The news of a library that took another's place may be among what the kernel dropped. An agent
-// will list it soon, and until then the other must not get its samples.
-static void forget_replaced_libraries(struct process *process)
-{
-    struct code_map *map = process->map;
-    for (size_t i = process->agent ? arrlenu(map->file_regions) : 0; i--;) {
-        struct region *region = map->file_regions[i];
-        uint8_t probe; // nothing can be told of a process that has ended
-        if (region->kind == REGION_NATIVE && region->base &&
-            !is_still_mapped(region, process->pid) &&
-            peek_memory(process->pid, map->runtime_address, sizeof probe, &probe))
-            code_map_remove(map, region);
-    }
-}
-
 static void handle_loss(struct session *session, uint64_t time, uint64_t count)
 {
     session->may_lack_mappings = true;
     if (!session->is_attaching)
         session->profile->info.dropped_samples += count;
-    if (time < session->libraries_checked)
-        return;
-    session->libraries_checked = clock_now();
-    for (size_t i = 0; i < hmlenu(session->processes.by_id); i++)
-        forget_replaced_libraries(session->processes.by_id[i].value);
+    doubt_kernel_mappings(session, time);
 }
 
 void handle_kernel_record(struct session *session, uint64_t time, const struct perf_record *record)

@@ -91,14 +91,11 @@ void handle_mappings(struct session *session, struct process *process, struct ag
     }
 }
 
-void doubt_libraries(struct process *process, uint64_t time)
+bool keep_lasting_libraries(struct process *process)
 {
-    struct agent_link *link = process->agent;
-    if (!link->mappings_known_until || time <= link->mappings_known_until ||
-        !link->runtime->lasting_libraries)
-        return;
+    const struct listed_mapping *lasting = process->agent->runtime->lasting_libraries;
     size_t count = arrlenu(process->map->file_regions);
-    keep_libraries(process->map, link->runtime->lasting_libraries, is_inside_any);
-    if (arrlenu(process->map->file_regions) < count)
-        agent_link_request_mappings(link);
+    if (lasting)
+        keep_libraries(process->map, lasting, is_inside_any);
+    return arrlenu(process->map->file_regions) < count;
 }

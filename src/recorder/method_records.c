@@ -199,6 +199,13 @@ static void forget_dynamic_code(struct process *process, uint64_t function)
     (void)hmdel(runtime->dynamic_code, function);
 }
 
+void forget_all_dynamic_code(struct process *process)
+{
+    const struct runtime_state *runtime = process->agent->runtime;
+    while (hmlenu(runtime->dynamic_code))
+        forget_dynamic_code(process, runtime->dynamic_code[0].key);
+}
+
 void handle_code(struct session *session, struct process *process, struct agent_record *record)
 {
     struct compiled_code *code = read_code(session, process, &record->body);

@@ -24,6 +24,7 @@ struct runtime_state {
     struct dynamic_code *dynamic_code;
     struct type_frame *type_frames;
     struct listed_mapping *lasting_libraries;
+    uint64_t code_losses_heeded, module_losses_heeded; // see ring_losses
     bool has_had_collectible_modules;
     bool awaits_code_list; // after an attach
 
@@ -36,6 +37,7 @@ struct runtime_state {
 void handle_module(struct session *session, struct process *process, struct agent_record *record);
 void handle_method(struct session *session, struct process *process, struct agent_record *record);
 void handle_code(struct session *session, struct process *process, struct agent_record *record);
+void forget_all_dynamic_code(struct process *process);
 
 // A body that was compiled before the attach.
 void handle_earlier_code(struct session *session, struct process *process, struct cursor *body);

@@ -161,8 +161,10 @@ void handle_kernel_sample(struct session *session, struct process *process, uint
     if (record->has_registers && !is_loading) {
         if (is_left_to_timer(session, thread, record->registers.sp))
             return;
-        if (process->agent)
+        if (process->agent) {
+            doubt_code_map(process, time);
             place_unreported_code(session, process, record->tid, time);
+        }
         struct raw_sample sample = {record->registers, record->stack, record->user_chain,
                                     record->chain_is_cut, record->tid};
         unwind(&session->unwinder, process->map, &sample);

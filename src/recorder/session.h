@@ -76,9 +76,14 @@ void place_unreported_code(struct session *session, struct process *process,
 
 // mapping_records.c
 void handle_mappings(struct session *session, struct process *process, struct agent_record *record);
-// Comes before the unwinding of an agent's stack. If that is newer than the agent's last look, any
-// library that can be unloaded may have been replaced, and is forgotten until the next listing.
-void doubt_libraries(struct process *process, uint64_t time);
+// Removes those that could be unloaded from the map, and returns whether there were any.
+bool keep_lasting_libraries(struct process *process);
+
+// doubts.c
+// Comes before the unwinding of a stack of that time, in a process that has an agent.
+void doubt_code_map(struct process *process, uint64_t time);
+// The kernel has dropped records, which may have told of a library that took another's place.
+void doubt_kernel_mappings(struct session *session, uint64_t time);
 
 // missed_time.c: the first is for a sample that follows dropped ones, and comes before its
 // weighing.

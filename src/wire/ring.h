@@ -33,12 +33,18 @@ struct ring_tally {
     uint8_t description[237];
 };
 
+// When news of an unloading found no room. Both are 0 if it never has.
+struct ring_losses {
+    _Atomic uint64_t first, last;
+};
+
 struct ring_control {
     _Alignas(64) _Atomic uint64_t reserved[LANE_COUNT]; // both count bytes since the start
     _Alignas(64) _Atomic uint64_t consumed[LANE_COUNT];
     _Atomic uint64_t dropped_samples, dropped_events;
     // The recorder has been sent all that was mapped before this time; 0 if it is not being told.
     _Atomic uint64_t mappings_known_until;
+    struct ring_losses lost_code_unloads, lost_module_unloads;
     _Atomic bool reader_woken;
     _Atomic bool has_tallies;
     _Atomic bool has_all_timers; // the answer to RECORD_TIME_ALL_THREADS

@@ -11,7 +11,8 @@ from pathlib import Path
 
 import pytest
 
-from harness import CLRLENS, LATEST, Folded, Recording, clrlens, record, started, wait_until
+from harness import (CLRLENS, LATEST, Folded, Recording, clrlens, compile_csharp, record, started,
+                     wait_until)
 from harness.service import private_memory
 from harness.subjects import ask, native_library, plugin, subject
 
@@ -97,6 +98,24 @@ def test_a_library_that_is_replaced_unseen(clock):
     assert not folded.through("Churn.UseSecond(*").through("physics::*").stacks
     assert folded.through("Churn.UseSecond(*").through("optical::*").total > 100
     assert folded.through("Churn.UseFirst(*").through("physics::*").total > 100
+
+
+@pytest.mark.parametrize("kind, old", [("dynamic", "Old()"), ("collectible", "Emitted.Old()")])
+def test_code_whose_unloading_was_dropped_gets_no_more_samples(kind, old):
+    program = compile_csharp("record/Unheard.cs", "record/Loader.cs", "Work.cs",
+                             flags=["-main:Unheard"])
+    with started(CLRLENS, "record", "-o", "run.clens", "--clock", "timer", "--",
+                 *LATEST.command(program, kind, native_library())) as recorder:
+        recorder.stdout.readline()
+        with process_stopped(recorder.pid):
+            print(file=recorder.stdin, flush=True)
+            assert recorder.stdout.readline() == "True\n", "the two did not share an address"
+        recorder.communicate("\n")
+
+    folded = Recording(Path("run.clens")).folded
+    assert folded.through("Unheard.Beforehand()").through(old).total > 50
+    afterwards = folded.through("Unheard.Afterwards()")
+    assert afterwards.total > 50 and not afterwards.through(old).stacks
 
 
 def test_unloaded_assemblies_do_not_pile_up_in_the_recorder(clock):

@@ -221,6 +221,12 @@ void code_map_unload_module(struct code_map *map, uint64_t id)
     }
 }
 
+void code_map_unload_collectibles(struct code_map *map)
+{
+    while (hmlenu(map->collectibles))
+        code_map_unload_module(map, map->collectibles[0].key);
+}
+
 bool code_map_is_collectible(struct code_map *map, uint64_t id)
 {
     return map->collectibles && hmgeti(map->collectibles, id) >= 0;

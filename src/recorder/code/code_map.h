@@ -80,6 +80,7 @@ void code_map_load_module(struct code_map *map, uint64_t id, struct module_row *
                           bool is_collectible);
 // A collectible module takes its code with it.
 void code_map_unload_module(struct code_map *map, uint64_t id);
+void code_map_unload_collectibles(struct code_map *map);
 bool code_map_is_collectible(struct code_map *map, uint64_t id);
 // NULL for a module that is not loaded.
 struct module_row *code_map_module(struct code_map *map, uint64_t id);

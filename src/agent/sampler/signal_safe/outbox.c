@@ -89,6 +89,12 @@ bool outbox_has_room(size_t size, size_t limit)
     return has_room;
 }
 
+static void note_loss(struct ring_losses *losses, uint64_t time)
+{
+    atomic_compare_exchange_strong(&losses->first, &(uint64_t){0}, time);
+    losses->last = time;
+}
+
 void outbox_post_with(struct span record, struct span more)
 {
     if (!enter())
@@ -96,12 +102,16 @@ void outbox_post_with(struct span record, struct span more)
     while (ring_used(&outbox.ring) > WIRE_RING_SIZE / 2 && linger()) {
     }
     struct wire_header header, *room = ring_reserve(&outbox.ring, record.size + more.size, false);
+    memcpy(&header, record.data, sizeof header);
     if (room) {
-        memcpy(&header, record.data, sizeof header);
         memcpy(room + 1, record.data + sizeof header, record.size - sizeof header);
         if (more.size)
             memcpy((uint8_t *)room + record.size, more.data, more.size);
         commit(room, &header);
+    } else if (header.type == RECORD_CODE_UNLOADED) {
+        note_loss(&outbox.ring.control->lost_code_unloads, header.time);
+    } else if (header.type == RECORD_MODULE_UNLOADED) {
+        note_loss(&outbox.ring.control->lost_module_unloads, header.time);
     }
     leave();
 }
