@@ -39,6 +39,13 @@ static bool tests_stored_condition(struct branch_roles *roles, uint32_t index)
            statement_at(roles, facts[-2].governor)->kind != STATEMENT_SWITCH;
 }
 
+// As for a pattern that cannot fail, such as `is var x`.
+static bool stores_true(const struct source_method *method, uint32_t store)
+{
+    return store > 0 && method->facts[store].entries == 1 &&
+           method->body->instructions[store - 1].opcode == IL_LDC_I4_1;
+}
+
 // The last branch of an `if` or a loop needs no operator to be spelled out. A jump may follow it.
 static bool ends_statement(const struct source_method *method, uint32_t index)
 {
@@ -60,7 +67,7 @@ static enum branch_role role_in_statement(struct branch_roles *roles, uint32_t i
         return ROLE_NONE;
     if (language_of(roles) == LANGUAGE_CSHARP &&
         ((!may_test_null && guards_to_string(roles->method, index)) ||
-         joins_string(roles->method, index, statement->coalesces)))
+         joins_string(roles->method, index, statement->defaults_to_empty)))
         return ROLE_NONE;
     // The text of an F# condition always shows that it is one.
     bool is_written =
@@ -81,17 +88,12 @@ static enum branch_role role_in_hidden_code(struct branch_roles *roles, uint32_t
         resumes_after_guard(roles->method, index))
         return ROLE_NONE;
     if (tests_stored_condition(roles, index))
-        return ROLE_CONDITION;
+        return stores_true(roles->method, index - 2) ? ROLE_NONE : ROLE_CONDITION;
     // After a protected region, a state machine replays the jumps and throws that it put off, and
     // Visual Basic's `On Error` finds where to resume.
     bool is_replay =
         governor == NO_POINT && (roles->method->is_state_machine || language == LANGUAGE_BASIC);
     return is_replay ? ROLE_NONE : ROLE_DISPATCH;
-}
-
-static bool comes_before(uint32_t line, uint32_t column, uint32_t other_line, uint32_t other_column)
-{
-    return line != other_line ? line < other_line : column < other_column;
 }
 
 // An optimized switch expression starts its tests in the statement that holds it, whose arms come
@@ -101,12 +103,8 @@ static bool leads_to_arms(const struct branch_roles *roles, int32_t point)
     const struct source_method *method = roles->method;
     if (point + 1 == arrlen(method->points) || text_at(roles, point)->language != LANGUAGE_CSHARP)
         return false;
-    const struct sequence_point *outer = &method->points[point].at;
-    const struct source_point *next = &method->points[point + 1];
-    return method->facts[next->index].entries && next->at.document == outer->document &&
-           comes_before(outer->start_line, outer->start_column, next->at.start_line,
-                        next->at.start_column) &&
-           comes_before(next->at.end_line, next->at.end_column, outer->end_line, outer->end_column);
+    return method->facts[method->points[point + 1].index].entries &&
+           lies_inside(method, point + 1, point);
 }
 
 // Of the tests in a switch's first statement or in a guard, those that meet again there work out a

@@ -2,13 +2,18 @@
 
 #include "recorder/instrument/machinery.h"
 
-// Each arm and loop body that somebody wrote starts a statement. Those of other code do not.
-static bool passes_over_statement(const struct source_method *method, uint32_t test)
+// Each arm and loop body that somebody wrote starts a statement. Those of other code do not, unless
+// they hold a lambda that was passed to it.
+static bool passes_over_statement(struct branch_roles *roles, uint32_t test)
 {
+    const struct source_method *method = roles->method;
+    int32_t governor = method->facts[test].governor;
+    bool has_lambda = governor != NO_POINT && statement_at(roles, governor)->lines_to_lambda;
     const struct il_body *body = method->body;
     uint32_t first = (uint32_t)min_u64(il_way_target(body, test, 0), test + 1), reach = test + 1;
     for (uint32_t i = (uint32_t)min_u64(first, test); i < reach; i++) {
-        if (i >= first && starts_visible_point(method, i))
+        if (i >= first && starts_visible_point(method, i) &&
+            !(has_lambda && lies_inside(method, method->facts[i].point, governor)))
             return true;
         for (uint32_t way = 0; way < body->instructions[i].target_count; way++)
             if (il_flow(body, i) != FLOW_LEAVE)
@@ -44,7 +49,7 @@ static void find_hidden_condition(struct branch_roles *roles, int32_t point)
         return;
     do {
         if (is_live_test(method, index) && !is_machinery(method, index) &&
-            passes_over_statement(method, index)) {
+            passes_over_statement(roles, index)) {
             if (!roles->of[index] && statement_at(roles, point)->is_tested)
                 roles->of[index] = ROLE_CONDITION;
             return;
@@ -113,7 +118,7 @@ void fsharp_settle_roles(struct branch_roles *roles)
         if (is_in_guard(roles, i))
             roles->of[i] = ROLE_DISPATCH;
         else if (roles->of[i] && !continues_match &&
-                 (!passes_over_statement(method, i) || repeats_filter(method, i)))
+                 (!passes_over_statement(roles, i) || repeats_filter(method, i)))
             roles->of[i] = ROLE_NONE;
         if (roles->of[i] == ROLE_DISPATCH)
             match = governor;

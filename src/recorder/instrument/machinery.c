@@ -344,10 +344,10 @@ static bool defaults_to_empty(const struct source_method *method, uint32_t index
            !metadata_user_string(method->metadata, token_at(method, index + 2)).size;
 }
 
-bool joins_string(const struct source_method *method, uint32_t index, bool coalesces)
+bool joins_string(const struct source_method *method, uint32_t index, bool may_be_written)
 {
     uint32_t call = guarded_to_string(method, index);
-    if (!coalesces && defaults_to_empty(method, call ? call + 2 : index))
+    if (!may_be_written && defaults_to_empty(method, call ? call + 2 : index))
         return true;
     for (uint32_t i = call; call && i < il_count(method->body) && i - call < STEPS_TO_CONCAT; i++) {
         if (starts_visible_point(method, i))

@@ -15,9 +15,9 @@ bool is_nullable_arithmetic(const struct source_method *method, uint32_t index, 
 // Whether it has the shape of `?.ToString()`, which is also how `+` joins an object to a string.
 bool guards_to_string(const struct source_method *method, uint32_t index);
 
-// Whether it may be part of such a `+`, or of an interpolation. Those also use `?? ""`, which
-// `coalesces` says that somebody may have written.
-bool joins_string(const struct source_method *method, uint32_t index, bool coalesces);
+// Whether it may be part of such a `+`, or of an interpolation. Those also use `?? ""`, which is
+// spared if it `may_be_written`.
+bool joins_string(const struct source_method *method, uint32_t index, bool may_be_written);
 
 // Whether the code before `index` stores true or false, as the end of a pattern's tests does.
 bool follows_pattern_result(const struct source_method *method, uint32_t index);

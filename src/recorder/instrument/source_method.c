@@ -16,6 +16,21 @@ bool way_is_live(const struct il_body *body, uint32_t index, uint32_t way)
            branch[1].opcode != IL_NOP;
 }
 
+static bool comes_before(uint32_t line, uint32_t column, uint32_t other_line, uint32_t other_column)
+{
+    return line != other_line ? line < other_line : column < other_column;
+}
+
+bool lies_inside(const struct source_method *method, int32_t point, int32_t other)
+{
+    const struct sequence_point *inner = &method->points[point].at,
+                                *outer = &method->points[other].at;
+    return inner->document == outer->document &&
+           comes_before(outer->start_line, outer->start_column, inner->start_line,
+                        inner->start_column) &&
+           comes_before(inner->end_line, inner->end_column, outer->end_line, outer->end_column);
+}
+
 uint32_t skip_jumps(const struct source_method *method, uint32_t index)
 {
     const struct il_body *body = method->body;

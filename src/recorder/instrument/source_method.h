@@ -58,6 +58,9 @@ static inline bool is_in_statement(const struct source_method *method, uint32_t 
     return facts->point == point || (facts->resumed && facts->governor == point);
 }
 
+// Whether the text of one point starts after that of the other, and ends before it.
+bool lies_inside(const struct source_method *method, int32_t point, int32_t other);
+
 // Where control goes from `index`, past the jumps that nobody wrote.
 uint32_t skip_jumps(const struct source_method *method, uint32_t index);
 

@@ -167,7 +167,7 @@ static void read_punctuation(struct reader *reader, const char *token)
             (enum statement_kind)max_u64(reader->statement.kind, STATEMENT_BRANCHING);
         reader->statement.operators += !reader->arrow_depth;
         reader->statement.tests_null |= *token == '?' && token[1] && strchr(".?[", token[1]);
-        reader->statement.coalesces |= text_starts_with(token, "??");
+        reader->statement.defaults_to_empty |= text_starts_with(token, "?? \"\"");
         reader->at += token[1] == *token;
     } else if (text_starts_with(token, "=>") && !reader->arrow_depth) {
         reader->arrow_depth = reader->depth + 1;
@@ -201,18 +201,16 @@ static bool follows(const struct reader *reader, const char *mark)
 static void read_fsharp_surroundings(struct reader *reader)
 {
     static const char *const starts[] = {"if ", "elif ", "while ", "in ", NULL};
-    static const char *const operators[] = {"&&", "||", NULL};
-    static const char *const ends[] = {"then", "do ", "do\n", NULL};
+    static const char *const ends[] = {"&&", "||", "then ", "then\n", NULL};
     struct statement *statement = &reader->statement;
     const char *after = reader->end + strspn(reader->end, " \t\n)");
     statement->is_guard = follows(reader, "when");
     statement->is_later_operand = follows(reader, "&&") || follows(reader, "||");
-    statement->is_tested =
-        starts_with_any(reader->start, starts) || starts_with_any(after, operators);
+    statement->is_tested = starts_with_any(reader->start, starts) || starts_with_any(after, ends);
     if (statement->is_tested || statement->is_guard || statement->is_later_operand ||
         follows(reader, "if") || follows(reader, "elif") || follows(reader, "while")) {
         statement->kind = STATEMENT_BRANCHING;
-        statement->is_tested |= starts_with_any(after, ends);
+        statement->is_tested |= text_starts_with(after, "do") && !is_word_byte(after[2]);
     }
     // So may the subject of a `match`.
     if (follows(reader, "match") && text_starts_with(after, "with")) {

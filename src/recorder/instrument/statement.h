@@ -44,7 +44,7 @@ struct statement {
     bool is_guard;            // a `when` clause, or in F# an operand of one
     bool is_later_operand;    // in F#: it follows `&&` or `||`
     bool is_tested;           // in F#: it is a condition that a branch is sure to follow
-    bool coalesces;           // it has `??`
+    bool defaults_to_empty;   // it has `?? ""`
     bool unwraps_nullable;    // it calls GetValueOrDefault, as the code of a nullable operator does
     // The rest is for C#, and leaves out what lies in a lambda or in an arm of a switch.
     bool tests_null;    // it may ask whether something is null

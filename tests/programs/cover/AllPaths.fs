@@ -207,6 +207,11 @@ let libraryInCondition (items: int[]) how = // branches 8
     if Array.isEmpty items || how > 3 then keep 1
     keep (if how > 1 then max how 0 else 1)
 
+let libraryWithLambdas how =
+    keep (Ok how |> Result.bind (fun value -> if value > 1 then Ok value else Error "small"))
+    let result = Ok how |> Result.bind (fun value -> if value > 2 then Ok value else Error "small")
+    if [| how |] |> Array.map (fun item -> item + 1) |> Array.sum > 2 then keep result
+
 let loops (items: int list) (all: int seq) how = // branches 12
     for item in items do
         keep item
@@ -271,6 +276,7 @@ let main _ =
         arrays (Array.ofList items)
         library items (List.tryHead items) how
         libraryInCondition (Array.ofList items) how
+        libraryWithLambdas how
         loops items items how
         inlined how
         Counter(how).Step()

@@ -259,6 +259,14 @@ static class EveryPath
 
     static string JoinsNothing(bool wanted, string text, object value) => wanted ? $"{text}" : "" + value;
 
+    static string JoinsAfterDefault(string first, string second) => first ?? $"{second}";
+
+    static void AlwaysMatches(int x)
+    {
+        if (Math.Abs(x) is var size)
+            Use(size);
+    }
+
     static string JoinsGenerics<T>(T[] items, ref T other, bool wanted) => wanted ? "a" + items[0] + other : null;
 
     static async Task<string> JoinsLater(object value, bool wanted)
@@ -394,6 +402,8 @@ static class EveryPath
             JoinsWhatIsNeverNull();
             JoinsAfterTest(flag ? 1 : null);
             JoinsGeneric(1);
+            JoinsAfterDefault(flag ? "a" : null, "b");
+            AlwaysMatches(1);
             JoinsNothing(flag, "a", 1);
             JoinsGenerics([1], ref sink, flag);
             await JoinsLater(1, flag);
