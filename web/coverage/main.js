@@ -76,7 +76,7 @@ function listView(title, rows, columns, firstMethod) {
  */
 function unmeasuredRows(methods, copied) {
   const byName = new Map(methods.map((method) => [method.name, method]));
-  const why = "F# may have run a copy of it, so only what was seen to run counts";
+  const why = "F# may have copied it into its callers";
   /** @type {import("./model.js").Totals} */
   const nothing = { lines: [0, 0], branches: [0, 0], methods: [0, 0] };
   return [

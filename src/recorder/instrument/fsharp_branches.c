@@ -107,20 +107,23 @@ void fsharp_settle_roles(struct branch_roles *roles)
 {
     const struct source_method *method = roles->method;
     for (int32_t point = 1; point < arrlen(method->points); point++)
-        if (statement_at(roles, point)->is_later_operand)
-            roles->statements[point].is_guard = statement_at(roles, point - 1)->is_guard;
+        if (statement_at(roles, point)->is_later_operand || lies_inside(method, point, point - 1))
+            roles->statements[point].is_guard |= statement_at(roles, point - 1)->is_guard;
     int32_t match = NO_POINT; // the last that had a test
     for (uint32_t i = 0; i < il_count(method->body); i++) {
         if (!is_live_test(method, i) || is_machinery(method, i))
             continue;
         int32_t governor = method->facts[i].governor;
-        bool continues_match = match != NO_POINT && governor == match;
+        // The tests of an array pattern pass over nothing. Those of a `function` have no statement.
+        bool continues_match =
+            roles->of[i] == ROLE_DISPATCH &&
+            (governor == NO_POINT ? i < method->points->index : governor <= match);
         if (is_in_guard(roles, i))
             roles->of[i] = ROLE_DISPATCH;
         else if (roles->of[i] && !continues_match &&
                  (!passes_over_statement(roles, i) || repeats_filter(method, i)))
             roles->of[i] = ROLE_NONE;
-        if (roles->of[i] == ROLE_DISPATCH)
+        if (roles->of[i] == ROLE_DISPATCH && governor > match)
             match = governor;
     }
     for (int32_t point = 0; point < arrlen(method->points); point++)

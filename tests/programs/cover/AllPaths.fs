@@ -147,9 +147,9 @@ let kinds (value: obj) how = // branches 5
     | null -> keep 2
     | _ -> keep 3
 
-let words text how =
+let words text how = // branches 3
     match text with
-    | "a" when how > 1 -> keep 1
+    | "a" when not (how < 2 || how > 9) -> keep 1
     | "a" | "b" -> keep 2
     | _ -> keep 3
 
@@ -189,6 +189,19 @@ let arrays (items: int[]) = // branches 3
     match items with
     | [||] -> keep 0
     | [| only |] -> keep only
+    | _ -> keep 2
+
+let guardedArrays (items: int[]) (found: int option) = // branches 4
+    match found, items with
+    | Some value, _ when value > 2 -> keep value
+    | Some _, [||] -> keep 1
+    | _, [| only |] when only = 0 && found.IsNone -> keep only
+    | _ -> keep 3
+
+let arraysInFunction: int[] -> unit =
+    function
+    | [||] -> keep 0
+    | [| only |] when only = 0 -> keep only
     | _ -> keep 2
 
 let library (items: int list) (found: int option) how =
@@ -274,6 +287,9 @@ let main _ =
             words text how
         (conditionsInTask how).Wait()
         arrays (Array.ofList items)
+        for found in [ None; Some how ] do
+            guardedArrays (Array.ofList items) found
+        arraysInFunction (Array.ofList items)
         library items (List.tryHead items) how
         libraryInCondition (Array.ofList items) how
         libraryWithLambdas how
