@@ -6,6 +6,7 @@
 #include "profile/async.h"
 #include "profile/nettrace.h"
 #include "profile/recording.h"
+#include "views/names.h"
 
 static bool is_standard_input(const char *path)
 {
@@ -98,6 +99,10 @@ bool input_init(struct input *input, const struct arguments *arguments, const ch
     if (option_given(arguments, "to") && selection.to <= selection.from)
         usage_error(arguments, "--to must be later than --from");
     profile_init(&input->profile);
+    if (selection.function) {
+        AUTO_FREE char *bare = pattern_without_labels(selection.function);
+        selection.function = arena_string(&input->profile.arena, bare);
+    }
     if (!load(path, true, &input->profile, error))
         return false;
     if (selection.from || selection.to) {

@@ -5,15 +5,18 @@
 enum {
     REFUSALS_SHOWN = 20
 };
+#include "views/names.h"
 
 static struct name_pattern *read_patterns(const struct arguments *arguments, const char *option)
 {
     struct name_pattern *patterns = NULL;
     AUTO_ARRAY const char **values = option_values(arguments, option);
     struct error error;
-    array_each (value, values)
-        if (!name_patterns_add(&patterns, *value, &error))
+    array_each (value, values) {
+        AUTO_FREE char *bare = pattern_without_labels(*value);
+        if (!name_patterns_add(&patterns, bare, &error))
             usage_error(arguments, "--%s: %s", option, error.message);
+    }
     return patterns;
 }
 

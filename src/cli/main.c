@@ -1,11 +1,13 @@
 #include "base/memory.h"
 #include "cli/cli.h"
 #include "os/console.h"
+#include "os/file.h"
 #include <string.h>
 
 static void exit_out_of_memory(void)
 {
     fputs("clrlens: out of memory\n", stderr);
+    output_files_abandon();
     _Exit(EXIT_ERROR);
 }
 

@@ -1,7 +1,7 @@
 #include "cli/symbol_options.h"
 
-#include "base/pattern.h"
 #include "cli/input.h"
+#include "views/names.h"
 
 void symbolize_as_asked(const struct arguments *arguments, struct profile *profile,
                         enum symbol_detail detail, const char *function,
@@ -27,7 +27,7 @@ static uint32_t *choose_modules(const struct arguments *arguments, const struct 
         for (uint32_t i = 1; i < arrlenu(profile->modules); i++) {
             const struct profile_module *module = &profile->modules[i];
             if (module->identity.kind != MODULE_LABEL && sampled[i] == (pass == 0) &&
-                (!pattern || pattern_occurs(pattern, module->name)))
+                (!pattern || module_fits(profile, i, pattern)))
                 arrput(chosen, i);
         }
     }

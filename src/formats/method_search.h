@@ -11,7 +11,7 @@ struct method_search {
 };
 
 // Each starts on the methods of `type` that may be as it says. In a name, a dash also stands for a
-// dot.
+// dot. A name may also be what append_short_member gives.
 struct method_search method_search_named(const struct metadata *metadata, uint32_t type,
                                          struct span name);
 // A local function with the same source method, name and method ordinal.

@@ -78,8 +78,7 @@ static bool is_dot(uint8_t letter, bool is_in_type_name)
     return letter == '.' || (letter == '-' && is_in_type_name);
 }
 
-// Writes the interface that begins the name of an explicit implementation, without namespaces,
-// and gives the rest.
+// Writes the interface that begins the name of an explicit implementation, and gives the rest.
 static struct span write_interface(struct name_writer *writer, struct span name,
                                    bool is_in_type_name)
 {
@@ -92,7 +91,8 @@ static struct span write_interface(struct name_writer *writer, struct span name,
     for (size_t word = 0, i = 0; i < end; i++) {
         uint8_t letter = name.data[i];
         bool follows_arguments = i && name.data[i - 1] == '>';
-        if (is_dot(letter, is_in_type_name) && i + 1 < end && !follows_arguments) {
+        if (is_dot(letter, is_in_type_name) && i + 1 < end && !follows_arguments &&
+            writer->form == NAME_SHORT) {
             word = i + 1;
         } else if (is_dot(letter, is_in_type_name) || strchr("<>,()[]*?", letter)) {
             write_span(writer, span_of(name.data + word, i - word));
@@ -109,7 +109,7 @@ void write_member_name(struct name_writer *writer, struct member_name member)
 {
     bool is_static = is_text(member.name, ".cctor") || is_text(member.name, "-cctor");
     if (is_static || is_text(member.name, ".ctor") || is_text(member.name, "-ctor")) {
-        struct span type = bare_type_name(writer->metadata, member.type, NULL);
+        struct span type = member.type;
         struct generated_name generated = generated_name_parse(type);
         bool has_source_name = generated.kind == GENERATED_NONE && type.size &&
                                !memchr(type.data, '@', type.size) && type.data[0] != '<';
@@ -131,6 +131,13 @@ void write_member_name(struct name_writer *writer, struct member_name member)
     bool is_special = member.is_special || member.name.size < whole_size;
     if (!is_special || !(write_accessor(writer, member.name) || write_operator(writer, member)))
         write_span(writer, member.name);
+}
+
+void name_member(const char *name, bool is_special, struct span type, struct buffer *out)
+{
+    struct name_writer writer = name_writer_of(NULL, out);
+    write_member_name(
+        &writer, (struct member_name){span_of_string(name), is_special, type, .is_visible = true});
 }
 
 void write_inner_function(struct name_writer *writer, const struct generated_name *name)

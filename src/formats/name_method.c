@@ -1,3 +1,4 @@
+#include "base/text.h"
 #include "formats/metadata_query.h"
 #include "formats/method_search.h"
 #include "formats/name_writer.h"
@@ -127,9 +128,50 @@ static void write_member(struct name_writer *writer, uint32_t type, uint32_t met
     uint32_t flags = metadata_get(metadata, method, COLUMN_METHOD_DEF_FLAGS);
     write_text(writer, ".");
     write_member_name(writer, (struct member_name){method_def_name(metadata, method),
-                                                   flags & METHOD_SPECIAL_NAME, type,
+                                                   flags & METHOD_SPECIAL_NAME,
+                                                   bare_type_name(metadata, type, NULL),
                                                    metadata_method_signature(metadata, method),
                                                    (flags & METHOD_ACCESS_MASK) > METHOD_PRIVATE});
+}
+
+void append_short_member(const struct metadata *metadata, uint32_t type, uint32_t method,
+                         struct buffer *out)
+{
+    struct name_writer writer = name_writer_of(metadata, out);
+    enter_method(&writer, 0, method, NO_TYPE_ARGUMENTS, NO_TYPE_ARGUMENTS);
+    write_member(&writer, type, method);
+    write_tail(&writer, method);
+}
+
+static void note_class(void *has_class, uint64_t key, bool is_address)
+{
+    (void)key, (void)is_address;
+    *(bool *)has_class = true;
+}
+
+// Whether another method of the type reads the same once namespaces are left out.
+static bool has_lookalike(const struct metadata *metadata, uint32_t type, uint32_t method)
+{
+    const char *name = metadata_method_name(metadata, method);
+    const char *after_interface = *name ? strrchr(name + 1, '.') : NULL;
+    bool loses_namespace = after_interface;
+    signature_each_class(metadata_method_signature(metadata, method), note_class, &loses_namespace);
+    if (!loses_namespace)
+        return false;
+    struct buffer own AUTO_BUFFER = {0}, other AUTO_BUFFER = {0};
+    append_short_member(metadata, type, method, &own);
+    struct method_search search = method_search_named(metadata, type, buffer_span(&own));
+    for (uint32_t row; (row = method_search_next(&search));) {
+        const char *other_name = metadata_get_string(metadata, row, COLUMN_METHOD_DEF_NAME);
+        if (row == method || (after_interface ? !text_ends_with(other_name, after_interface)
+                                              : strcmp(other_name, name) != 0))
+            continue;
+        buffer_truncate(&other, 0);
+        append_short_member(metadata, type, row, &other);
+        if (span_equal(buffer_span(&own), buffer_span(&other)))
+            return true;
+    }
+    return false;
 }
 
 static bool has_other_local(const struct metadata *metadata, uint32_t type, uint32_t method,
@@ -195,8 +237,10 @@ static void write_inner_method(struct name_writer *writer, uint32_t type, uint32
     struct argument_list arguments = argument_list_of(&writer->class_scope);
     write_type_path(writer, source_type, &arguments, method_arity, true);
     write_text(writer, ".");
-    write_member_name(
-        writer, (struct member_name){.name = name.source, .is_special = true, .type = source_type});
+    write_member_name(writer,
+                      (struct member_name){.name = name.source,
+                                           .is_special = true,
+                                           .type = bare_type_name(metadata, source_type, NULL)});
     write_arguments(writer, &arguments, method_arity);
 
     if (name.method_ordinal != NO_ORDINAL &&
@@ -225,6 +269,8 @@ static void write_method(struct name_writer *writer, uint32_t type, uint32_t met
     } else {
         struct argument_list arguments = argument_list_of(&writer->class_scope);
         write_type_path(writer, type, &arguments, 0, true);
+        if (has_lookalike(writer->metadata, type, method))
+            writer->form = NAME_QUALIFIED;
         if (!is_fsharp_body(writer->metadata, type, method))
             write_member(writer, type, method);
     }
@@ -287,6 +333,7 @@ void name_method(const struct metadata *metadata, uint32_t method,
         if (kickoff) {
             write_kickoff(&writer, outer, kickoff, class_arguments);
             if (strcmp(metadata_method_name(metadata, method), "MoveNext") != 0) {
+                writer.form = NAME_SHORT;
                 enter_method(&writer, type, method, class_arguments, method_arguments);
                 write_member(&writer, type, method);
                 write_tail(&writer, method);
@@ -302,12 +349,16 @@ void name_parameters(struct span signature, struct signature_classes classes, st
 {
     struct name_writer writer = name_writer_of(NULL, out);
     writer.classes = classes;
+    writer.form = classes.form;
+    writer.class_scope.arguments = classes.class_arguments;
+    writer.method_scope.arguments = classes.method_arguments;
     write_parameters(&writer, signature, (struct metadata_rows){0});
 }
 
 void name_overload(const struct metadata *metadata, uint32_t method, struct buffer *out)
 {
     struct name_writer writer = name_writer_of(metadata, out);
+    writer.form = NAME_QUALIFIED;
     struct span bytes = metadata_method_signature(metadata, method);
     struct cursor signature = cursor_of(bytes);
     buffer_printf(out, "%u ", signature_read_header(&signature).generic_count);

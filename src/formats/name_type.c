@@ -119,7 +119,7 @@ struct span bare_type_name(const struct metadata *metadata, uint32_t type, uint3
 }
 
 // A state machine reads as its method.
-static void write_own_name(struct name_writer *writer, struct span name, uint32_t outer)
+static void write_own_name(struct name_writer *writer, struct span name, struct span outer)
 {
     struct generated_name generated = generated_name_parse(name);
     if (generated.kind != GENERATED_STATE_MACHINE) {
@@ -137,6 +137,12 @@ static void write_own_name(struct name_writer *writer, struct span name, uint32_
         write_inner_function(writer, &method);
 }
 
+void name_type_part(struct span name, struct span outer, struct buffer *out)
+{
+    struct name_writer writer = name_writer_of(NULL, out);
+    write_own_name(&writer, name, outer);
+}
+
 void write_type_path(struct name_writer *writer, uint32_t type, struct argument_list *arguments,
                      uint32_t leave, bool is_qualified)
 {
@@ -148,7 +154,7 @@ void write_type_path(struct name_writer *writer, uint32_t type, struct argument_
     const char *space = metadata_type_name(writer->metadata, path[depth - 1]).space;
     const char *separator = is_qualified && *space ? "." : "";
     write_text(writer, is_qualified ? space : "");
-    for (uint32_t outer = 0; depth--;) {
+    for (struct span outer = {0}; depth--;) {
         uint32_t arity;
         struct span name = bare_type_name(writer->metadata, path[depth], &arity);
         if (depth && generated_name_parse(name).kind == GENERATED_CLOSURE)
@@ -159,7 +165,7 @@ void write_type_path(struct name_writer *writer, uint32_t type, struct argument_
         uint32_t remaining = arguments->count - arguments->next;
         write_arguments(writer, arguments, depth ? arity : remaining - min_u64(leave, remaining));
         separator = ".";
-        outer = path[depth];
+        outer = name;
     }
 }
 
@@ -190,7 +196,7 @@ static void write_short_type(struct name_writer *writer, uint32_t type,
             }
         }
     }
-    write_type_path(writer, type, arguments, 0, false);
+    write_type_path(writer, type, arguments, 0, writer->form == NAME_QUALIFIED);
 }
 
 static void enter_module(struct name_writer *writer, uint32_t module)
@@ -243,14 +249,34 @@ static void write_function_pointer(struct name_writer *writer, struct cursor *si
     write_text(writer, ">");
 }
 
-static void write_array(struct name_writer *writer, struct cursor *signature)
+void name_array_of(struct span brackets, struct buffer *out)
+{
+    size_t place = out->size;
+    while (place && out->data[place - 1] == ']') {
+        size_t inside = place - 1;
+        while (inside && (out->data[inside - 1] == ',' || out->data[inside - 1] == '*'))
+            inside--;
+        if (!inside || out->data[inside - 1] != '[')
+            break;
+        place = inside - 1;
+    }
+    size_t moved = out->size - place;
+    buffer_extend(out, brackets.size);
+    memmove(out->data + place + brackets.size, out->data + place, moved);
+    memcpy(out->data + place, brackets.data, brackets.size);
+}
+
+static void write_array(struct name_writer *writer, struct cursor *signature, uint8_t element)
 {
     write_signature_type(writer, signature);
-    uint32_t rank = (uint32_t)min_u64(signature_read_array_shape(signature), MAX_ARRAY_RANK);
-    write_text(writer, rank == 1 ? "[*" : "[");
-    for (uint32_t i = 1; i < rank; i++)
-        write_text(writer, ",");
-    write_text(writer, "]");
+    uint32_t rank = element == ELEMENT_ARRAY ? signature_read_array_shape(signature) : 0;
+    char brackets[MAX_ARRAY_RANK + 1] = "[*";
+    size_t size = rank == 1 ? 2 : 1;
+    for (uint32_t i = 1; i < min_u64(rank, MAX_ARRAY_RANK); i++)
+        brackets[size++] = ',';
+    brackets[size++] = ']';
+    if (writer->out->size + size <= writer->limit)
+        name_array_of(span_of(brackets, size), writer->out);
 }
 
 static void write_element(struct name_writer *writer, struct cursor *signature, uint8_t element)
@@ -276,12 +302,12 @@ static void write_element(struct name_writer *writer, struct cursor *signature, 
         write_signature_type(writer, signature);
         break;
     case ELEMENT_POINTER:
-    case ELEMENT_VECTOR:
         write_signature_type(writer, signature);
-        write_text(writer, element == ELEMENT_POINTER ? "*" : "[]");
+        write_text(writer, "*");
         break;
+    case ELEMENT_VECTOR:
     case ELEMENT_ARRAY:
-        write_array(writer, signature);
+        write_array(writer, signature, element);
         break;
     case ELEMENT_FUNCTION_POINTER:
         write_function_pointer(writer, signature);
@@ -312,38 +338,41 @@ void write_signature_type(struct name_writer *writer, struct cursor *signature)
 }
 
 static void name_any_type(const struct metadata *metadata, uint32_t type,
-                          struct type_arguments arguments, bool is_qualified, struct buffer *out)
+                          struct type_arguments arguments, enum name_form form, bool has_keywords,
+                          struct buffer *out)
 {
     struct name_writer writer = name_writer_of(metadata, out);
+    writer.form = form;
     struct generic_scope scope = {.arguments = arguments};
     struct argument_list list = {.scope = &scope, .count = (uint32_t)arguments.count};
     if (!arguments.count) {
         scope = generic_scope_of(metadata, type, arguments);
         list = argument_list_of(&scope);
     }
-    if (is_qualified)
-        write_type_path(&writer, type, &list, 0, true);
-    else
+    if (has_keywords)
         write_short_type(&writer, type, &list);
+    else
+        write_type_path(&writer, type, &list, 0, true);
 }
 
 void name_type(const struct metadata *metadata, uint32_t type, struct type_arguments arguments,
-               struct buffer *out)
+               enum name_form form, struct buffer *out)
 {
-    name_any_type(metadata, type, arguments, false, out);
+    name_any_type(metadata, type, arguments, form, true, out);
 }
 
 void name_qualified_type(const struct metadata *metadata, uint32_t type,
                          struct type_arguments arguments, struct buffer *out)
 {
-    name_any_type(metadata, type, arguments, true, out);
+    name_any_type(metadata, type, arguments, NAME_QUALIFIED, false, out);
 }
 
 void name_signature_type(struct cursor *signature, const struct signature_modules *modules,
-                         uint32_t module, struct buffer *out)
+                         uint32_t module, enum name_form form, struct buffer *out)
 {
     struct name_writer writer = name_writer_of(NULL, out);
     writer.modules = modules;
+    writer.form = form;
     enter_module(&writer, module);
     write_signature_type(&writer, signature);
 }

@@ -19,6 +19,7 @@ struct name_writer {
     const struct signature_modules *modules;
     struct signature_classes classes; // when there are any, they name all
     struct generic_scope class_scope, method_scope;
+    enum name_form form;
     struct buffer *out;
     size_t limit; // of out->size
     int depth;
@@ -59,12 +60,15 @@ void write_signature_type(struct name_writer *writer, struct cursor *signature);
 struct member_name {
     struct span name;
     bool is_special;       // may be an accessor or an operator
-    uint32_t type;         // which gives a constructor its name
+    struct span type;      // bare; which gives a constructor its name
     struct span signature; // which gives a conversion its type; may be empty
     bool is_visible;       // outside its type, so its dots do not mark an explicit implementation
     bool is_in_type_name;
 };
 
+// What follows the type in a method's short name. It is the same for methods that read alike.
+void append_short_member(const struct metadata *metadata, uint32_t type, uint32_t method,
+                         struct buffer *out);
 // "Total", "Count.get", "operator +", "IDisposable.Dispose".
 void write_member_name(struct name_writer *writer, struct member_name member);
 // ".lambda#1" or ".Sum", which follow the name of the source method.

@@ -12,6 +12,12 @@ enum {
     NAME_SIZE_LIMIT = 16384 // the rest of a longer name is dropped
 };
 
+// Whether types in arguments and parameters have their namespace. Keywords stay either way.
+enum name_form {
+    NAME_SHORT,
+    NAME_QUALIFIED
+};
+
 // Type arguments, each as name_type writes it. A nested type's begin with those of its outer types.
 // An item that is NULL or contains NAME_CANON is shared, and so is everything when `count` is 0.
 struct type_arguments {
@@ -23,17 +29,26 @@ struct type_arguments {
 
 // A MethodDef: "Shop.Cart.Total(List<Item>)", "System.Collections.Generic.List<int>.Add(int)".
 // A shared method argument shows as its parameter's name. If any class argument is shared, all do.
+// The parameters are qualified where another method of the type would otherwise read the same.
 void name_method(const struct metadata *metadata, uint32_t method,
                  struct type_arguments class_arguments, struct type_arguments method_arguments,
                  struct buffer *out);
 
-// A TypeDef or TypeRef in the short form of an argument: "int", "Dictionary<int, Item>.Enumerator".
+// A TypeDef or TypeRef as an argument: "int", "Dictionary<int, Item>.Enumerator".
 // A NULL argument is written as NAME_CANON. With no arguments, a TypeDef shows its parameters.
 void name_type(const struct metadata *metadata, uint32_t type, struct type_arguments arguments,
-               struct buffer *out);
+               enum name_form form, struct buffer *out);
 // The same with its namespace and no keyword: "System.Collections.Generic.List<int>".
 void name_qualified_type(const struct metadata *metadata, uint32_t type,
                          struct type_arguments arguments, struct buffer *out);
+
+// One of a type's nested names, less its `N suffix. `outer` is the one before it.
+void name_type_part(struct span name, struct span outer, struct buffer *out);
+// Makes the type that ends `out` the element of an array. As in C#, `brackets` go before any that
+// it has: an array of int[,] is int[][,].
+void name_array_of(struct span brackets, struct buffer *out);
+// The last part of the name of a method that has no metadata, in a type with this bare name.
+void name_member(const char *name, bool is_special, struct span type, struct buffer *out);
 
 // A class that a signature without metadata refers to, by a token or by its address.
 struct signature_class {
@@ -46,6 +61,8 @@ struct signature_class {
 struct signature_classes {
     const struct signature_class *items;
     size_t count;
+    enum name_form form;
+    struct type_arguments class_arguments, method_arguments; // what its type parameters read as
 };
 
 #define NO_SIGNATURE_CLASSES ((struct signature_classes){0})
@@ -63,7 +80,7 @@ struct signature_modules {
 // Consumes one type of such a signature, whose tokens belong to `module`, and writes it as
 // name_type does.
 void name_signature_type(struct cursor *signature, const struct signature_modules *modules,
-                         uint32_t module, struct buffer *out);
+                         uint32_t module, enum name_form form, struct buffer *out);
 // The parameter list of a MethodDef or MemberRef in a form that is the same in every module that
 // refers to the method.
 void name_overload(const struct metadata *metadata, uint32_t method, struct buffer *out);

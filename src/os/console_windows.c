@@ -1,6 +1,7 @@
 // Arguments and the environment are UTF-8 because the program's manifest asks for that.
 #include "os/console.h"
 
+#include "os/file.h"
 #include "os/system_windows.h"
 #include <fcntl.h>
 #include <io.h>
@@ -9,9 +10,10 @@ static UINT inherited_code_page; // while ours is in place
 static DWORD inherited_mode;
 static HANDLE screen;
 
-static BOOL WINAPI restore_before_dying(DWORD event)
+static BOOL WINAPI tidy_before_dying(DWORD event)
 {
     (void)event;
+    output_files_abandon();
     console_restore();
     return FALSE;
 }
@@ -23,7 +25,7 @@ void console_prepare(void)
         for (int descriptor = 0; descriptor <= 2; descriptor++)
             _setmode(descriptor, _O_BINARY);
         atexit(console_restore);
-        SetConsoleCtrlHandler(restore_before_dying, TRUE);
+        SetConsoleCtrlHandler(tidy_before_dying, TRUE);
         was_prepared = true;
     }
     if (inherited_code_page)

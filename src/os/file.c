@@ -1,5 +1,41 @@
 #include "os/file.h"
 
+#include <stdatomic.h>
+
+// Copies of temporary paths. Whoever takes one out owns it.
+static char *_Atomic unfinished[16];
+
+static void list_unfinished(struct output_file *file)
+{
+    char *copy = xstrdup(file->temporary_path);
+    for (size_t i = 0; i < COUNT_OF(unfinished); i++) {
+        char *vacant = NULL;
+        if (atomic_compare_exchange_strong(&unfinished[i], &vacant, copy)) {
+            file->listed = &unfinished[i];
+            return;
+        }
+    }
+    free(copy);
+}
+
+static void forget_temporary(struct output_file *file)
+{
+    if (file->listed)
+        free(atomic_exchange(file->listed, NULL));
+    free(file->temporary_path);
+    file->listed = NULL;
+    file->temporary_path = NULL;
+}
+
+void output_files_abandon(void)
+{
+    for (size_t i = 0; i < COUNT_OF(unfinished); i++) {
+        const char *path = atomic_exchange(&unfinished[i], NULL);
+        if (path)
+            file_delete(path);
+    }
+}
+
 char *file_unused_path(const char *stem, const char *suffix)
 {
     char *path = xasprintf("%s%s", stem, suffix);
@@ -13,10 +49,12 @@ char *file_unused_path(const char *stem, const char *suffix)
 bool output_file_init(struct output_file *file, const char *path, struct error *error)
 {
     *file = (struct output_file){0};
-    if (strcmp(path, "-") != 0)
-        return output_file_open(file, path, error);
-    file->stream = stdout;
-    file->path = xstrdup("standard output");
+    if (strcmp(path, "-") == 0)
+        *file = (struct output_file){stdout, xstrdup("standard output")};
+    else if (!output_file_open(file, path, error))
+        return false;
+    if (file->temporary_path)
+        list_unfinished(file);
     return true;
 }
 
@@ -31,8 +69,7 @@ bool output_file_commit(struct output_file *file, struct error *error)
         return error_set_errno(error, "cannot write %s", file->path);
     if (file->temporary_path && !file_rename(file->temporary_path, file->path, error))
         return false;
-    free(file->temporary_path);
-    file->temporary_path = NULL;
+    forget_temporary(file);
     return true;
 }
 
@@ -42,7 +79,7 @@ void output_file_deinit(struct output_file *file)
         fclose(file->stream);
     if (file->temporary_path)
         file_delete(file->temporary_path);
-    free(file->temporary_path);
+    forget_temporary(file);
     free(file->path);
     *file = (struct output_file){0};
 }

@@ -41,6 +41,7 @@ struct output_file {
     FILE *stream;
     char *path;
     char *temporary_path;
+    char *_Atomic *listed; // where output_files_abandon finds that
 };
 
 bool output_file_init(struct output_file *file, const char *path, struct error *error);
@@ -50,6 +51,9 @@ bool output_file_open(struct output_file *file, const char *path, struct error *
 bool output_file_commit(struct output_file *file, struct error *error);
 // Discards what was not committed.
 void output_file_deinit(struct output_file *file);
+
+// Deletes every temporary file, for a process that is about to die. A signal handler may call it.
+void output_files_abandon(void);
 
 // All three steps for contents that are already in memory.
 bool file_write(const char *path, struct span contents, struct error *error);

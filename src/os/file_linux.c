@@ -120,8 +120,27 @@ bool folder_create(const char *path, struct error *error)
            error_set_errno(error, "cannot create the folder %s", path);
 }
 
+static void abandon_and_die(int number)
+{
+    output_files_abandon();
+    raise(number);
+    _exit(128 + number); // the first process of a container outlives its own signals
+}
+
+static void guard_temporaries(void)
+{
+    static const int fatal[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGXFSZ};
+    struct sigaction earlier,
+        action = {.sa_handler = abandon_and_die, .sa_flags = (int)(SA_RESETHAND | SA_NODEFER)};
+    for (size_t i = 0; i < COUNT_OF(fatal); i++)
+        if (sigaction(fatal[i], NULL, &earlier) == 0 && earlier.sa_handler == SIG_DFL)
+            sigaction(fatal[i], &action, NULL);
+}
+
 static FILE *open_temporary(struct output_file *file)
 {
+    static pthread_once_t guarded = PTHREAD_ONCE_INIT;
+    pthread_once(&guarded, guard_temporaries);
     const char *slash = strrchr(file->path, '/'); // here a backslash is part of a name
     int folder = slash ? (int)(slash - file->path) + 1 : 0;
     for (unsigned attempt = 0;; attempt++) {

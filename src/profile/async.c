@@ -2,7 +2,6 @@
 // raw stack gives at most one folded stack, and remembers what its callees need to find theirs.
 #include "profile/async.h"
 
-#include "base/pattern.h"
 #include "profile/async_roles.h"
 
 // What became of a raw stack. The numbers are of folded stacks.
@@ -214,7 +213,7 @@ bool async_folding_hides(const struct profile *profile, const char *pattern)
     bool any = false;
     array_each (frame, profile->frames) {
         const struct profile_function *function = &profile->functions[frame->function];
-        if (!pattern_occurs(pattern, function->name))
+        if (!profile_function_fits(function, pattern))
             continue;
         if (!is_machinery(async_part_of(profile, function).role))
             return false;

@@ -1,10 +1,11 @@
 #include "profile/profile.h"
 
+#include "base/pattern.h"
 #include "base/text.h"
 #include "base/word_table.h"
 
 // Keys are hashed as bytes.
-_Static_assert(sizeof(struct profile_function) == 16, "a function has no padding");
+_Static_assert(sizeof(struct profile_function) == 24, "a function has no padding");
 _Static_assert(sizeof(struct profile_frame) == 40, "a frame has no padding");
 
 struct row_index {
@@ -61,7 +62,8 @@ void profile_init(struct profile *profile)
     profile_add_module(profile, &(struct profile_module){0});
     profile_add_process(profile, &(struct profile_process){0});
     profile_add_thread(profile, &(struct profile_thread){0});
-    arrput(profile->functions, ((struct profile_function){.name = no_text}));
+    arrput(profile->functions,
+           ((struct profile_function){.name = no_text, .qualified_name = no_text}));
     arrput(profile->frames, ((struct profile_frame){
                                 .il_offset = NO_IL_OFFSET, .file = no_text, .file_hash = no_text}));
     arrput(profile->stacks, ((struct profile_stack){0}));
@@ -161,6 +163,8 @@ uint32_t profile_function(struct profile *profile, const struct profile_function
 {
     struct profile_function row = *function;
     row.name = profile_string(profile, row.name);
+    bool adds = row.qualified_name && strcmp(row.qualified_name, row.name) != 0;
+    row.qualified_name = profile_string(profile, adds ? row.qualified_name : NULL);
     uint32_t number = row_number(&profile->index->functions, profile->functions,
                                  arrlenu(profile->functions), span_of(&row, sizeof row));
     if (number == arrlenu(profile->functions))
@@ -232,6 +236,22 @@ void profile_clip_wall_time(struct profile *profile, uint64_t from, uint64_t to)
         sample->time = start;
         sample->weight = end - start;
     }
+}
+
+bool profile_function_fits(const struct profile_function *function, const char *pattern)
+{
+    const char *label = strstr(pattern, " [");
+    AUTO_FREE char *cut = label ? xasprintf("%.*s", (int)(label - pattern), pattern) : NULL;
+    pattern = cut ? cut : pattern;
+    return pattern_occurs(pattern, function->name) ||
+           pattern_occurs(pattern, function->qualified_name);
+}
+
+uint32_t profile_type_frame(struct profile *profile, const char *name, const char *qualified_name)
+{
+    uint32_t function = profile_function(
+        profile, &(struct profile_function){name, .qualified_name = qualified_name});
+    return profile_frame(profile, &(struct profile_frame){function, CODE_LABEL, NO_IL_OFFSET});
 }
 
 uint32_t profile_label_frame(struct profile *profile, enum code_kind kind, const char *name)

@@ -13,7 +13,7 @@ enum profile_event {
     EVENT_CPU,        // weight: nanoseconds
     EVENT_WALL,       // weight: nanoseconds, which start at the sample's time
     EVENT_ALLOC,      // weight: bytes; the leaf frame is the type
-    EVENT_LOCKS,      // weight: nanoseconds
+    EVENT_LOCKS,      // weight: nanoseconds, which end at the sample's time
     EVENT_EXCEPTIONS, // weight: throws; the leaf frame is the type
     EVENT_COUNT
 };
@@ -66,6 +66,9 @@ struct profile_function {
     const char *name;
     uint32_t module;
     uint32_t token; // the MethodDef that holds the IL, or 0
+    // With the namespaces that `name` leaves out, for when another function has that name too.
+    // Empty when it would add nothing.
+    const char *qualified_name;
 };
 
 // One position in one function.
@@ -196,5 +199,11 @@ void profile_cut_stacks(struct profile *profile, size_t count);
 // Cuts each wall sample that crosses an end of this range down to its part inside.
 void profile_clip_wall_time(struct profile *profile, uint64_t from, uint64_t to);
 
+// Whether the pattern occurs in either of the function's names. What follows " [" is taken for a
+// label, which only a view can check.
+bool profile_function_fits(const struct profile_function *function, const char *pattern);
+
+// The frame for an allocated or thrown type.
+uint32_t profile_type_frame(struct profile *profile, const char *name, const char *qualified_name);
 // The frame for a name that is not code, such as FRAME_TRUNCATED.
 uint32_t profile_label_frame(struct profile *profile, enum code_kind kind, const char *name);

@@ -53,6 +53,7 @@ static const struct recording_column functions[] = {
     {FIELD(function, name), CODING_STRING},
     {FIELD(function, module), CODING_NUMBER, TABLE_MODULES},
     {FIELD(function, token), CODING_NUMBER},
+    {FIELD(function, qualified_name), CODING_STRING},
 };
 
 static const struct recording_column frames[] = {

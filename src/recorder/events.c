@@ -14,13 +14,6 @@ void forget_types(struct runtime_state *runtime)
     hmfree(runtime->type_frames);
 }
 
-static void add_runtime_name(struct span utf16, struct buffer *name)
-{
-    struct buffer text AUTO_BUFFER = {0};
-    text_append_utf16(&text, utf16);
-    event_type_name(buffer_text(&text), name);
-}
-
 static uint32_t type_frame(struct session *session, struct process *process, enum stack_event kind,
                            struct span description)
 {
@@ -29,12 +22,17 @@ static uint32_t type_frame(struct session *session, struct process *process, enu
     uint32_t frame = hmget(runtime->type_frames, key);
     if (frame)
         return frame;
-    struct buffer name AUTO_BUFFER = {0};
-    if (kind == STACK_EVENT_EXCEPTION)
-        add_runtime_name(description, &name);
-    else
-        describe_type_name(process->map, description, &name);
-    frame = profile_label_frame(session->profile, CODE_LABEL, buffer_text(&name));
+    struct buffer name AUTO_BUFFER = {0}, qualified AUTO_BUFFER = {0};
+    if (kind == STACK_EVENT_EXCEPTION) {
+        struct buffer text AUTO_BUFFER = {0};
+        text_append_utf16(&text, description);
+        event_exception_name(buffer_text(&text), NAME_SHORT, &name);
+        event_type_name(buffer_text(&text), NAME_QUALIFIED, &qualified);
+    } else {
+        describe_type_name(process->map, description, NAME_SHORT, &name);
+        describe_type_name(process->map, description, NAME_QUALIFIED, &qualified);
+    }
+    frame = profile_type_frame(session->profile, buffer_text(&name), qualified.data);
     hmput(runtime->type_frames, key, frame);
     return frame;
 }

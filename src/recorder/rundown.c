@@ -68,12 +68,12 @@ static void add_part(struct buffer *out, struct span bytes)
     buffer_append(out, bytes.data, bytes.size);
 }
 
-// As the agent would describe it, but with no type arguments or signature.
+// As the agent would, but only an emitted method has its class's arguments and its signature.
 static void describe(const struct module_row *row, uint64_t module, uint32_t token,
                      struct cursor *names, struct buffer *out)
 {
     struct span type = trace_read_string(names), name = trace_read_string(names);
-    buffer_u8(out, !row ? DESCRIBED_DYNAMIC : row->binary ? DESCRIBED_METHOD : DESCRIBED_EMITTED);
+    buffer_u8(out, !row ? DESCRIBED_DYNAMIC : row->binary ? DESCRIBED_METHOD : DESCRIBED_LISTED);
     if (row)
         buffer_u64(out, module);
     if (row && row->binary) {
@@ -84,7 +84,7 @@ static void describe(const struct module_row *row, uint64_t module, uint32_t tok
     if (row)
         add_part(out, type);
     add_part(out, name);
-    add_part(out, (struct span){0});
+    add_part(out, row ? trace_read_string(names) : (struct span){0});
 }
 
 static void list_method(void *context, struct trace_event *event)

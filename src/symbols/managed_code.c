@@ -228,7 +228,7 @@ struct named_arguments {
 };
 
 static struct type_arguments name_arguments(struct managed_image *image, struct r2r_types types,
-                                            struct named_arguments *named)
+                                            enum name_form form, struct named_arguments *named)
 {
     struct signature_modules modules = {find_metadata, image};
     struct cursor signature = cursor_of(types.bytes);
@@ -237,7 +237,7 @@ static struct type_arguments name_arguments(struct managed_image *image, struct 
     for (size_t i = 0; i < count; i++) {
         starts[i] = named->text.size;
         struct cursor type = cursor_of(signature_skip_type(&signature));
-        name_signature_type(&type, &modules, types.module, &named->text);
+        name_signature_type(&type, &modules, types.module, form, &named->text);
         buffer_u8(&named->text, 0);
     }
     for (size_t i = 0; i < count; i++)
@@ -246,7 +246,7 @@ static struct type_arguments name_arguments(struct managed_image *image, struct 
 }
 
 void managed_image_code_name(struct managed_image *image, const struct precompiled_code *code,
-                             struct buffer *out)
+                             enum name_form form, struct buffer *out)
 {
     struct r2r_method method;
     if (code->kind != PRECOMPILED_METHOD ||
@@ -254,9 +254,9 @@ void managed_image_code_name(struct managed_image *image, const struct precompil
         return;
     struct named_arguments class_names, method_names;
     struct type_arguments class_arguments =
-        name_arguments(image, method.class_arguments, &class_names);
+        name_arguments(image, method.class_arguments, form, &class_names);
     struct type_arguments method_arguments =
-        name_arguments(image, method.method_arguments, &method_names);
+        name_arguments(image, method.method_arguments, form, &method_names);
     const struct metadata *manifest = &image->manifest;
     if (code->definer) {
         name_method(&code->definer->metadata, code->token, class_arguments, method_arguments, out);

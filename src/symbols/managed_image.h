@@ -73,7 +73,7 @@ bool managed_image_function_code(struct managed_image *image, uint32_t function,
 // Appends the name of a method that was found in this image. What an absent assembly would have
 // named is written as that assembly's name and a token: "Shop!0x06000012".
 void managed_image_code_name(struct managed_image *image, const struct precompiled_code *code,
-                             struct buffer *out);
+                             enum name_form form, struct buffer *out);
 // The IL offset of the instruction at `rva`, or NO_IL_OFFSET. For a return address, pass rva - 1.
 int32_t managed_image_il_offset(struct managed_image *image, const struct precompiled_code *code,
                                 uint32_t rva);

@@ -74,7 +74,7 @@ static struct span collect_name(struct collector *collector, const struct precom
 {
     buffer_truncate(&collector->name, 0);
     buffer_truncate(&collector->printable, 0);
-    managed_image_code_name(collector->image, code, &collector->name);
+    managed_image_code_name(collector->image, code, NAME_SHORT, &collector->name);
     text_append_printable(&collector->printable, buffer_text(&collector->name));
     struct span name = buffer_span(&collector->printable);
     return span_of(arena_copy(&collector->code.arena, name), name.size);

@@ -12,6 +12,23 @@ enum {
     WAITS_BEFORE_THINNING = 2000
 };
 
+// One side may show a function's qualified name, and the other, which lacks its namesake, not.
+static uint32_t find_or_add(struct diff *diff, const struct view *view, uint32_t function)
+{
+    const char *name = function_name(view, function);
+    const char *qualified = view->profile->functions[function].qualified_name;
+    ptrdiff_t known = *qualified ? shgeti(diff->by_qualified_name, qualified) : -1;
+    uint32_t index =
+        known >= 0 ? diff->by_qualified_name[known].value : string_number(&diff->names, name);
+    if (index == arrlenu(diff->functions))
+        arrput(diff->functions, ((struct diff_function){name}));
+    if (name == qualified)
+        diff->functions[index].name = name;
+    if (*qualified)
+        shput(diff->by_qualified_name, qualified, index);
+    return index;
+}
+
 // Returns, by function of the view, its index in the diff. The caller frees it.
 static uint32_t *match_functions(struct diff *diff, const struct view *view)
 {
@@ -23,10 +40,7 @@ static uint32_t *match_functions(struct diff *diff, const struct view *view)
     for (uint32_t function = 0; function < arrlenu(profile->functions); function++) {
         if (!index_of[function])
             continue;
-        const char *name = function_name(view, function);
-        uint32_t index = index_of[function] = string_number(&diff->names, name);
-        if (index == arrlenu(diff->functions))
-            arrput(diff->functions, ((struct diff_function){name}));
+        uint32_t index = index_of[function] = find_or_add(diff, view, function);
         diff->functions[index].module = function_module(view, function)->name;
     }
     return index_of;
@@ -77,6 +91,7 @@ void diff_deinit(struct diff *diff)
 {
     arrfree(diff->functions);
     string_numbers_deinit(&diff->names);
+    shfree(diff->by_qualified_name);
     free(diff->function_of[DIFF_BEFORE]);
     free(diff->function_of[DIFF_AFTER]);
 }

@@ -1,6 +1,8 @@
 #include "views/names.h"
 
+#include "base/pattern.h"
 #include "base/text.h"
+#include "base/word_table.h"
 
 struct name_count {
     char *key;
@@ -46,6 +48,27 @@ static void label_modules(struct view *view)
     view->module_labels = labels;
 }
 
+static void qualify_namesakes(struct view *view)
+{
+    const struct profile_function *functions = view->profile->functions;
+    size_t count = arrlenu(functions);
+    const uint64_t several = 1;
+    struct word_table meanings = {0}; // by name, its one qualified name
+    for (size_t i = 0; i < count; i++) {
+        uint64_t name = (uintptr_t)functions[i].name, own = (uintptr_t)functions[i].qualified_name;
+        uint64_t earlier = word_table_get(&meanings, name);
+        word_table_put(&meanings, name, earlier && earlier != own ? several : own);
+    }
+    view->function_names = arena_alloc(&view->arena, count * sizeof *view->function_names);
+    for (size_t i = 0; i < count; i++) {
+        bool is_shared = word_table_get(&meanings, (uintptr_t)functions[i].name) == several;
+        view->function_names[i] = is_shared && *functions[i].qualified_name
+                                      ? functions[i].qualified_name
+                                      : functions[i].name;
+    }
+    word_table_deinit(&meanings);
+}
+
 struct named_function {
     const char *name, *module_name; // a profile has one copy of each string
     uint32_t module, function;
@@ -71,6 +94,7 @@ void view_resolve_names(struct view *view)
 {
     const struct profile *profile = view->profile;
     label_modules(view);
+    qualify_namesakes(view);
     size_t count = arrlenu(profile->functions);
     AUTO_FREE struct named_function *sorted = xcalloc(count, sizeof *sorted);
     for (uint32_t i = 0; i < count; i++) {
@@ -124,6 +148,38 @@ static void append_frame_label(struct buffer *out, const struct view *view, uint
     else if (row->il_offset >= 0 &&
              function_module(view, row->function)->identity.kind == MODULE_MANAGED)
         buffer_printf(out, " IL_%04x", (unsigned)row->il_offset);
+}
+
+char *pattern_without_labels(const char *pattern)
+{
+    static const char *const labels[] = {" [inlined]", " [partly inlined]", " [GC]", " [JIT]",
+                                         " [runtime]"};
+    char *bare = xstrdup(pattern);
+    for (size_t i = 0; i < COUNT_OF(labels); i++)
+        if (strlen(bare) > strlen(labels[i]) && text_ends_with(bare, labels[i]))
+            bare[strlen(bare) - strlen(labels[i])] = '\0';
+    return bare;
+}
+
+bool function_fits(const struct view *view, uint32_t function, const char *pattern)
+{
+    struct buffer label AUTO_BUFFER = {0};
+    if (strstr(pattern, " ["))
+        buffer_printf(&label, "%s [%s]", function_name(view, function),
+                      function_module_label(view, function));
+    return pattern_occurs(pattern, view->profile->functions[function].name) ||
+           pattern_occurs(pattern, label.size ? label.data : function_name(view, function));
+}
+
+bool module_fits(const struct profile *profile, uint32_t module, const char *pattern)
+{
+    for (int level = 1; level <= 3 && strstr(pattern, " ("); level++) {
+        struct buffer label AUTO_BUFFER = {0};
+        append_module_label(&label, profile, module, level);
+        if (pattern_occurs(pattern, buffer_text(&label)))
+            return true;
+    }
+    return pattern_occurs(pattern, profile->modules[module].name);
 }
 
 void append_thread_name(struct buffer *out, const struct profile_thread *thread)

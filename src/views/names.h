@@ -4,12 +4,12 @@
 #include "views/string_numbers.h"
 #include "views/view.h"
 
-// Fills in the view's `function_of` and `module_labels`; part of view_init.
+// Fills in the view's `function_names`, `function_of` and `module_labels`; part of view_init.
 void view_resolve_names(struct view *view);
 
 static inline const char *function_name(const struct view *view, uint32_t function)
 {
-    return view->profile->functions[function].name;
+    return view->function_names[function];
 }
 
 static inline const struct profile_module *function_module(const struct view *view,
@@ -36,6 +36,15 @@ static inline const char *inlining_note(uint64_t inlined, uint64_t total)
         return "";
     return inlined >= total ? " [inlined]" : " [partly inlined]";
 }
+
+// A pattern less the labels for inlining and for the kind of code, with which it may have been
+// copied from a report. The caller frees it.
+char *pattern_without_labels(const char *pattern);
+// Whether the pattern occurs in the function's name. One with " [" may go on into its module's
+// label.
+bool function_fits(const struct view *view, uint32_t function, const char *pattern);
+// Likewise for a module's name, and " (".
+bool module_fits(const struct profile *profile, uint32_t module, const char *pattern);
 
 // Its name, or "thread 1234".
 void append_thread_name(struct buffer *out, const struct profile_thread *thread);

@@ -1,6 +1,6 @@
 #include "views/report_images.h"
 
-#include "base/pattern.h"
+#include "views/names.h"
 #include "views/runtime_activity.h"
 
 enum {
@@ -48,7 +48,8 @@ static struct image_row *gather(const struct profile *profile, const char *patte
     struct image_row *rows = NULL;
     AUTO_FREE size_t *place_of = xcalloc(arrlenu(profile->modules), sizeof *place_of);
     array_each (module, profile->modules) {
-        if (!*module->image.reason || (pattern && !pattern_occurs(pattern, module->name)))
+        if (!*module->image.reason ||
+            (pattern && !module_fits(profile, (uint32_t)(module - profile->modules), pattern)))
             continue;
         arrput(rows, (struct image_row){module});
         place_of[module - profile->modules] = arrlenu(rows);

@@ -30,7 +30,9 @@ static bool thread_fits(const struct profile_thread *thread, const char *wanted)
 {
     if (!wanted[strspn(wanted, "0123456789")])
         return *wanted && strtoull(wanted, NULL, 10) == thread->tid;
-    return pattern_occurs(wanted, thread->name);
+    struct buffer name AUTO_BUFFER = {0};
+    append_thread_name(&name, thread);
+    return pattern_occurs(wanted, thread->name) || strcmp(wanted, buffer_text(&name)) == 0;
 }
 
 static void choose_threads(struct view *view)
@@ -46,9 +48,8 @@ static void match_stacks(struct view *view)
 {
     const struct profile *profile = view->profile;
     view->function_matches = arena_alloc(&view->arena, arrlenu(profile->functions));
-    for (size_t i = 1; i < arrlenu(profile->functions); i++)
-        view->function_matches[i] =
-            pattern_occurs(view->selection.function, profile->functions[i].name);
+    for (uint32_t i = 1; i < arrlenu(profile->functions); i++)
+        view->function_matches[i] = function_fits(view, i, view->selection.function);
     view->stack_matches = arena_alloc(&view->arena, arrlenu(profile->stacks));
     for (size_t i = 1; i < arrlenu(profile->stacks); i++)
         view->stack_matches[i] = view->stack_matches[profile->stacks[i].parent] ||

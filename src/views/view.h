@@ -41,6 +41,7 @@ struct view {
     uint64_t *calls;           // NULL unless the profile has calls
     struct stack_links *links; // between the reached stacks; 0 ends a list
 
+    const char **function_names; // qualified where two functions would read the same
     // By frame. Rows of the function table with one name and module count as the first of them.
     uint32_t *function_of;
     // By module: its name, and what tells it from any other of that name, as "Lib.dll (2.0.0.0)".

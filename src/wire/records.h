@@ -10,7 +10,7 @@
 enum {
     OLDEST_RUNTIME = 8,
     NEWEST_RUNTIME = 11, // whose private structures and image format are known
-    WIRE_VERSION = 7,    // raise it with any change to these records or to the ring
+    WIRE_VERSION = 8,    // raise it with any change to these records or to the ring
     WIRE_RING_SIZE = 8 << 20,
     WIRE_MAX_STACK = 1 << 20, // bytes of stack in one sample
     WIRE_MAX_THREAD_NAME = 256,
@@ -213,10 +213,13 @@ struct wire_wait {
 // of its classes, the u64 token or address by which it refers to that, and a type as a part.
 enum description_tag {
     DESCRIBED_NOTHING,
-    DESCRIBED_METHOD,  // u64 module, u32 token, list of class arguments, list of method arguments
-    DESCRIBED_EMITTED, // u64 module; parts: UTF-16 class name, UTF-16 method name; signature
+    DESCRIBED_METHOD, // u64 module, u32 token, list of class arguments, list of method arguments
+    // u64 module; parts: UTF-16 class name, UTF-16 method name; u8 is special; for the class and
+    // then the method, a list of arguments and a part of parameter names as parts; signature
+    DESCRIBED_EMITTED,
     DESCRIBED_DYNAMIC, // UTF-16 name as a part; signature
     DESCRIBED_CLASS,   // u64 module, u32 token, list of arguments
     DESCRIBED_ARRAY,   // u8 rank, the element's type
+    DESCRIBED_LISTED,  // emitted, from a rundown: u64 module; UTF-16 parts: class, name, signature
     DESCRIBED_NAME     // a class of an emitted module: u64 module, UTF-16 name as a part, arguments
 };

@@ -31,6 +31,18 @@ def test_functions_match_by_name_across_builds():
     assert "Change: +27.0%" in text and " ~+1.0% " in text and " +30.0% " in text.replace("\n", " ")
 
 
+def test_a_function_matches_although_only_one_side_has_its_namesake():
+    def keys(path, **samples):
+        return build(path, *(row("function", name="Sort<Key>()", qualified=f"Sort<{space}.Key>()",
+                                 as_=space) for space in samples), **samples)
+
+    one, both = keys("a.clens", Right=1000), keys("b.clens", Left=1000, Right=1000)
+    assert changes(one, both) == {
+        "Main()": (0, True), "Sort<Left.Key>()": (100, False), "Sort<Right.Key>()": (0, True)}
+    assert changes(both, one) == {
+        "Main()": (0, True), "Sort<Left.Key>()": (-50, False), "Sort<Right.Key>()": (0, True)}
+
+
 def test_the_gate():
     before, after = build("a.clens", Hot=500, Same=500), build("b.clens", Hot=800, Same=500)
     failed = clrlens("diff", before, after, "--fail-over", "5%", status=3)

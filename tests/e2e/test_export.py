@@ -1,5 +1,6 @@
 """Each export, read back by the tool that it is for."""
 
+import fcntl
 import json
 import os
 import re
@@ -210,6 +211,16 @@ def test_firefox_has_the_compilations_of_a_thread_with_no_samples(firefox):
     assert "Price()" in json.dumps(ask("thread", "markers", "--list"))
 
 
+@pytest.mark.parametrize("event, time", [("wall", 200 * MS), ("locks", 800 * MS)])
+def test_firefox_spreads_a_wait_over_its_time(firefox, event, time):
+    ask = firefox(export(described(
+        row("info", duration=1000 * MS),
+        sample("Wait()", event=event, time=time, weight=600 * MS)), "firefox"))
+    assert firefox_costs(ask) == {"Wait()": (600, 600)}
+    ask("zoom", "push", "100ms,300ms")  # from the first sample
+    assert firefox_costs(ask)["Wait()"][0] == pytest.approx(200, abs=1)
+
+
 def test_firefox_threads_share_their_tables():
     def size(threads):
         recording = described(row("random", samples=5000, functions=500, threads=threads))
@@ -231,6 +242,20 @@ def test_a_failed_export_leaves_the_earlier_file_whole():
         assert "cannot write" in result.stderr and "File too large" in result.stderr
         assert Path("out").read_text() == "earlier"
     assert sorted(os.listdir()) == ["described.clens", "out"]
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+def test_an_interrupted_export_leaves_no_file(shop, number):
+    def signal_at_first_write():
+        signal.signal(number, signal.SIG_DFL)
+        folder = os.open(".", os.O_RDONLY)
+        os.set_inheritable(folder, True)
+        fcntl.fcntl(folder, fcntl.F_SETSIG, number)
+        fcntl.fcntl(folder, fcntl.F_NOTIFY, fcntl.DN_MODIFY)
+
+    clrlens("export", shop.path, "-o", "out.html", status=-number, close_fds=False,
+            preexec_fn=signal_at_first_write)
+    assert os.listdir() == ["described.clens"]
 
 
 def test_the_recording_is_never_the_output(shop):

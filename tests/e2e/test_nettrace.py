@@ -10,6 +10,7 @@ import pytest
 
 from harness import LATEST, RUNTIMES, Recording, clrlens, compile_csharp, record, run, tool
 from harness.peers import collect_nettrace, dotnet_trace
+from harness.subjects import subject
 
 # The default events, lock contention too, and verbose so that allocations are sampled.
 EVENTS = ["--profile", "dotnet-sampled-thread-time",
@@ -90,7 +91,7 @@ def test_names_lines_and_events(runtime, trace_on):
     throws = trace.export_folded("--event", "exceptions", "--lines")
     assert throws.leaf("System.InvalidOperationException").through(
         f"Shop.Busy.Throw() Busy.cs:{line}").total == 25
-    assert trace.export_folded("--event", "alloc").leaf("System.Byte[]").total > 15e6
+    assert trace.export_folded("--event", "alloc").leaf("byte[]").total > 15e6
     assert trace.export_folded("--event", "locks").through("Shop.Busy.Contend.lambda*").total > 0
     activity = trace.report("--view", "runtime")
     assert (2, "induced") in [(p["generation"], p["reason"]) for p in activity["gc_pauses"]]
@@ -114,6 +115,19 @@ def test_a_trace_compares_with_a_recording(trace_on):
                               "--format", "json").stdout)
     rows = {row["name"]: row for row in diff["functions"]}
     assert rows[TOTAL]["total_before"] > 0 and rows[TOTAL]["total_after"] > 0
+
+
+def test_types_read_as_in_a_recording():
+    command = LATEST.command(subject("Namesakes"))
+    trace = Recording(Path("t.nettrace").resolve())
+    collect_nettrace(trace.path, command, *EVENTS)
+    for recording in (trace, record(command, "--alloc", "--exceptions")):
+        assert recording.export_folded("--event", "alloc").frames >= {
+            "Left.Item", "Right.Item", "List<Alone?>", "byte[]", "int[][,]"}
+        assert recording.export_folded("--event", "exceptions").frames >= {
+            "Refused<Left.Key>", "Refused<Right.Key>", "Refused<Alone>"}
+    assert trace.export_folded("--event", "alloc").frames >= {
+        "Node", "Node#2", "AsyncStateMachineBox<VoidTaskResult, Namesakes.Await>"}
 
 
 def test_cut_damaged_and_newer_files(trace_on):

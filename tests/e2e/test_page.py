@@ -278,6 +278,8 @@ def test_empty_selections_and_stale_addresses(page, shop):
     assert "No samples lie in the selected range" in page.text("#nothing")
     page.click("#nothing button")
     assert page.text("#total strong") == "1.00 s"
+    page.open("page.html", "search=cart*total%20[inlined]")
+    assert page.text("#matches") == "60.0% matched"
     page.open("page.html", "view=functions&search=absent")
     assert "No function matches “absent”" in page.text("#views")
     page.open("page.html", "view=x&event=x&fn=999&focus=999&zoom=999.x&range=5-1&sort=x&search=/(/")

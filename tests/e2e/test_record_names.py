@@ -177,6 +177,30 @@ def test_emitted_types_as_arguments_and_allocations(runtime):
     assert allocated >= {"Proxy", "List<Proxy>"}
 
 
+def test_emitted_generics_read_like_any_other(runtime):
+    recording = record(runtime.command(subject("Generated"), "generic"))
+
+    assert callers_of_spin(recording.folded) == {
+        "Emitted.Box<int>.Run(double, int)", "Emitted.Box<TItem>.Run(double, TItem)",
+        "Emitted.Box<byte>.Lid.Close<int>(double, int[][,], Generated.Order)",
+        "Emitted.Box<byte>.Lid.Close<TSeal>(double, TSeal[][,], Generated.Order)"}
+
+
+@pytest.mark.parametrize("precompiled", [False, True], ids=["compiled", "precompiled"])
+def test_namesakes_have_their_namespaces(precompiled):
+    program = crossgen(subject("Namesakes")) if precompiled else subject("Namesakes")
+    recording = record(LATEST.command(program), "--alloc", "--exceptions")
+
+    assert callers_of_spin(recording.folded) == {f"Namesakes.{name}" for name in (
+        "Take(Left.Item)", "Take(Right.Item)", "Take(Alone, int[][,])",
+        "Over<Left.Key>()", "Over<Right.Key>()", "Over<Alone>()")}
+    assert recording.export_folded("--event", "alloc").frames >= {
+        "Left.Item", "Right.Item", "List<Alone?>", "int[][,]"}
+    thrown = recording.report("--event", "exceptions")["functions"]
+    assert {row["name"]: row["self"] for row in thrown if row["self"]} == {
+        "Refused<Left.Key>": 2, "Refused<Right.Key>": 3, "Refused<Alone>": 4}
+
+
 def test_dynamic_methods_made_and_freed_in_a_loop(runtime, clock):
     recording = record(runtime.command(subject("Generated"), "churn", native_library()),
                        clock=clock)

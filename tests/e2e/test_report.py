@@ -139,6 +139,23 @@ def test_two_versions_of_an_assembly_stay_apart():
                                        ("Lib.Work() [Lib.dll (2.0)]",): 2}
 
 
+def test_a_name_copied_with_its_labels_is_a_pattern():
+    recording = described(
+        row("function", name="libcoreclr.so+0x10", kind="runtime"),
+        row("function", name="Price()", kind="inlined"),
+        sample("libcoreclr.so+0x10", repeat=4), sample("Main()", "Price()", repeat=3),
+        *(line for n in (1, 2) for line in (
+            row("module", name="Lib.dll", path=f"/{n}/Lib.dll", version=f"{n}.0", reason="none"),
+            row("function", name="Work()", as_=f"work{n}"), sample(f"work{n}", repeat=n))))
+    tree = clrlens("report", recording.path, "--view", "tree").stdout
+    for name, count in [("libcoreclr.so+0x10 [runtime]", 4), ("Price() [inlined]", 3),
+                        ("Work() [Lib.dll (2.0)]", 2), ("Work() [Lib.dll (1.0)]", 1)]:
+        assert name in tree and recording.report("--function", name)["total"] == count * MS
+    assert recording.report("--thread", "thread 100")["total"] == 10 * MS
+    images = clrlens("images", recording.path, "--module", "Lib.dll (2.0)", "--format", "json")
+    assert "/2/Lib.dll" in images.stdout and "/1/Lib.dll" not in images.stdout
+
+
 def test_traced_profiles_show_calls():
     recording = described(row("info", calls=True), sample("Main()", weight=0, count=1),
                           sample("Main()", "Fib(int)", weight=10, count=2),

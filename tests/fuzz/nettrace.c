@@ -11,7 +11,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         return 0;
     struct buffer text AUTO_BUFFER = {0}, name AUTO_BUFFER = {0};
     buffer_append(&text, data, size);
-    event_method_name(buffer_text(&text), "MoveNext", buffer_text(&text), &name);
-    event_type_name(buffer_text(&text), &name);
+    event_method_name(buffer_text(&text), "MoveNext", buffer_text(&text), NAME_SHORT, &name);
+    event_type_name(buffer_text(&text), NAME_SHORT, &name);
     return 0;
 }

@@ -13,7 +13,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     AUTO_BUFFER struct buffer name = {0};
     name_parameters(bytes, NO_SIGNATURE_CLASSES, &name);
     struct cursor in = cursor_of(bytes);
-    name_signature_type(&in, NULL, 0, &name);
+    name_signature_type(&in, NULL, 0, NAME_QUALIFIED, &name);
     generated_name_parse(bytes);
 
     AUTO_ARRAY struct il_map_entry *map = NULL;

@@ -19,7 +19,7 @@ static inline void exercise_metadata(const struct metadata *metadata)
         uint32_t method = token_of(TABLE_METHOD_DEF, row);
         buffer_truncate(&name, 0);
         name_method(metadata, method, arguments, arguments, &name);
-        name_type(metadata, token_of(TABLE_TYPE_DEF, row), arguments, &name);
+        name_type(metadata, token_of(TABLE_TYPE_DEF, row), arguments, NAME_SHORT, &name);
         name_qualified_type(metadata, token_of(TABLE_TYPE_REF, row), arguments, &name);
         name_overload(metadata, token_of(TABLE_MEMBER_REF, row), &name);
         name_parameters(metadata_method_signature(metadata, method), NO_SIGNATURE_CLASSES, &name);
@@ -45,7 +45,7 @@ static inline void exercise_code(struct managed_image *image, struct r2r_image *
         if (!managed_image_find_code(image, rva, &code) || code.kind != PRECOMPILED_METHOD)
             continue;
         buffer_truncate(&name, 0);
-        managed_image_code_name(image, &code, &name);
+        managed_image_code_name(image, &code, NAME_SHORT, &name);
         if (!pe_range_holds(code.function, rva) ||
             managed_image_il_offset(image, &code, rva) < NO_IL_OFFSET)
             abort();

@@ -13,7 +13,7 @@ static void list_code(struct span bytes, enum pe_layout layout, struct buffer *o
     buffer_string(out, managed_image_identity(image)->pdb_id);
     struct precompiled_code code;
     for (uint32_t function = 0; managed_image_function_code(image, function, &code); function++) {
-        managed_image_code_name(image, &code, out);
+        managed_image_code_name(image, &code, NAME_SHORT, out);
         uint32_t middle = code.function.rva + code.function.size / 2;
         buffer_printf(out, " %u %d\n", middle, managed_image_il_offset(image, &code, middle));
     }

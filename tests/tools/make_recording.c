@@ -5,7 +5,7 @@
 //   module    name path version native id pdb pdb_id portable embedded image reason remedy
 //   process   pid name runtime
 //   thread    tid name                                     (in the latest process)
-//   function  name module kind token il address file line hash  (`as` names it for stacks)
+//   function  name qualified module kind token il address file line hash  (`as` names it in stacks)
 //   sample    stack event weight count time tid repeat
 //   gc        time duration generation reason
 //   pool      time workers reason
@@ -141,7 +141,7 @@ static void read_function(void)
     for (enum code_kind kind = 0; kind < CODE_KIND_COUNT; kind++)
         kinds[kind] = code_kind_name(kind);
     struct profile_function function = {text("name", ""), module_named(text("module", NULL)),
-                                        (uint32_t)number("token", 0)};
+                                        (uint32_t)number("token", 0), text("qualified", "")};
     struct profile_frame frame = {profile_function(&profile, &function),
                                   choice("kind", CODE_OPTIMIZED, kinds),
                                   (int32_t)number("il", (uint64_t)NO_IL_OFFSET),

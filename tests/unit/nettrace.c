@@ -27,6 +27,8 @@ static const char *const names[][4] = {
      "Shop.Shelf<int>.Map<double>.lambda#1()"},
     {"Program", "<<Main>$>g__Sum|0_0", "int32  ()", "Program.Main.Sum()"},
     {"Shop.<Cart>F24410BF8__Hidden", "Run", "instance void  ()", "Shop.Hidden.Run()"},
+    {"Shop.Cart", "Fill", "void  (int32[0...,0...][],value class System.Nullable`1<bool>[]*[])",
+     "Shop.Cart.Fill(int[][,], bool?[]*[])"},
     {"", "lambda_method1", "", "lambda_method1()"},
 };
 
@@ -36,7 +38,7 @@ static void names_read_as_csharp(void **state)
     struct prng prng = prng_seeded(1);
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         struct buffer name AUTO_BUFFER = {0};
-        event_method_name(names[i][0], names[i][1], names[i][2], &name);
+        event_method_name(names[i][0], names[i][1], names[i][2], NAME_SHORT, &name);
         assert_string_equal(name.data, names[i][3]);
         for (int round = 0; round < 2000; round++) {
             AUTO_FREE char *type = xstrdup(names[i][0]), *signature = xstrdup(names[i][2]);
@@ -45,7 +47,7 @@ static void names_read_as_csharp(void **state)
                 *type ? marks[prng_below(&prng, sizeof marks)] : 0;
             mutate_bytes(&prng, (uint8_t *)signature, strlen(signature));
             buffer_truncate(&name, 0);
-            event_method_name(type, names[i][1], signature, &name);
+            event_method_name(type, names[i][1], signature, NAME_SHORT, &name);
             assert_true(name.size > 0 && name.data[name.size - 1] == ')');
         }
     }
@@ -62,7 +64,7 @@ static void long_and_deep_names_are_cut(void **state)
     (void)state;
     struct buffer type AUTO_BUFFER = {0}, signature AUTO_BUFFER = {0}, name AUTO_BUFFER = {0};
     repeat(&type, "Box`1[", 100000);
-    event_type_name(type.data, &name);
+    event_type_name(type.data, NAME_SHORT, &name);
     assert_int_equal(strlen(name.data), 16 * strlen("Box<>") + strlen("..."));
 
     buffer_truncate(&type, 0);
@@ -71,7 +73,7 @@ static void long_and_deep_names_are_cut(void **state)
     buffer_string(&signature, "void  (");
     repeat(&signature, "!0,!7,", 1000000);
     buffer_truncate(&name, 0);
-    event_method_name(type.data, "Take", signature.data, &name);
+    event_method_name(type.data, "Take", signature.data, NAME_SHORT, &name);
     assert_int_equal(name.size, 16384);
 }
 

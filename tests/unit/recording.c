@@ -42,7 +42,7 @@ static void grow(struct prng *prng, struct profile *p)
     p->threads[1 + BELOW(arrlenu(p->threads) - 1)].name = TEXT;
     p->modules[1 + BELOW(arrlenu(p->modules) - 1)].image.reason = TEXT;
     for (uint32_t left = BELOW(12); left > 0; left--) {
-        profile_function(p, &(struct profile_function){TEXT, ROW(modules), WORD});
+        profile_function(p, &(struct profile_function){TEXT, ROW(modules), WORD, TEXT});
         profile_frame(p, &(struct profile_frame){ROW(functions), BELOW(CODE_KIND_COUNT),
                                                  (int32_t)NUMBER, WORD, NUMBER, TEXT, TEXT});
         uint32_t stack = profile_stack(p, ROW(stacks), ROW(frames));

@@ -1,3 +1,6 @@
+// What a text report may add to a name.
+const REPORT_LABELS = /(?<=.)( \[(inlined|partly inlined|GC|JIT|runtime|\S+ \(.*\))\]){1,3}$/;
+
 /**
  * Whether the parts occur in order. One search a part keeps many stars from backtracking.
  * @param {RegExp[]} parts
@@ -27,7 +30,10 @@ export function searchMatcher(search) {
       // Not a regular expression, so it is plain text.
     }
   }
-  const escaped = search.replace(/[\\^$.+()[\]{}|]/g, "\\$&").replaceAll("?", ".");
+  const escaped = search
+    .replace(REPORT_LABELS, "")
+    .replace(/[\\^$.+()[\]{}|]/g, "\\$&")
+    .replaceAll("?", ".");
   const parts = escaped.split("*").map((part) => new RegExp(part, "gis"));
   return (text) => occursInOrder(parts, text);
 }

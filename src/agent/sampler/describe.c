@@ -4,11 +4,15 @@
 
 enum {
     NAME_CAPACITY = 512,
+    MAX_NESTING = 32,
+    TYPE_IS_NESTED = 6,
+    METHOD_IS_SPECIAL = 0x800,
     // A type that repeats its argument grows exponentially with its depth when it is written out.
     ROOM_FOR_TYPES = 8192
 };
 
-// IMetaDataImport.
+// IMetaDataImport2.
+COM_METHOD(CloseEnum, 3, void *enumerator);
 COM_METHOD(GetTypeDefProps, 12, uint32_t token, uint16_t *name, uint32_t capacity, uint32_t *length,
            uint32_t *flags, uint32_t *base);
 COM_METHOD(GetTypeRefProps, 14, uint32_t token, uint32_t *scope, uint16_t *name, uint32_t capacity,
@@ -16,6 +20,12 @@ COM_METHOD(GetTypeRefProps, 14, uint32_t token, uint32_t *scope, uint16_t *name,
 COM_METHOD(GetMethodProps, 30, uint32_t token, uint32_t *owner, uint16_t *name, uint32_t capacity,
            uint32_t *length, uint32_t *attributes, const uint8_t **signature,
            uint32_t *signature_size, uint32_t *rva, uint32_t *flags);
+COM_METHOD(GetNestedClassProps, 62, uint32_t token, uint32_t *outer);
+COM_METHOD(EnumGenericParams, 65, void **enumerator, uint32_t owner, uint32_t *tokens,
+           uint32_t capacity, uint32_t *count);
+COM_METHOD(GetGenericParamProps, 66, uint32_t token, uint32_t *position, uint32_t *flags,
+           uint32_t *owner, uint32_t *reserved, uint16_t *name, uint32_t capacity,
+           uint32_t *length);
 
 static _Atomic bool has_emitted_modules;
 
@@ -40,30 +50,54 @@ static bool is_emitted(clr_id module)
 static struct com_object *open_emitted(clr_id module)
 {
     static const struct guid import_id = {
-        0x7dac8207, 0xd3ae, 0x4c75, {0x9b, 0x67, 0x92, 0x80, 0x1a, 0x49, 0x7d, 0x44}};
+        0xfce5efa0, 0x8bba, 0x4f8e, {0xa0, 0x36, 0x8f, 0x20, 0x22, 0xb0, 0x84, 0x66}};
     struct com_object *import = NULL;
     return COM_CALL(sampler.info, GetModuleMetaData, module, 0, &import_id, &import) == CLR_OK
                ? import
                : NULL;
 }
 
-// Not inlined, so that its buffer is not in each frame of the recursion over type arguments.
-__attribute__((noinline)) static void add_emitted_class(struct packet *packet, clr_id module,
-                                                        uint32_t token)
+// Returns the type that holds this one, or 0.
+static uint32_t read_emitted_type(struct com_object *import, uint32_t token, uint16_t *name)
 {
-    uint16_t name[NAME_CAPACITY] = {0};
-    uint32_t length;
-    struct com_object *import = open_emitted(module);
-    if (import) {
-        if (token_table(token) == TABLE_TYPE_DEF)
-            COM_CALL(import, GetTypeDefProps, token, name, NAME_CAPACITY, &length, NULL, NULL);
-        else if (token_table(token) == TABLE_TYPE_REF)
-            COM_CALL(import, GetTypeRefProps, token, NULL, name, NAME_CAPACITY, &length);
-        COM_CALL(import, Release);
+    uint32_t length, flags = 0, outer = 0;
+    name[0] = 0;
+    if (token_table(token) == TABLE_TYPE_DEF)
+        COM_CALL(import, GetTypeDefProps, token, name, NAME_CAPACITY, &length, &flags, NULL);
+    else if (token_table(token) == TABLE_TYPE_REF)
+        COM_CALL(import, GetTypeRefProps, token, &outer, name, NAME_CAPACITY, &length);
+    if (flags & TYPE_IS_NESTED)
+        COM_CALL(import, GetNestedClassProps, token, &outer);
+    return token_table(outer) == token_table(token) ? outer : 0;
+}
+
+// A part such as "Shop.Box`1+Lid". Not inlined, so that its buffer is not in each frame of the
+// recursion over type arguments.
+__attribute__((noinline)) static void add_emitted_path(struct packet *packet,
+                                                       struct com_object *import, uint32_t token)
+{
+    uint16_t name[NAME_CAPACITY];
+    uint32_t path[MAX_NESTING];
+    size_t depth = 0, beginning = packet_begin_part(packet);
+    for (; import && token && depth < MAX_NESTING; token = read_emitted_type(import, token, name))
+        path[depth++] = token;
+    while (depth--) {
+        read_emitted_type(import, path[depth], name);
+        for (size_t i = 0; i < NAME_CAPACITY && name[i]; i++)
+            packet_add_value(packet, name[i]);
+        packet_add(packet, u"+", depth ? sizeof *name : 0);
     }
+    packet_end_part(packet, beginning);
+}
+
+static void add_emitted_class(struct packet *packet, clr_id module, uint32_t token)
+{
+    struct com_object *import = open_emitted(module);
     packet_add_byte(packet, DESCRIBED_NAME);
     packet_add_value(packet, module);
-    packet_add_utf16(packet, name, NAME_CAPACITY);
+    add_emitted_path(packet, import, token);
+    if (import)
+        COM_CALL(import, Release);
 }
 
 // The list of its arguments must follow.
@@ -164,23 +198,51 @@ static void add_signature(struct packet *packet, clr_id module, struct span sign
                          &(struct signature_owner){packet, module, packet->size + ROOM_FOR_TYPES});
 }
 
-static void describe_emitted(struct packet *packet, clr_id module, uint32_t token)
+// The arguments of a class or method, and the names of its parameters unless `import` is NULL.
+static void add_generics(struct packet *packet, const struct type_list *arguments,
+                         struct com_object *import, uint32_t owner)
 {
-    uint16_t class_name[NAME_CAPACITY] = {0}, name[NAME_CAPACITY] = {0};
-    const uint8_t *signature = NULL;
-    uint32_t owner, length, signature_size = 0;
-    struct com_object *import = open_emitted(module);
+    describe_types(packet, arguments, 0, packet->size + ROOM_FOR_TYPES);
+    void *enumerator = NULL;
+    uint32_t parameters[WIRE_MAX_TYPE_ARGUMENTS], count = 0, length;
     if (import) {
-        if (COM_CALL(import, GetMethodProps, token, &owner, name, NAME_CAPACITY, &length, NULL,
-                     &signature, &signature_size, NULL, NULL) >= CLR_OK)
-            COM_CALL(import, GetTypeDefProps, owner, class_name, NAME_CAPACITY, &length, NULL,
-                     NULL);
-        COM_CALL(import, Release);
+        COM_CALL(import, EnumGenericParams, &enumerator, owner, parameters, COUNT_OF(parameters),
+                 &count);
+        COM_CALL(import, CloseEnum, enumerator);
     }
+    size_t beginning = packet_begin_part(packet);
+    for (uint32_t i = 0; i < count; i++) {
+        uint16_t name[NAME_CAPACITY] = {0};
+        COM_CALL(import, GetGenericParamProps, parameters[i], NULL, NULL, NULL, NULL, name,
+                 NAME_CAPACITY, &length);
+        packet_add_utf16(packet, name, NAME_CAPACITY);
+    }
+    packet_end_part(packet, beginning);
+}
+
+// The runtime does not give the class of shared code, which makes `class_arguments` NULL.
+static void describe_emitted(struct packet *packet, clr_id module, uint32_t token,
+                             const struct type_list *class_arguments,
+                             const struct type_list *method_arguments)
+{
+    uint16_t name[NAME_CAPACITY] = {0};
+    const uint8_t *signature = NULL;
+    uint32_t owner = 0, length, attributes = 0, signature_size = 0;
+    struct com_object *import = open_emitted(module);
+    if (import)
+        COM_CALL(import, GetMethodProps, token, &owner, name, NAME_CAPACITY, &length, &attributes,
+                 &signature, &signature_size, NULL, NULL);
     packet_add_byte(packet, DESCRIBED_EMITTED);
     packet_add_value(packet, module);
-    packet_add_utf16(packet, class_name, NAME_CAPACITY);
+    add_emitted_path(packet, import, owner);
     packet_add_utf16(packet, name, NAME_CAPACITY);
+    packet_add_byte(packet, (attributes & METHOD_IS_SPECIAL) != 0);
+    // Finding parameters reads the module's whole table of them, so only generics do it.
+    add_generics(packet, class_arguments ? class_arguments : &(struct type_list){0},
+                 !class_arguments || class_arguments->count ? import : NULL, owner);
+    add_generics(packet, method_arguments, method_arguments->count ? import : NULL, token);
+    if (import)
+        COM_CALL(import, Release);
     add_signature(packet, module, span_of(signature, signature_size));
 }
 
@@ -195,10 +257,11 @@ struct method_token describe_function(struct packet *packet, clr_id function)
         describe_dynamic_function(packet, function);
         return (struct method_token){0};
     }
+    bool has_class = read_class(owner, &owner_module, &owner_token, &class_arguments);
     if (is_emitted(module)) {
-        describe_emitted(packet, module, token);
+        describe_emitted(packet, module, token, has_class ? &class_arguments : NULL,
+                         &method_arguments);
     } else {
-        read_class(owner, &owner_module, &owner_token, &class_arguments);
         packet_add_byte(packet, DESCRIBED_METHOD);
         packet_add_value(packet, module);
         packet_add_value(packet, token);

@@ -32,7 +32,7 @@ static void look_up(struct image_set *set, struct managed_image *image, struct a
     AUTO_BUFFER struct buffer name = {0};
     managed_image_find_code(image, answer->rva, &answer->code);
     if (answer->code.kind == PRECOMPILED_METHOD)
-        managed_image_code_name(image, &answer->code, &name);
+        managed_image_code_name(image, &answer->code, NAME_SHORT, &name);
     else
         buffer_string(&name, answer->code.kind == PRECOMPILED_STUB ? "[stub]" : "[unknown]");
     text_append_printable(&answer->name, buffer_text(&name));

@@ -3,7 +3,6 @@
 #include "base/cursor.h"
 #include "base/text.h"
 #include "formats/generated_name.h"
-#include "formats/names.h"
 
 enum {
     MAX_DEPTH = 16
@@ -17,6 +16,7 @@ struct type_text {
 
 struct writer {
     struct buffer *out;
+    enum name_form form;
     const struct event_type_arguments *class_arguments; // what !0 and !1 stand for
     int depth;
 };
@@ -167,7 +167,7 @@ static void write_arguments(struct writer *writer, struct argument_list *list, u
     write_text(writer, count ? ">" : "");
 }
 
-// As in the source: without what the compiler adds to a file-local type, or to a top-level Main.
+// As in the source: without what the compiler adds to a top-level Main.
 static void write_source_name(struct writer *writer, struct span name)
 {
     struct generated_name generated = generated_name_parse(name);
@@ -181,12 +181,18 @@ static struct argument_list write_path(struct writer *writer, struct type_text t
 {
     struct argument_list arguments = {cursor_of(type.arguments),
                                       .is_hidden = is_qualified && is_shared(type.arguments)};
+    struct span outer = {0};
     for (struct cursor path = cursor_of(type.path); cursor_remaining(&path);) {
         struct cursor part = cursor_of(take_item(&path, "+"));
         struct span name = take_item(&part, "`"), own = without_namespace(name);
-        if (is_qualified)
+        if (cursor_remaining(&path) && generated_name_parse(own).kind == GENERATED_CLOSURE)
+            continue;
+        if (is_qualified || writer->form == NAME_QUALIFIED)
             write_span(writer, span_of(name.data, (size_t)(own.data - name.data)));
-        write_source_name(writer, own);
+        struct buffer source AUTO_BUFFER = {0};
+        name_type_part(own, outer, &source);
+        write_span(writer, buffer_span(&source));
+        outer = own;
         bool takes_rest = !cursor_remaining(&path) && !type.is_outer;
         write_arguments(writer, &arguments, takes_rest ? UINT32_MAX : take_number(&part));
         write_text(writer, cursor_remaining(&path) ? "." : "");
@@ -203,6 +209,22 @@ static void write_variable(struct writer *writer, struct cursor name)
         write_parameter_name(writer, index, !index && (!known || known->count < 2));
     else
         write_text(writer, known->items[index]);
+}
+
+// Events give an array's brackets after those of its element.
+static void write_suffix(struct writer *writer, struct span suffix)
+{
+    struct cursor in = cursor_of(suffix);
+    while (cursor_remaining(&in) && writer->out->size + suffix.size < NAME_SIZE_LIMIT) {
+        write_span(writer, take_until(&in, "["));
+        struct buffer brackets AUTO_BUFFER = {0};
+        // A signature has bounds, as in "[0...,0...]".
+        for (uint8_t letter = 0; letter != ']' && cursor_remaining(&in);)
+            if (is_one_of(letter = cursor_u8(&in), "[,*]"))
+                buffer_u8(&brackets, letter);
+        if (brackets.size)
+            name_array_of(buffer_span(&brackets), writer->out);
+    }
 }
 
 static void write_type(struct writer *writer, struct span text, bool is_qualified)
@@ -226,23 +248,28 @@ static void write_type(struct writer *writer, struct span text, bool is_qualifie
     const char *keyword = is_qualified ? NULL : keyword_for(type.path);
     struct cursor variable = cursor_of(type.path);
     writer->depth++;
-    if (keyword)
+    if (keyword) {
         write_text(writer, keyword);
-    else if (accept(&variable, "!"))
+    } else if (accept(&variable, "!")) {
         write_variable(writer, variable);
-    else
+    } else if (!is_qualified && span_equal(type.path, span_of_string("System.Nullable`1"))) {
+        write_type(writer, type.arguments, false);
+        write_text(writer, "?");
+    } else {
         write_path(writer, type, is_qualified);
+    }
     writer->depth--;
-    write_span(writer, type.suffix);
+    write_suffix(writer, type.suffix);
 }
 
-void event_type_arguments_init(struct event_type_arguments *arguments, const char *type)
+void event_type_arguments_init(struct event_type_arguments *arguments, const char *type,
+                               enum name_form form)
 {
     *arguments = (struct event_type_arguments){0};
     struct cursor list = cursor_of(split_type(span_of_string(type)).arguments);
     while (cursor_remaining(&list) && arguments->count < MAX_EVENT_TYPE_ARGUMENTS) {
         struct buffer item AUTO_BUFFER = {0};
-        write_type(&(struct writer){&item}, take_item(&list, ","), false);
+        write_type(&(struct writer){&item, form}, take_item(&list, ","), false);
         arguments->items[arguments->count++] = xstrdup(buffer_text(&item));
         arguments->is_shared |= strstr(buffer_text(&item), NAME_CANON) != NULL;
     }
@@ -254,9 +281,14 @@ void event_type_arguments_deinit(struct event_type_arguments *arguments)
         free(arguments->items[--arguments->count]);
 }
 
-void event_type_name(const char *type, struct buffer *out)
+void event_type_name(const char *type, enum name_form form, struct buffer *out)
 {
-    write_type(&(struct writer){out}, span_of_string(type), true);
+    write_type(&(struct writer){out, form}, span_of_string(type), false);
+}
+
+void event_exception_name(const char *type, enum name_form form, struct buffer *out)
+{
+    write_type(&(struct writer){out, form}, span_of_string(type), true);
 }
 
 // Takes a closure or a state machine off the end of the path, and gives its name.
@@ -299,11 +331,11 @@ static void write_member(struct writer *writer, struct type_text type, struct sp
 }
 
 void event_method_name(const char *type, const char *method, const char *signature,
-                       struct buffer *out)
+                       enum name_form form, struct buffer *out)
 {
     struct event_type_arguments arguments CLEANUP(event_type_arguments_deinit);
-    event_type_arguments_init(&arguments, type);
-    struct writer writer = {out, &arguments};
+    event_type_arguments_init(&arguments, type, form);
+    struct writer writer = {out, form, &arguments};
     struct type_text owner = split_type(span_of_string(type)), outer = owner;
     struct generated_name machine = take_generated_type(&outer);
     if (machine.kind == GENERATED_STATE_MACHINE && strcmp(method, "MoveNext") == 0) {

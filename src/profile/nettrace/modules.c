@@ -108,7 +108,7 @@ static struct trace_module *module_at(struct trace_modules *modules, uint64_t id
 
 // Gives the very name that a recording would, so that the two can be compared.
 static bool name_from_metadata(const struct trace_module *load, uint32_t token, const char *type,
-                               const char *name, struct buffer *out)
+                               const char *name, enum name_form form, struct buffer *out)
 {
     if (!load || !load->image || token_table(token) != TABLE_METHOD_DEF ||
         strcmp(
@@ -116,7 +116,7 @@ static bool name_from_metadata(const struct trace_module *load, uint32_t token, 
             name) != 0)
         return false;
     struct event_type_arguments arguments CLEANUP(event_type_arguments_deinit);
-    event_type_arguments_init(&arguments, type);
+    event_type_arguments_init(&arguments, type, form);
     managed_image_method_name(
         load->image, token,
         (struct type_arguments){(const char *const *)arguments.items, arguments.count},
@@ -128,15 +128,20 @@ uint32_t trace_modules_function(struct trace_modules *modules,
                                 const struct trace_method_name *method, uint64_t time)
 {
     struct buffer type AUTO_BUFFER = {0}, name AUTO_BUFFER = {0}, signature AUTO_BUFFER = {0},
-                       full AUTO_BUFFER = {0};
+                       full AUTO_BUFFER = {0}, qualified AUTO_BUFFER = {0};
     // Every dynamic method claims to be in "dynamicClass".
     text_append_utf16(&type, method->is_dynamic ? (struct span){0} : method->type);
     text_append_utf16(&name, method->name);
     text_append_utf16(&signature, method->signature);
     const struct trace_module *load = module_at(modules, method->module_id, time);
     uint32_t token = method->is_dynamic ? 0 : method->token;
-    if (!name_from_metadata(load, token, buffer_text(&type), buffer_text(&name), &full))
-        event_method_name(buffer_text(&type), buffer_text(&name), buffer_text(&signature), &full);
-    return profile_function(modules->profile, &(struct profile_function){
-                                                  buffer_text(&full), load ? load->row : 0, token});
+    for (enum name_form form = NAME_SHORT; form <= NAME_QUALIFIED; form++) {
+        struct buffer *out = form == NAME_SHORT ? &full : &qualified;
+        if (!name_from_metadata(load, token, buffer_text(&type), buffer_text(&name), form, out))
+            event_method_name(buffer_text(&type), buffer_text(&name), buffer_text(&signature), form,
+                              out);
+    }
+    return profile_function(modules->profile,
+                            &(struct profile_function){buffer_text(&full), load ? load->row : 0,
+                                                       token, qualified.data});
 }

@@ -1,4 +1,5 @@
 #include "base/text.h"
+#include "base/word_table.h"
 #include "profile/nettrace.h"
 #include "profile/nettrace/code.h"
 #include "profile/nettrace/event_names.h"
@@ -63,6 +64,7 @@ struct reader {
     struct thread_state *threads; // by the profile's thread
     struct collection *collections;
     struct typed_sample *typed;
+    struct word_table type_frames, namesakes;
 };
 
 static void reader_deinit(struct reader *reader)
@@ -73,6 +75,8 @@ static void reader_deinit(struct reader *reader)
     arrfree(reader->threads);
     arrfree(reader->collections);
     arrfree(reader->typed);
+    word_table_deinit(&reader->type_frames);
+    word_table_deinit(&reader->namesakes);
 }
 
 static uint32_t thread_for(struct reader *reader, uint64_t tid)
@@ -125,15 +129,37 @@ static void on_sample(struct reader *reader, struct trace_event *event, uint32_t
         state->wall_row = add_sample(reader, sample);
 }
 
-static void add_typed_sample(struct reader *reader, struct profile_sample sample, struct span type)
+// Events leave out the types around a nested one, so only its ID tells it from a namesake.
+static uint32_t type_frame(struct reader *reader, enum profile_event event, uint64_t id,
+                           struct span type)
 {
-    struct buffer text AUTO_BUFFER = {0}, name AUTO_BUFFER = {0};
+    uint64_t key = word_mix(word_mix(word_hash(type), id), event);
+    uint32_t frame = (uint32_t)word_table_get(&reader->type_frames, key);
+    if (frame)
+        return frame;
+    struct buffer text AUTO_BUFFER = {0}, name AUTO_BUFFER = {0}, qualified AUTO_BUFFER = {0};
     text_append_utf16(&text, type);
-    event_type_name(buffer_text(&text), &name);
-    uint32_t frame =
-        profile_label_frame(reader->profile, CODE_LABEL, name.size ? name.data : "[unknown type]");
+    if (event == EVENT_ALLOC)
+        event_type_name(buffer_text(&text), NAME_SHORT, &name);
+    else
+        event_exception_name(buffer_text(&text), NAME_SHORT, &name);
+    event_type_name(buffer_text(&text), NAME_QUALIFIED, &qualified);
+    uint64_t spelling = word_mix(word_hash(type), event);
+    uint64_t count = word_table_get(&reader->namesakes, spelling) + 1;
+    word_table_put(&reader->namesakes, spelling, count);
+    if (count > 1)
+        buffer_printf(&qualified, "#%u", (unsigned)count);
+    frame = profile_type_frame(reader->profile, name.size ? name.data : "[unknown type]",
+                               qualified.data);
+    word_table_put(&reader->type_frames, key, frame);
+    return frame;
+}
+
+static void add_typed_sample(struct reader *reader, struct profile_sample sample, uint64_t id,
+                             struct span type)
+{
     size_t row = add_sample(reader, sample) - 1;
-    arrput(reader->typed, ((struct typed_sample){row, frame}));
+    arrput(reader->typed, ((struct typed_sample){row, type_frame(reader, sample.event, id, type)}));
 }
 
 static void on_allocation(struct reader *reader, struct trace_event *event, uint32_t thread)
@@ -141,13 +167,13 @@ static void on_allocation(struct reader *reader, struct trace_event *event, uint
     struct cursor *in = &event->payload;
     cursor_skip(in, 4 + 4 + 2); // a 32-bit amount, the heap, the runtime's instance
     uint64_t bytes = cursor_u64(in);
-    cursor_skip(in, reader->stream.pointer_size);
+    uint64_t id = reader->stream.pointer_size == 4 ? cursor_u32(in) : cursor_u64(in);
     struct span type = trace_read_string(in);
     if (!in->failed)
         add_typed_sample(
             reader,
             (struct profile_sample){event->time, bytes, thread, event->stack, .event = EVENT_ALLOC},
-            type);
+            id, type);
 }
 
 static void on_pool_adjustment(struct reader *reader, struct trace_event *event, uint32_t thread)
@@ -186,15 +212,15 @@ static void on_runtime_event(struct reader *reader, struct trace_event *event, u
     } else if (event->id == EXCEPTION_THROWN) {
         add_typed_sample(
             reader,
-            (struct profile_sample){time, 1, thread, event->stack, .event = EVENT_EXCEPTIONS},
+            (struct profile_sample){time, 1, thread, event->stack, .event = EVENT_EXCEPTIONS}, 0,
             trace_read_string(in));
     } else if (event->id == CONTENTION_START) {
         state->blocked_at = time + 1;
         state->blocked_stack = event->stack;
     } else if (event->id == CONTENTION_STOP && state->blocked_at && state->blocked_at <= time) {
         uint64_t start = state->blocked_at - 1;
-        add_sample(reader, (struct profile_sample){start, time - start, thread,
-                                                   state->blocked_stack, .event = EVENT_LOCKS});
+        add_sample(reader, (struct profile_sample){time, time - start, thread, state->blocked_stack,
+                                                   .event = EVENT_LOCKS});
         state->blocked_at = 0;
     } else if (event->id == POOL_ADJUSTMENT) {
         on_pool_adjustment(reader, event, thread);

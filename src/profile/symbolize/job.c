@@ -1,6 +1,5 @@
 #include "profile/symbolize/job.h"
 
-#include "base/pattern.h"
 #include "symbols/source_link.h"
 
 struct seen_file {
@@ -11,7 +10,7 @@ struct seen_file {
 bool job_wants(const struct job *job, const struct profile_frame *frame)
 {
     const char *pattern = job->options->function;
-    return !pattern || pattern_occurs(pattern, job->profile->functions[frame->function].name);
+    return !pattern || profile_function_fits(&job->profile->functions[frame->function], pattern);
 }
 
 static void warn(struct job *job, const struct batch *batch, const char *words)

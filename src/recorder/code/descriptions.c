@@ -1,6 +1,7 @@
 #include "recorder/code/descriptions.h"
 
 #include "base/text.h"
+#include "profile/nettrace/event_names.h"
 #include "wire/parts.h"
 
 void describer_deinit(struct describer *describer)
@@ -25,66 +26,93 @@ static struct type_arguments as_arguments(const struct type_names *names)
     return (struct type_arguments){(const char *const *)names->items, names->count};
 }
 
-static void read_type(struct code_map *map, struct cursor *in, unsigned depth, struct buffer *name);
+struct reader {
+    struct code_map *map;
+    struct cursor in;
+    enum name_form form;
+};
 
-static void read_types(struct code_map *map, struct cursor *in, unsigned depth,
-                       struct type_names *names)
+static void read_type(struct reader *reader, unsigned depth, struct buffer *name);
+
+static void read_types(struct reader *reader, unsigned depth, struct type_names *names)
 {
-    size_t count = cursor_u8(in);
+    size_t count = cursor_u8(&reader->in);
     if (count > COUNT_OF(names->items))
-        cursor_fail(in);
-    for (names->count = 0; names->count < count && !in->failed;) {
+        cursor_fail(&reader->in);
+    for (names->count = 0; names->count < count && !reader->in.failed;) {
         struct buffer name = {0};
-        read_type(map, in, depth + 1, &name);
+        read_type(reader, depth + 1, &name);
         names->items[names->count++] = name.data;
     }
 }
 
-// "List" for "System.Collections.Generic.List`1".
-static void read_bare_name(struct cursor *in, struct buffer *name)
+static void append_arguments(char *const *arguments, size_t count, struct buffer *name)
 {
-    struct buffer whole AUTO_BUFFER = {0};
-    text_append_utf16(&whole, wire_part(in));
-    const char *dot = strrchr(buffer_text(&whole), '.');
-    const char *own = dot ? dot + 1 : buffer_text(&whole);
-    size_t size = strcspn(own, "`");
-    buffer_append(name, size ? own : "?", size ? size : 1);
+    for (size_t i = 0; i < count; i++)
+        buffer_printf(name, "%s%s", i ? ", " : "<", arguments[i]);
+    buffer_string(name, count ? ">" : "");
 }
 
-static void read_type(struct code_map *map, struct cursor *in, unsigned depth, struct buffer *name)
+// "Box<int>.Lid" for "Shop.Box`1+Lid". Returns the bare name of the innermost type.
+static struct span append_emitted_type(const char *path, const struct type_names *arguments,
+                                       enum name_form form, struct buffer *name)
 {
+    for (size_t used = 0;; path++) {
+        const char *own = path, *bare_end = path + strcspn(path, "`+");
+        for (const char *letter = path; letter < bare_end; letter++)
+            own = *letter == '.' ? letter + 1 : own;
+        const char *start = form == NAME_QUALIFIED ? path : own;
+        buffer_append(name, start, (size_t)(bare_end - start));
+        path = bare_end + strcspn(bare_end, "+");
+        size_t count = arguments->count - used;
+        if (*path)
+            count = *bare_end == '`' ? min_u64(count, strtoul(bare_end + 1, NULL, 10)) : 0;
+        append_arguments(arguments->items + used, count, name);
+        used += count;
+        if (!*path)
+            return span_of(own, (size_t)(bare_end - own));
+        buffer_string(name, ".");
+    }
+}
+
+static void read_type(struct reader *reader, unsigned depth, struct buffer *name)
+{
+    struct cursor *in = &reader->in;
     uint8_t tag = depth <= WIRE_MAX_TYPE_DEPTH + 1 ? cursor_u8(in) : DESCRIBED_NOTHING;
     if (tag == DESCRIBED_ARRAY) {
         uint8_t rank = cursor_u8(in);
-        read_type(map, in, depth + 1, name);
-        buffer_printf(name, "[%.*s]", rank ? rank - 1 : 0, ",,,,,,,,,,,,,,,,,,,,,,,,,,,,,,,");
+        read_type(reader, depth + 1, name);
+        AUTO_FREE char *brackets =
+            xasprintf("[%.*s]", rank ? rank - 1 : 0, ",,,,,,,,,,,,,,,,,,,,,,,,,,,,,,,");
+        name_array_of(span_of_string(brackets), name);
     } else if (tag == DESCRIBED_CLASS) {
-        const struct module_row *row = code_map_module(map, cursor_u64(in));
+        const struct module_row *row = code_map_module(reader->map, cursor_u64(in));
         uint32_t token = cursor_u32(in);
         struct type_names arguments CLEANUP(type_names_deinit);
-        read_types(map, in, depth, &arguments);
+        read_types(reader, depth, &arguments);
         if (row && row->binary)
             name_type(managed_image_metadata(row->binary->managed), token, as_arguments(&arguments),
-                      name);
+                      reader->form, name);
         else
             buffer_string(name, "?");
     } else if (tag == DESCRIBED_NAME) {
         cursor_u64(in); // the module
-        read_bare_name(in, name);
+        struct buffer path AUTO_BUFFER = {0};
+        text_append_utf16(&path, wire_part(in));
         struct type_names arguments CLEANUP(type_names_deinit);
-        read_types(map, in, depth, &arguments);
-        for (size_t i = 0; i < arguments.count; i++)
-            buffer_printf(name, "%s%s", i ? ", " : "<", arguments.items[i]);
-        buffer_string(name, arguments.count ? ">" : "");
+        read_types(reader, depth, &arguments);
+        append_emitted_type(buffer_text(&path), &arguments, reader->form, name);
     } else {
         buffer_string(name, NAME_CANON);
     }
+    if (!name->size)
+        buffer_string(name, "?");
 }
 
-void describe_type_name(struct code_map *map, struct span description, struct buffer *name)
+void describe_type_name(struct code_map *map, struct span description, enum name_form form,
+                        struct buffer *name)
 {
-    struct cursor in = cursor_of(description);
-    read_type(map, &in, 0, name);
+    read_type(&(struct reader){map, cursor_of(description), form}, 0, name);
 }
 
 // A module's ID holds only in one process and until it unloads, so its row is hashed instead.
@@ -125,36 +153,35 @@ static uint64_t hash_types(uint64_t hash, struct code_map *map, struct cursor *i
     return hash;
 }
 
-static void name_defined_method(struct describer *describer, struct code_map *map,
-                                struct cursor *in, const struct described_method *method)
+static void name_defined_method(const struct profile *profile, struct reader reader,
+                                const struct described_method *method, struct buffer *name)
 {
     struct type_names of_class CLEANUP(type_names_deinit), of_method CLEANUP(type_names_deinit);
-    read_types(map, in, 0, &of_class);
-    read_types(map, in, 0, &of_method);
+    read_types(&reader, 0, &of_class);
+    read_types(&reader, 0, &of_method);
     if (method->row && method->row->binary)
         managed_image_method_name(method->row->binary->managed, method->token,
-                                  as_arguments(&of_class), as_arguments(&of_method),
-                                  &describer->name);
+                                  as_arguments(&of_class), as_arguments(&of_method), name);
     else
-        buffer_printf(&describer->name, "%s!0x%08x",
-                      method->row ? describer->profile->modules[method->row->module].name : "?",
+        buffer_printf(name, "%s!0x%08x",
+                      method->row ? profile->modules[method->row->module].name : "?",
                       method->token);
 }
 
-static struct signature_class read_signature_class(struct code_map *map, struct cursor *in)
+static struct signature_class read_signature_class(struct reader *reader)
 {
-    struct signature_class found = {cursor_u64(in)};
-    struct span description = wire_part(in);
+    struct signature_class found = {cursor_u64(&reader->in)};
+    struct span description = wire_part(&reader->in);
     struct cursor type = cursor_of(description);
     struct buffer name = {0};
     uint8_t tag = cursor_u8(&type);
     if (tag != DESCRIBED_NOTHING)
-        describe_type_name(map, description, &name);
-    if (!name.size)
+        describe_type_name(reader->map, description, reader->form, &name);
+    else
         buffer_string(&name, "?");
     found.name = name.data;
     const struct module_row *row =
-        tag == DESCRIBED_CLASS ? code_map_module(map, cursor_u64(&type)) : NULL;
+        tag == DESCRIBED_CLASS ? code_map_module(reader->map, cursor_u64(&type)) : NULL;
     if (row && row->binary) {
         found.metadata = managed_image_metadata(row->binary->managed);
         found.token = cursor_u32(&type);
@@ -162,19 +189,79 @@ static struct signature_class read_signature_class(struct code_map *map, struct 
     return found;
 }
 
-static void read_name_and_signature(struct code_map *map, struct cursor *in, struct buffer *name)
+static void read_signature(struct reader *reader, struct type_arguments of_class,
+                           struct type_arguments of_method, struct buffer *name)
+{
+    struct span signature = wire_part(&reader->in);
+    AUTO_ARRAY struct signature_class *classes = NULL;
+    while (cursor_remaining(&reader->in))
+        arrput(classes, read_signature_class(reader));
+    name_parameters(
+        signature,
+        (struct signature_classes){classes, arrlenu(classes), reader->form, of_class, of_method},
+        name);
+    array_each (each, classes)
+        free((char *)each->name);
+}
+
+static void read_own_name(struct cursor *in, struct buffer *name)
 {
     struct span text = wire_part(in);
     text_append_utf16(name, text);
     if (!text.size)
         buffer_string(name, "<unnamed>");
-    struct span signature = wire_part(in);
-    AUTO_ARRAY struct signature_class *classes = NULL;
-    while (cursor_remaining(in))
-        arrput(classes, read_signature_class(map, in));
-    name_parameters(signature, (struct signature_classes){classes, arrlenu(classes)}, name);
-    array_each (each, classes)
-        free((char *)each->name);
+}
+
+static void name_dynamic_method(struct reader reader, struct buffer *name)
+{
+    read_own_name(&reader.in, name);
+    read_signature(&reader, NO_TYPE_ARGUMENTS, NO_TYPE_ARGUMENTS, name);
+}
+
+// As in name_method, a shared argument reads as its parameter, and so do all those of its class.
+static void read_generics(struct reader *reader, bool is_class, struct type_names *names)
+{
+    read_types(reader, 0, names);
+    bool hides_all = false;
+    for (size_t i = 0; is_class && i < names->count; i++)
+        hides_all |= strstr(names->items[i], NAME_CANON) != NULL;
+    struct cursor parameters = cursor_of(wire_part(&reader->in));
+    for (size_t i = 0; i < COUNT_OF(names->items) && cursor_remaining(&parameters); i++) {
+        struct buffer parameter AUTO_BUFFER = {0};
+        read_own_name(&parameters, &parameter);
+        if (i == names->count)
+            names->items[names->count++] = xstrdup(NAME_CANON);
+        if (hides_all || strstr(names->items[i], NAME_CANON)) {
+            free(names->items[i]);
+            names->items[i] = xstrdup(buffer_text(&parameter));
+        }
+    }
+}
+
+static void name_emitted_method(struct reader reader, struct buffer *name)
+{
+    struct buffer path AUTO_BUFFER = {0}, own AUTO_BUFFER = {0};
+    text_append_utf16(&path, wire_part(&reader.in));
+    read_own_name(&reader.in, &own);
+    bool is_special = cursor_u8(&reader.in);
+    struct type_names of_class CLEANUP(type_names_deinit), of_method CLEANUP(type_names_deinit);
+    read_generics(&reader, true, &of_class);
+    read_generics(&reader, false, &of_method);
+    struct span type = append_emitted_type(buffer_text(&path), &of_class, NAME_QUALIFIED, name);
+    buffer_string(name, path.size ? "." : "");
+    name_member(buffer_text(&own), is_special, type, name);
+    append_arguments(of_method.items, of_method.count, name);
+    read_signature(&reader, as_arguments(&of_class), as_arguments(&of_method), name);
+}
+
+static void name_listed_method(struct reader reader, struct buffer *name)
+{
+    struct buffer type AUTO_BUFFER = {0}, own AUTO_BUFFER = {0}, signature AUTO_BUFFER = {0};
+    text_append_utf16(&type, wire_part(&reader.in));
+    read_own_name(&reader.in, &own);
+    text_append_utf16(&signature, wire_part(&reader.in));
+    event_method_name(buffer_text(&type), buffer_text(&own), buffer_text(&signature), reader.form,
+                      name);
 }
 
 static uint32_t dynamic_module(struct describer *describer)
@@ -185,12 +272,13 @@ static uint32_t dynamic_module(struct describer *describer)
     return describer->dynamic_module;
 }
 
-static uint32_t named_function(struct describer *describer, const struct described_method *method)
+static uint32_t named_function(struct describer *describer, const struct described_method *method,
+                               const struct buffer *qualified)
 {
     uint32_t module = method->row ? method->row->module : dynamic_module(describer);
-    return profile_function(
-        describer->profile,
-        &(struct profile_function){buffer_text(&describer->name), module, method->token});
+    return profile_function(describer->profile,
+                            &(struct profile_function){buffer_text(&describer->name), module,
+                                                       method->token, qualified->data});
 }
 
 static struct described_method read_defined_method(struct describer *describer,
@@ -208,8 +296,13 @@ static struct described_method read_defined_method(struct describer *describer,
     }
     method.function = (uint32_t)word_table_get(&describer->functions, key);
     if (!method.function) {
-        name_defined_method(describer, map, &arguments, &method);
-        method.function = named_function(describer, &method);
+        struct buffer qualified AUTO_BUFFER = {0};
+        name_defined_method(describer->profile, (struct reader){map, arguments, NAME_SHORT},
+                            &method, &describer->name);
+        if (method.is_instantiation)
+            name_defined_method(describer->profile, (struct reader){map, arguments, NAME_QUALIFIED},
+                                &method, &qualified);
+        method.function = named_function(describer, &method, &qualified);
         word_table_put(&describer->functions, key, method.function);
     }
     return method;
@@ -225,14 +318,18 @@ struct described_method describe_method(struct describer *describer, struct code
     if (tag == DESCRIBED_METHOD)
         return read_defined_method(describer, map, &in);
     struct described_method method = {.is_dynamic = true};
-    if (tag == DESCRIBED_EMITTED) {
+    if (tag == DESCRIBED_EMITTED || tag == DESCRIBED_LISTED) {
         method.module = cursor_u64(&in);
         method.row = involve_module(&method, map, method.module);
-        text_append_utf16(name, wire_part(&in));
-        buffer_string(name, name->size ? "." : "");
     }
-    read_name_and_signature(map, &in, name);
-    method.function = named_function(describer, &method);
+    void (*write_name)(struct reader, struct buffer *) =
+        tag == DESCRIBED_EMITTED  ? name_emitted_method
+        : tag == DESCRIBED_LISTED ? name_listed_method
+                                  : name_dynamic_method;
+    struct buffer qualified AUTO_BUFFER = {0};
+    write_name((struct reader){map, in, NAME_SHORT}, name);
+    write_name((struct reader){map, in, NAME_QUALIFIED}, &qualified);
+    method.function = named_function(describer, &method, &qualified);
     return method;
 }
 

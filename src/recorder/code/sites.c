@@ -152,9 +152,12 @@ static uint32_t precompiled_frame(const struct site *site, struct describer *des
         binary_precompiled_row(definer ? definer : binary), definer ? code.token : 0};
     if (!method.function) {
         buffer_truncate(&describer->name, 0);
-        managed_image_code_name(binary->managed, &code, &describer->name);
+        managed_image_code_name(binary->managed, &code, NAME_SHORT, &describer->name);
+        struct buffer qualified AUTO_BUFFER = {0};
+        if (strchr(buffer_text(&describer->name), '<'))
+            managed_image_code_name(binary->managed, &code, NAME_QUALIFIED, &qualified);
         struct profile_function named = {buffer_text(&describer->name), method.row->module,
-                                         method.token};
+                                         method.token, qualified.data};
         method.function = profile_function(describer->profile, &named);
         word_table_put(&site->region->functions, code.method_index, method.function);
     }

@@ -1,4 +1,5 @@
 // The Firefox Profiler's processed format. It upgrades every older version when it loads one.
+#include "os/clock.h"
 #include "views/exports.h"
 #include "views/firefox/columns.h"
 #include "views/firefox/shared_tables.h"
@@ -9,6 +10,7 @@ enum {
     PROCESSED_VERSION = 66, // the first whose stacks name their caller by a short offset
     GECKO_VERSION = 24,
     MILLISECONDS = 6, // decimal places of a time in nanoseconds
+    SLICES = 1000,    // of the whole time, for waits
     PHASE_INSTANT = 0,
     PHASE_INTERVAL = 1
 };
@@ -28,12 +30,43 @@ struct exporter {
     struct arena arena;
 };
 
+// To the viewer a sample is an instant, so one thread's waits are cut into slices of their time.
+static struct profile_sample *slice_waits(const struct view *view,
+                                          const struct profile_sample *samples, size_t count)
+{
+    const struct profile_info *info = &view->profile->info;
+    uint64_t whole = view->selection.event == EVENT_WALL ? view_duration(view) : info->duration;
+    uint64_t slice = max_u64(max_u64(info->period, MILLISECOND), whole / SLICES);
+    uint64_t free_from = 0;
+    struct profile_sample *slices = NULL;
+    for (size_t i = 0; i < count; i++) {
+        struct profile_sample wait = samples[i];
+        // A wait for a lock is dated by its end, and may also weigh for others that were left out.
+        uint64_t end = wait.event == EVENT_WALL ? wait.time + wait.weight : wait.time;
+        uint64_t start = max_u64(end - min_u64(end, wait.weight), free_from);
+        free_from = max_u64(min_u64(end, info->duration), start);
+        for (; free_from - start > slice; start += slice, wait.weight -= slice)
+            arrput(slices, ((struct profile_sample){start, slice, wait.thread, wait.stack}));
+        wait.time = start;
+        arrput(slices, wait);
+    }
+    return slices;
+}
+
 static void write_samples(struct exporter *exporter, const struct profile_sample *samples,
                           size_t count)
 {
     const struct view *view = exporter->view;
     struct json_writer *json = &exporter->json;
     bool is_cpu = exporter->periods.period > 1;
+    bool are_waits =
+        (view->selection.event == EVENT_WALL || view->selection.event == EVENT_LOCKS) &&
+        !view->profile->info.has_calls;
+    AUTO_ARRAY struct profile_sample *slices = are_waits ? slice_waits(view, samples, count) : NULL;
+    if (slices) {
+        samples = slices;
+        count = arrlenu(slices);
+    }
     open_table(json, "samples", count);
     COLUMN("stack", count,
            json_put_number(json, NULL, exporter->shared.stacks.number_of[samples[i].stack] - 1));

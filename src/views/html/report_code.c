@@ -24,12 +24,13 @@ static void add_modules(struct json_writer *json, const struct view *view)
     json_close(json);
 }
 
-static void add_functions(struct page *page, const struct profile *profile)
+static void add_functions(struct page *page, const struct view *view)
 {
+    const struct profile *profile = view->profile;
     struct page_column modules = {0};
     json_open_array(&page->json, "functions");
     array_each (function, profile->functions) {
-        json_put_string(&page->json, NULL, function->name);
+        json_put_string(&page->json, NULL, view->function_names[function - profile->functions]);
         column_put(&modules, function->module);
     }
     json_close(&page->json);
@@ -95,6 +96,6 @@ void page_add_code(struct page *page, const struct view *view)
         json_put_string(&page->json, NULL, code_kind_name(kind));
     json_close(&page->json);
     add_modules(&page->json, view);
-    add_functions(page, view->profile);
+    add_functions(page, view);
     add_frames(page, view);
 }

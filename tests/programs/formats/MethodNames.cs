@@ -7,6 +7,7 @@ using System.Linq;
 using System.Reflection;
 using System.Reflection.Metadata;
 using System.Reflection.Metadata.Ecma335;
+using System.Text.RegularExpressions;
 
 // A type before its arguments are known.
 record TypeName(string Namespace, string[] Path)
@@ -37,7 +38,7 @@ class MethodNames(MetadataReader reader) : ISignatureTypeProvider<TypeName, obje
         .Split(',').Select(pair => pair.Split(' ')).ToDictionary(pair => pair[0], pair => pair[1]);
 
     string[] classParameters, methodParameters;
-    bool sawGenerated;
+    bool sawGenerated, qualifies;
 
     public static string List(string[] items) =>
         items.Length == 0 ? "" : $"<{string.Join(", ", items)}>";
@@ -45,6 +46,9 @@ class MethodNames(MetadataReader reader) : ISignatureTypeProvider<TypeName, obje
     public void Write(TextWriter output)
     {
         var kickoffs = Kickoffs();
+        var methods = reader.MethodDefinitions.Select(reader.GetMethodDefinition);
+        object Key(MethodDefinition method) => (method.GetDeclaringType(), method.Name, Describe(method));
+        var alike = methods.ToLookup(Key);
         foreach (var handle in reader.MethodDefinitions)
         {
             var method = reader.GetMethodDefinition(handle);
@@ -52,7 +56,7 @@ class MethodNames(MetadataReader reader) : ISignatureTypeProvider<TypeName, obje
                 string.Join('+', Name(method.GetDeclaringType()).Path), out int row))
                 output.WriteLine($"={row - MetadataTokens.GetRowNumber(handle)}");
             else
-                output.WriteLine(Describe(method));
+                output.WriteLine(Describe(method, alike[Key(method)].Count() > 1));
         }
     }
 
@@ -79,9 +83,9 @@ class MethodNames(MetadataReader reader) : ISignatureTypeProvider<TypeName, obje
     string[] Names(GenericParameterHandleCollection parameters) =>
         parameters.Select(p => reader.GetString(reader.GetGenericParameter(p).Name)).ToArray();
 
-    string Describe(MethodDefinition method)
+    string Describe(MethodDefinition method, bool isQualified = false)
     {
-        sawGenerated = false;
+        (sawGenerated, qualifies) = (false, isQualified);
         var type = Name(method.GetDeclaringType());
         string name = reader.GetString(method.Name);
         classParameters =
@@ -134,18 +138,26 @@ class MethodNames(MetadataReader reader) : ISignatureTypeProvider<TypeName, obje
             type.Namespace, type.Name);
     }
 
-    static string Short(TypeName type) =>
+    TypeName ArrayOf(TypeName element, string brackets)
+    {
+        string text = Short(element);
+        return TypeName.Of(text.Insert(Regex.Match(text, @"(\[[,*]*\])*$").Index, brackets));
+    }
+
+    string Short(TypeName type) =>
         type is ("System", [var name]) && Keywords.TryGetValue(name, out string keyword)
-            ? keyword : type.With([]);
+            ? keyword : Prefix(type) + type.With([]);
+
+    string Prefix(TypeName type) => qualifies && type.Namespace != "" ? type.Namespace + "." : "";
 
     public TypeName GetPrimitiveType(PrimitiveTypeCode code) => new("System", [code.ToString()]);
     public TypeName GetTypeFromDefinition(MetadataReader r, TypeDefinitionHandle h, byte k) => Name(h);
     public TypeName GetTypeFromReference(MetadataReader r, TypeReferenceHandle h, byte k) => Name(h);
     public TypeName GetTypeFromSpecification(
         MetadataReader r, object c, TypeSpecificationHandle h, byte k) => TypeName.Of("?");
-    public TypeName GetSZArrayType(TypeName type) => TypeName.Of(Short(type) + "[]");
+    public TypeName GetSZArrayType(TypeName type) => ArrayOf(type, "[]");
     public TypeName GetArrayType(TypeName type, ArrayShape shape) =>
-        TypeName.Of($"{Short(type)}[{(shape.Rank == 1 ? "*" : new string(',', shape.Rank - 1))}]");
+        ArrayOf(type, $"[{(shape.Rank == 1 ? "*" : new string(',', shape.Rank - 1))}]");
     public TypeName GetByReferenceType(TypeName type) => TypeName.Of("ref " + Short(type));
     public TypeName GetPointerType(TypeName type) => TypeName.Of(Short(type) + "*");
     public TypeName GetPinnedType(TypeName type) => type;
@@ -155,7 +167,7 @@ class MethodNames(MetadataReader reader) : ISignatureTypeProvider<TypeName, obje
 
     public TypeName GetGenericInstantiation(TypeName type, ImmutableArray<TypeName> arguments) =>
         TypeName.Of(type is ("System", ["Nullable`1"])
-            ? Short(arguments[0]) + "?" : type.With(arguments.Select(Short).ToArray()));
+            ? Short(arguments[0]) + "?" : Prefix(type) + type.With(arguments.Select(Short).ToArray()));
 
     public TypeName GetFunctionPointerType(MethodSignature<TypeName> signature) =>
         TypeName.Of((signature.Header.CallingConvention == 0 ? "delegate*" : "delegate* unmanaged")

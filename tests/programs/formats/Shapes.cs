@@ -9,9 +9,25 @@ using System.Threading.Tasks;
 Console.WriteLine(new Shop.Cart(1).Use()); //= Program.Main(string[])
 Array.ForEach(args, word => Console.Write(word)); //= Program.Main.lambda#1(string)
 
+namespace Depot
+{
+    public class Item { }
+    public interface IPriced { int Price { get; } }
+}
+
 namespace Shop
 {
     public class Item { }
+    public interface IPriced { int Price { get; } }
+
+    public class Shelf : IPriced, Depot.IPriced
+    {
+        int IPriced.Price => 1; //= Shop.Shelf.Shop.IPriced.Price.get()
+        int Depot.IPriced.Price => 2; //= Shop.Shelf.Depot.IPriced.Price.get()
+        public async Task Add(Item[] items, int n) => await Task.Yield(); //=2 Shop.Shelf.Add(Shop.Item[], int)
+        public void Add(Depot.Item[] items, int n) { } //= Shop.Shelf.Add(Depot.Item[], int)
+        public void Add(Depot.Item[,][] items, int[][,,] n) { } //= Shop.Shelf.Add(Item[,][], int[][,,])
+    }
 
     public struct Money : IComparable<Money>
     {

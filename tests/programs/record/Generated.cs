@@ -1,5 +1,6 @@
 // Code that is made at run time.
-// Usage: Generated kinds | Generated parameters | Generated arguments | Generated churn NATIVE_LIBRARY
+// Usage: Generated kinds | Generated parameters | Generated arguments | Generated generic
+//     | Generated churn NATIVE_LIBRARY
 using System;
 using System.Collections.Generic;
 using System.Linq.Expressions;
@@ -132,6 +133,29 @@ static class Generated
             GC.KeepAlive(Activator.CreateInstance(Random.Shared.Next(2) == 0 ? proxy : list));
     }
 
+    static void InGenericClass()
+    {
+        var box = AssemblyBuilder.DefineDynamicAssembly(new AssemblyName("Made"), AssemblyBuilderAccess.Run)
+            .DefineDynamicModule("Made").DefineType("Emitted.Box`1", TypeAttributes.Public);
+        var lid = box.DefineNestedType("Lid", TypeAttributes.NestedPublic);
+        const MethodAttributes Open = MethodAttributes.Public | MethodAttributes.Static;
+        Type item = box.DefineGenericParameters("TItem")[0];
+        Emit(box.DefineMethod("Run", Open, typeof(long), [typeof(double), item]).GetILGenerator());
+        var close = lid.DefineMethod("Close", Open);
+        lid.DefineGenericParameters("TItem");
+        Type seal = close.DefineGenericParameters("TSeal")[0];
+        close.SetReturnType(typeof(long));
+        close.SetParameters(typeof(double), seal.MakeArrayType(2).MakeArrayType(), typeof(Order));
+        Emit(close.GetILGenerator());
+        Type boxes = box.CreateType(), lids = lid.CreateType();
+        foreach (var type in new[] { typeof(int), typeof(string) })
+        {
+            boxes.MakeGenericType(type).GetMethod("Run").Invoke(null, [50.0, null]);
+            lids.MakeGenericType(typeof(byte)).GetMethod("Close").MakeGenericMethod(type)
+                .Invoke(null, [50.0, null, null]);
+        }
+    }
+
     static void Main(string[] args)
     {
         if (args[0] == "churn")
@@ -142,6 +166,11 @@ static class Generated
         if (args[0] == "parameters")
         {
             WithParameters();
+            return;
+        }
+        if (args[0] == "generic")
+        {
+            InGenericClass();
             return;
         }
         if (args[0] == "arguments")
