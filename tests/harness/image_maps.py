@@ -63,6 +63,8 @@ def _convert(types: str, qualified: bool = False) -> str:
         return _as_csharp(match[1], convert_all(match[2]).split(", "),
                           qualified and match.start() == 0)
 
+    # C# gives the outermost array's brackets first.
+    types = re.sub(r"(\[,*\])+", lambda run: "".join(re.findall(r"\[,*\]", run[0])[::-1]), types)
     types = re.sub(r"\[(,*)\]", lambda rank: "{" + rank[1] + "}", types)
     if qualified and "[" not in types:
         return types.replace("+", ".")
@@ -79,6 +81,8 @@ def _agrees(ours: str, theirs: str) -> bool:
         word = re.findall(r"[^\W_]+", member.split(">b__")[0].split("|")[0])[-1]
         return word in ours or word in ("ctor", "cctor", "MoveNext") or "operator" in ours
     owner, member, parameters = plain.groups()
+    for space in sorted(re.findall(r"(?:\w+\.)+", theirs), key=len, reverse=True):
+        ours = re.sub(rf"(?<=[ (<]){re.escape(space)}", "", ours)  # as namesakes have
     expected = re.sub(r"&", "", _convert(parameters))
     start, _, rest = re.sub(r"\b(ref|out|in) ", "", ours).rpartition("(")
     word = re.sub(r"^(get|set|add|remove)_|^\.c?ctor", "", member)
