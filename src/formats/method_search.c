@@ -23,6 +23,11 @@ static uint64_t key_of(struct span name, struct span detail, int ordinal)
     return (uint64_t)(add_to_hash(add_to_hash(2166136261, name), detail) + (uint32_t)ordinal) << 32;
 }
 
+static uint64_t type_key(struct span name)
+{
+    return key_of(name, span_of_string(" type"), 0);
+}
+
 struct span machine_ending(struct span type_name)
 {
     size_t start = type_name.size;
@@ -69,6 +74,8 @@ static uint64_t *build_index(const struct metadata *metadata)
     uint64_t *index = NULL;
     uint32_t next = 0; // in damaged metadata, types may share methods
     for (uint32_t type = 1; type <= metadata_row_count(metadata, TABLE_TYPE_DEF); type++) {
+        arrput(index,
+               type_key(source_type_name(metadata, token_of(TABLE_TYPE_DEF, type), NULL)) + type);
         struct metadata_rows rows = searched_rows(metadata, type);
         if (rows.end - rows.first > MOST_UNINDEXED)
             for (next = (uint32_t)max_u64(next, rows.first); next < rows.end; next++)
@@ -86,9 +93,9 @@ static uint64_t *build_index(const struct metadata *metadata)
     return index;
 }
 
-static struct method_search search_for(const struct metadata *metadata, uint32_t type, uint64_t key)
+static struct method_search search_rows(const struct metadata *metadata, struct metadata_rows rows,
+                                        uint64_t key)
 {
-    struct metadata_rows rows = searched_rows(metadata, type);
     if (rows.end - rows.first <= MOST_UNINDEXED || !metadata->method_index)
         return (struct method_search){NULL, rows.first, rows.end};
     if (!*metadata->method_index)
@@ -96,6 +103,17 @@ static struct method_search search_for(const struct metadata *metadata, uint32_t
     const uint64_t *index = *metadata->method_index;
     return (struct method_search){index, bisect(i, arrlenu(index), index[i] < key + rows.first),
                                   bisect(i, arrlenu(index), index[i] < key + rows.end)};
+}
+
+static struct method_search search_for(const struct metadata *metadata, uint32_t type, uint64_t key)
+{
+    return search_rows(metadata, searched_rows(metadata, type), key);
+}
+
+struct method_search method_search_types(const struct metadata *metadata, struct span name)
+{
+    struct metadata_rows rows = {1, metadata_row_count(metadata, TABLE_TYPE_DEF) + 1};
+    return search_rows(metadata, rows, type_key(name));
 }
 
 struct method_search method_search_named(const struct metadata *metadata, uint32_t type,

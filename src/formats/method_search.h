@@ -20,6 +20,8 @@ struct method_search method_search_local(const struct metadata *metadata, uint32
 // A method called `name` with an attribute that names a state machine with this ending.
 struct method_search method_search_kickoff(const struct metadata *metadata, uint32_t type,
                                            struct span name, struct span ending);
+// The same for the TypeDefs whose name in the source may be `name`: take the rows of the tokens.
+struct method_search method_search_types(const struct metadata *metadata, struct span name);
 // The next candidate's token, in the order of the table, or 0. The caller compares its name.
 uint32_t method_search_next(struct method_search *search);
 

@@ -10,7 +10,8 @@ enum {
     METHOD_SPECIAL_NAME = 0x800,
     PARAM_IN = 1,
     PARAM_OUT = 2,
-    MAX_SEARCHED_CLOSURES = 256
+    MAX_SEARCHED_CLOSURES = 256,
+    MAX_COMPARED_OVERLOADS = 64
 };
 
 static struct generated_name parse_type(const struct metadata *metadata, uint32_t type)
@@ -118,6 +119,8 @@ static void write_tail(struct name_writer *writer, uint32_t method)
 {
     struct argument_list arguments = argument_list_of(&writer->method_scope);
     write_arguments(writer, &arguments, arguments.count);
+    if (writer->keeps_type_parameters)
+        writer->class_scope.arguments = writer->method_scope.arguments = NO_TYPE_ARGUMENTS;
     write_parameters(writer, metadata_method_signature(writer->metadata, method),
                      metadata_list(writer->metadata, method, COLUMN_METHOD_DEF_PARAM_LIST));
 }
@@ -168,6 +171,39 @@ static bool has_lookalike(const struct metadata *metadata, uint32_t type, uint32
             continue;
         buffer_truncate(&other, 0);
         append_short_member(metadata, type, row, &other);
+        if (span_equal(buffer_span(&own), buffer_span(&other)))
+            return true;
+    }
+    return false;
+}
+
+// With the type arguments and form of `like`.
+static void append_tail(const struct name_writer *like, uint32_t type, uint32_t method,
+                        struct buffer *out)
+{
+    struct name_writer writer = name_writer_of(like->metadata, out);
+    writer.form = like->form;
+    enter_method(&writer, type, method, like->class_scope.arguments, like->method_scope.arguments);
+    write_tail(&writer, method);
+}
+
+// Whether the type arguments make an overload read the same, as int does for Put(T) and Put(int).
+static bool arguments_make_lookalike(const struct name_writer *writer, uint32_t type,
+                                     uint32_t method)
+{
+    const struct metadata *metadata = writer->metadata;
+    struct span name = method_def_name(metadata, method);
+    struct method_search search = method_search_named(metadata, type, name);
+    struct buffer own AUTO_BUFFER = {0}, other AUTO_BUFFER = {0};
+    uint32_t row;
+    for (int i = 0;
+         i < MAX_COMPARED_OVERLOADS && (row = next_method_named(metadata, &search, name)); i++) {
+        if (row == method)
+            continue;
+        if (!own.size)
+            append_tail(writer, type, method, &own);
+        buffer_truncate(&other, 0);
+        append_tail(writer, type, row, &other);
         if (span_equal(buffer_span(&own), buffer_span(&other)))
             return true;
     }
@@ -271,6 +307,9 @@ static void write_method(struct name_writer *writer, uint32_t type, uint32_t met
         write_type_path(writer, type, &arguments, 0, true);
         if (has_lookalike(writer->metadata, type, method))
             writer->form = NAME_QUALIFIED;
+        writer->keeps_type_parameters =
+            (writer->class_scope.arguments.count || writer->method_scope.arguments.count) &&
+            arguments_make_lookalike(writer, type, method);
         if (!is_fsharp_body(writer->metadata, type, method))
             write_member(writer, type, method);
     }
@@ -334,6 +373,7 @@ void name_method(const struct metadata *metadata, uint32_t method,
             write_kickoff(&writer, outer, kickoff, class_arguments);
             if (strcmp(metadata_method_name(metadata, method), "MoveNext") != 0) {
                 writer.form = NAME_SHORT;
+                writer.keeps_type_parameters = false;
                 enter_method(&writer, type, method, class_arguments, method_arguments);
                 write_member(&writer, type, method);
                 write_tail(&writer, method);

@@ -1,4 +1,5 @@
 #include "formats/metadata_query.h"
+#include "formats/method_search.h"
 #include "formats/name_writer.h"
 #include "formats/signature.h"
 
@@ -118,6 +119,13 @@ struct span bare_type_name(const struct metadata *metadata, uint32_t type, uint3
     return span_of(name, has_suffix ? digits - 1 : size);
 }
 
+struct span source_type_name(const struct metadata *metadata, uint32_t type, uint32_t *arity)
+{
+    struct span name = bare_type_name(metadata, type, arity);
+    struct generated_name generated = generated_name_parse(name);
+    return generated.kind == GENERATED_RENAMED ? generated.source : name;
+}
+
 // A state machine reads as its method.
 static void write_own_name(struct name_writer *writer, struct span name, struct span outer)
 {
@@ -135,6 +143,25 @@ static void write_own_name(struct name_writer *writer, struct span name, struct 
                                            .is_in_type_name = true});
     if (is_inner)
         write_inner_function(writer, &method);
+}
+
+// Several files may each have their own type of one name. Those are numbered from 1.
+static void write_file_type_number(struct name_writer *writer, uint32_t type, struct span name)
+{
+    const struct metadata *metadata = writer->metadata;
+    const char *space = metadata_type_name(metadata, type).space;
+    uint32_t arity, other_arity, count = 0, number = 0;
+    bare_type_name(metadata, type, &arity);
+    struct method_search search = method_search_types(metadata, name);
+    for (uint32_t row; (count < 2 || !number) && (row = method_search_next(&search));) {
+        uint32_t other = token_of(TABLE_TYPE_DEF, row);
+        count += !strcmp(metadata_type_name(metadata, other).space, space) &&
+                 span_equal(source_type_name(metadata, other, &other_arity), name) &&
+                 other_arity == arity && !metadata_enclosing_type(metadata, other);
+        number = other == type ? count : number;
+    }
+    if (count > 1 && number && writer->out->size < writer->limit)
+        buffer_printf(writer->out, "#%u", number);
 }
 
 void name_type_part(struct span name, struct span outer, struct buffer *out)
@@ -157,10 +184,13 @@ void write_type_path(struct name_writer *writer, uint32_t type, struct argument_
     for (struct span outer = {0}; depth--;) {
         uint32_t arity;
         struct span name = bare_type_name(writer->metadata, path[depth], &arity);
-        if (depth && generated_name_parse(name).kind == GENERATED_CLOSURE)
+        struct generated_name generated = generated_name_parse(name);
+        if (depth && generated.kind == GENERATED_CLOSURE)
             continue;
         write_text(writer, separator);
         write_own_name(writer, name, outer);
+        if (generated.kind == GENERATED_RENAMED)
+            write_file_type_number(writer, path[depth], generated.source);
         // F# does not always state an arity, so the innermost type takes what remains.
         uint32_t remaining = arguments->count - arguments->next;
         write_arguments(writer, arguments, depth ? arity : remaining - min_u64(leave, remaining));

@@ -20,6 +20,7 @@ struct name_writer {
     struct signature_classes classes; // when there are any, they name all
     struct generic_scope class_scope, method_scope;
     enum name_form form;
+    bool keeps_type_parameters; // in a method's parameters, although their arguments are known
     struct buffer *out;
     size_t limit; // of out->size
     int depth;
@@ -52,6 +53,8 @@ static inline struct span method_def_name(const struct metadata *metadata, uint3
 
 // The name of a TypeDef or TypeRef less its `N suffix. `arity` may be NULL.
 struct span bare_type_name(const struct metadata *metadata, uint32_t type, uint32_t *arity);
+// Likewise, and less what the compiler adds to a `file` type.
+struct span source_type_name(const struct metadata *metadata, uint32_t type, uint32_t *arity);
 // A type with the types around it. Each takes its own arguments, and `leave` are left over.
 void write_type_path(struct name_writer *writer, uint32_t type, struct argument_list *arguments,
                      uint32_t leave, bool is_qualified);

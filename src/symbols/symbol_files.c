@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "formats/code_symbols.h"
 #include "formats/hex.h"
+#include "formats/namesakes.h"
 #include "symbols/digest.h"
 
 struct collector {
@@ -70,18 +71,45 @@ static void collect_lines(struct collector *collector, const struct precompiled_
     }
 }
 
-static struct span collect_name(struct collector *collector, const struct precompiled_code *code)
+static struct span collect_name(struct collector *collector, const struct precompiled_code *code,
+                                enum name_form form)
 {
     buffer_truncate(&collector->name, 0);
     buffer_truncate(&collector->printable, 0);
-    managed_image_code_name(collector->image, code, NAME_SHORT, &collector->name);
+    managed_image_code_name(collector->image, code, form, &collector->name);
     text_append_printable(&collector->printable, buffer_text(&collector->name));
     struct span name = buffer_span(&collector->printable);
     return span_of(arena_copy(&collector->code.arena, name), name.size);
 }
 
+// Other tools sum by name. `functions` has each symbol's first.
+static void qualify_namesakes(struct collector *collector, const uint32_t *functions)
+{
+    struct code_symbol *symbols = collector->code.symbols;
+    struct word_table uses = {0}, meanings = {0};
+    for (size_t i = 0; i < arrlenu(symbols); i++)
+        if (memchr(symbols[i].name.data, '<', symbols[i].name.size))
+            namesakes_note(&uses, word_hash(symbols[i].name), 2 + i);
+    AUTO_FREE struct span *qualified = xcalloc(arrlenu(symbols), sizeof *qualified);
+    for (size_t i = 0; i < arrlenu(symbols); i++) {
+        struct precompiled_code code;
+        uint64_t name = word_hash(symbols[i].name);
+        if (!namesakes_share(&uses, name) ||
+            !managed_image_function_code(collector->image, functions[i], &code))
+            continue;
+        qualified[i] = collect_name(collector, &code, NAME_QUALIFIED);
+        namesakes_note(&meanings, name, word_hash(qualified[i]));
+    }
+    for (size_t i = 0; i < arrlenu(symbols); i++)
+        if (qualified[i].size && namesakes_share(&meanings, word_hash(symbols[i].name)))
+            symbols[i].name = qualified[i];
+    word_table_deinit(&uses);
+    word_table_deinit(&meanings);
+}
+
 static void collect(struct collector *collector)
 {
+    AUTO_ARRAY uint32_t *functions = NULL;
     const struct r2r_image *r2r = collector->r2r;
     for (uint32_t function = 0; function < r2r->function_count; function++) {
         struct r2r_method method;
@@ -92,11 +120,12 @@ static void collect(struct collector *collector)
         bool is_hot = function == method.first_function;
         if (!is_hot && function != method.first_cold_function)
             continue;
+        arrput(functions, function);
         function += (is_hot ? method.hot_count : method.cold_count) - 1;
         struct pe_range last = r2r_function_range(r2r, function);
         struct code_symbol symbol = {
             .range = {code.function.rva, last.rva + last.size - code.function.rva},
-            .name = collect_name(collector, &code),
+            .name = collect_name(collector, &code, NAME_SHORT),
             .first_line = (uint32_t)arrlenu(collector->code.lines)};
         if (collector->wants_lines)
             collect_lines(collector, &code, r2r_native_offset(r2r, &method, symbol.range.rva),
@@ -107,6 +136,7 @@ static void collect(struct collector *collector)
         collector->made->methods_with_tokens +=
             is_hot && (!code.definer || strstr((const char *)symbol.name.data, "!0x"));
     }
+    qualify_namesakes(collector, functions);
 }
 
 // The name that the image gives its symbol file, or else one made from its own.

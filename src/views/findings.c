@@ -120,6 +120,8 @@ static void find_tier0_method(struct facts *facts)
         if (!view->self[stack] || profile->frames[frame].kind != CODE_TIER0)
             continue;
         uint32_t function = view->function_of[frame];
+        if (*function_name(view, function) == '[') // such as the task machinery: many methods
+            continue;
         times[function] += view->self[stack];
         hottest = times[function] > times[hottest] ? function : hottest;
     }

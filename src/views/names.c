@@ -2,7 +2,7 @@
 
 #include "base/pattern.h"
 #include "base/text.h"
-#include "base/word_table.h"
+#include "formats/namesakes.h"
 
 struct name_count {
     char *key;
@@ -52,16 +52,13 @@ static void qualify_namesakes(struct view *view)
 {
     const struct profile_function *functions = view->profile->functions;
     size_t count = arrlenu(functions);
-    const uint64_t several = 1;
-    struct word_table meanings = {0}; // by name, its one qualified name
-    for (size_t i = 0; i < count; i++) {
-        uint64_t name = (uintptr_t)functions[i].name, own = (uintptr_t)functions[i].qualified_name;
-        uint64_t earlier = word_table_get(&meanings, name);
-        word_table_put(&meanings, name, earlier && earlier != own ? several : own);
-    }
+    struct word_table meanings = {0};
+    for (size_t i = 0; i < count; i++)
+        namesakes_note(&meanings, (uintptr_t)functions[i].name,
+                       (uintptr_t)functions[i].qualified_name);
     view->function_names = arena_alloc(&view->arena, count * sizeof *view->function_names);
     for (size_t i = 0; i < count; i++) {
-        bool is_shared = word_table_get(&meanings, (uintptr_t)functions[i].name) == several;
+        bool is_shared = namesakes_share(&meanings, (uintptr_t)functions[i].name);
         view->function_names[i] = is_shared && *functions[i].qualified_name
                                       ? functions[i].qualified_name
                                       : functions[i].name;

@@ -193,14 +193,16 @@ def test_thousands_of_local_functions_in_one_class_are_named_quickly():
 
 
 def test_thousands_of_overloads_are_named_quickly():
-    program = generated("Twins", "class Twins { static void Main() { }" + "".join(
+    program = generated("Twins", "class Item { } namespace A { class Item { } }"
+                        "class Twins { static void Main() { }"
+                        " static int Get(Item i) => 1; static int Get(A.Item i) => 2;" + "".join(
         f"struct S{number} {{ }} static System.Collections.IEnumerable Get(S{number} s)"
         " { int Inner() => 1; yield return Inner(); }\n" for number in range(CROWD // 2)) + "}")
     capped("cover", "--format", "lcov", "-o", "lcov", "--", *LATEST.command(program), seconds=2)
 
     names = set(re.findall(r"^FNDA:\d+,(Twins.Get.*)", Path("lcov").read_text(), re.MULTILINE))
-    assert len(names) == CROWD
-    assert names >= {"Twins.Get(Twins.S4321)", "Twins.Get#2.Inner()"}
+    assert len(names) == CROWD + 2
+    assert names >= {"Twins.Get(Twins.S4321)", "Twins.Get#4.Inner()", "Twins.Get(A.Item)"}
 
 
 def test_methods_past_a_million_run_untraced():

@@ -10,7 +10,7 @@ import pytest
 
 from harness import LATEST, RUNTIMES, Recording, clrlens, compile_csharp, record, run, tool
 from harness.peers import collect_nettrace, dotnet_trace
-from harness.subjects import subject
+from harness.subjects import namesakes
 
 # The default events, lock contention too, and verbose so that allocations are sampled.
 EVENTS = ["--profile", "dotnet-sampled-thread-time",
@@ -118,7 +118,7 @@ def test_a_trace_compares_with_a_recording(trace_on):
 
 
 def test_types_read_as_in_a_recording():
-    command = LATEST.command(subject("Namesakes"))
+    command = LATEST.command(namesakes())
     trace = Recording(Path("t.nettrace").resolve())
     collect_nettrace(trace.path, command, *EVENTS)
     for recording in (trace, record(command, "--alloc", "--exceptions")):

@@ -13,6 +13,7 @@ from harness import (LATEST, PROGRAMS, Assembly, cached, clrlens, compile_csharp
                      nuget_package, run, sdk, tool)
 from harness.dotnet import ARCH
 from harness.image_maps import MAP_FLAGS, compare_with_crossgen, read_map, recompiled
+from harness.subjects import namesakes
 
 SHAPES = PROGRAMS / "formats/Shapes.cs"
 PROBE = PROGRAMS / "formats/native_code_probe.c"
@@ -44,6 +45,11 @@ def test_every_target_agrees_with_crossgen(runtime, target):
 def test_framework_assemblies_agree_with_crossgen(runtime, name, flags):
     image = recompiled(name, runtime, *flags)
     assert compare_with_crossgen(image, Path("store"), "-r", runtime.framework) > 200
+
+
+def test_namesakes_differ_in_a_symbol_file():
+    assert set(our_map(crossgen(namesakes()))[0].values()) >= {
+        f"Namesakes.Over<{argument}>()" for argument in ("Left.Key", "Right.Key", "Alone")}
 
 
 def test_composite_image(runtime):

@@ -5,7 +5,8 @@ import shutil
 import pytest
 
 from harness import LATEST, Recording, clrlens, crossgen, record, single_file
-from harness.subjects import BUSY, native_library, plugin, puppet, rootless, subject, unnamed
+from harness.subjects import (BUSY, namesakes, native_library, plugin, puppet, rootless, subject,
+                              unnamed)
 
 SPIN = "Work.Spin(double)"
 SHOP_METHODS = {
@@ -188,12 +189,13 @@ def test_emitted_generics_read_like_any_other(runtime):
 
 @pytest.mark.parametrize("precompiled", [False, True], ids=["compiled", "precompiled"])
 def test_namesakes_have_their_namespaces(precompiled):
-    program = crossgen(subject("Namesakes")) if precompiled else subject("Namesakes")
+    program = crossgen(namesakes()) if precompiled else namesakes()
     recording = record(LATEST.command(program), "--alloc", "--exceptions")
 
     assert callers_of_spin(recording.folded) == {f"Namesakes.{name}" for name in (
         "Take(Left.Item)", "Take(Right.Item)", "Take(Alone, int[][,])",
-        "Over<Left.Key>()", "Over<Right.Key>()", "Over<Alone>()")}
+        "Over<Left.Key>()", "Over<Right.Key>()", "Over<Alone>()")} | {
+        "Local#1.Run()", "Local#2.Run()", "Box<int>.Put(T)", "Box<int>.Put(int)"}
     assert recording.export_folded("--event", "alloc").frames >= {
         "Left.Item", "Right.Item", "List<Alone?>", "int[][,]"}
     thrown = recording.report("--event", "exceptions")["functions"]

@@ -221,6 +221,16 @@ def test_findings(rows, finding, evidence):
         assert findings[0]["title"] in clrlens("report", recording.path).stdout
 
 
+def test_folded_machinery_is_no_hot_method():
+    names = [f"System.Threading.Tasks.Task.Step{n}()" for n in range(20)]
+    recording = described(
+        row("module", name="System.Private.CoreLib.dll"),
+        *(line for name in names for line in (row("function", name=name, kind="tier 0"),
+                                              sample(name, repeat=5))))
+    report = recording.report()
+    assert report["functions"][0]["name"] == "[task machinery]" and report["findings"] == []
+
+
 def test_names_stay_text():
     names = ['=HYPERLINK("http://x","y")', "\x1b]0;title\x07\x9b2J", 'a,"b"\r\nc\\', "@x", "é<日本>"]
     recording = described(row("thread", tid=1, name=names[1]), *map(sample, names))

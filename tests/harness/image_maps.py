@@ -85,6 +85,8 @@ def _agrees(ours: str, theirs: str) -> bool:
         ours = re.sub(rf"(?<=[ (<]){re.escape(space)}", "", ours)  # as namesakes have
     expected = re.sub(r"&", "", _convert(parameters))
     start, _, rest = re.sub(r"\b(ref|out|in) ", "", ours).rpartition("(")
+    if only_argument := re.search(r"<(\w+)>\.", start):  # an overload may keep it as T
+        rest = re.sub(r"\bT\b", only_argument[1], rest)
     word = re.sub(r"^(get|set|add|remove)_|^\.c?ctor", "", member)
     return (start.startswith(_convert(owner, qualified=True) + ".") and word in start
             and rest == expected + ")")

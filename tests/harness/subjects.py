@@ -19,6 +19,10 @@ def subject(name: str, **options: Any) -> Assembly:
     return compile_csharp(f"record/{name}.cs", "Work.cs", **options)
 
 
+def namesakes() -> Assembly:
+    return compile_csharp("record/Namesakes.cs", "record/NamesakesToo.cs", "Work.cs")
+
+
 def plugin(version: int) -> Assembly:
     return compile_csharp("record/Plugin.cs", library=True,
                           flags=["-platform:anycpu", *(["-define:SECOND"] if version > 1 else [])])

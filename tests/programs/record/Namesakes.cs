@@ -12,6 +12,23 @@ class Tree { public class Node { } }
 class Chain { public class Node { } }
 class Refused<T> : Exception { }
 
+file static class Local
+{
+    [MethodImpl(NoInlining)]
+    public static long Run() => Work.Spin(40) + 1;
+}
+
+static class Box<T>
+{
+    [MethodImpl(NoInlining)]
+    static long Put(T value) => Work.Spin(40) + 1;
+
+    [MethodImpl(NoInlining)]
+    static long Put(int place) => Work.Spin(40) + 2;
+
+    public static long PutBoth() => Put(default(T)) + Put(0);
+}
+
 static class Namesakes
 {
     static object kept;
@@ -49,6 +66,9 @@ static class Namesakes
         Take(new Left.Item());
         Take(new Right.Item());
         Take(default, null);
+        Local.Run();
+        OtherFile.Run();
+        Box<int>.PutBoth();
         Over<Left.Key>();
         Over<Right.Key>();
         Over<Left.Alone>();
