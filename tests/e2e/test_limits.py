@@ -193,9 +193,9 @@ def test_thousands_of_local_functions_in_one_class_are_named_quickly():
 
 
 def test_thousands_of_overloads_are_named_quickly():
-    program = generated("Twins", "class Item { } namespace A { class Item { } }"
-                        "class Twins { static void Main() { }"
-                        " static int Get(Item i) => 1; static int Get(A.Item i) => 2;" + "".join(
+    start = ("class Item { } namespace A { class Item { } } class Twins { static void Main() { }"
+             " static int Get(Item i) => 1; static int Get(A.Item i) => 2;")
+    program = generated("Twins", start + "".join(
         f"struct S{number} {{ }} static System.Collections.IEnumerable Get(S{number} s)"
         " { int Inner() => 1; yield return Inner(); }\n" for number in range(CROWD // 2)) + "}")
     capped("cover", "--format", "lcov", "-o", "lcov", "--", *LATEST.command(program), seconds=2)

@@ -123,11 +123,12 @@ def test_types_read_as_in_a_recording():
     collect_nettrace(trace.path, command, *EVENTS)
     for recording in (trace, record(command, "--alloc", "--exceptions")):
         assert recording.export_folded("--event", "alloc").frames >= {
-            "Left.Item", "Right.Item", "List<Alone?>", "byte[]", "int[][,]"}
+            "Left.Item", "Right.Item", "List<Alone?>", "byte[]", "int[][,]",
+            "Dictionary<int, string>.Entry[]",
+            "AsyncTaskMethodBuilder<VoidTaskResult>.AsyncStateMachineBox<Namesakes.Await>"}
         assert recording.export_folded("--event", "exceptions").frames >= {
             "Refused<Left.Key>", "Refused<Right.Key>", "Refused<Alone>"}
-    assert trace.export_folded("--event", "alloc").frames >= {
-        "Node", "Node#2", "AsyncStateMachineBox<VoidTaskResult, Namesakes.Await>"}
+    assert trace.export_folded("--event", "alloc").frames >= {"Node", "Node#2"}
 
 
 def test_cut_damaged_and_newer_files(trace_on):

@@ -1,12 +1,14 @@
 """Every kind of code has its name, with default runtime settings and no step beforehand."""
 
 import shutil
+from pathlib import Path
 
 import pytest
 
-from harness import LATEST, Recording, clrlens, crossgen, record, single_file
-from harness.subjects import (BUSY, namesakes, native_library, plugin, puppet, rootless, subject,
-                              unnamed)
+from harness import LATEST, Recording, clrlens, crossgen, record, single_file, started
+from harness.service import attached
+from harness.subjects import (BUSY, ask, namesakes, native_library, plugin, puppet, rootless,
+                              subject, unnamed)
 
 SPIN = "Work.Spin(double)"
 SHOP_METHODS = {
@@ -179,12 +181,22 @@ def test_emitted_types_as_arguments_and_allocations(runtime):
 
 
 def test_emitted_generics_read_like_any_other(runtime):
-    recording = record(runtime.command(subject("Generated"), "generic"))
+    recording = record(runtime.command(subject("Generated"), "generic"), input="")
 
     assert callers_of_spin(recording.folded) == {
         "Emitted.Box<int>.Run(double, int)", "Emitted.Box<TItem>.Run(double, TItem)",
         "Emitted.Box<byte>.Lid.Close<int>(double, int[][,], Generated.Order)",
         "Emitted.Box<byte>.Lid.Close<TSeal>(double, TSeal[][,], Generated.Order)"}
+
+
+def test_a_collectible_emitted_generic_from_before_an_attach():
+    with started(*LATEST.command(subject("Generated"), "generic")) as program:
+        program.stdout.readline()
+        with attached(program.pid, "-o", "a.clens"):
+            ask(program, "again")
+
+    assert callers_of_spin(Recording(Path("a.clens")).folded) == {
+        "Emitted.Box<int>.Run(double, int)"}
 
 
 @pytest.mark.parametrize("precompiled", [False, True], ids=["compiled", "precompiled"])

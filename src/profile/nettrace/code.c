@@ -273,6 +273,11 @@ static int32_t il_offset_at(struct body *body, uint64_t offset)
     return places[bisect(i, arrlenu(places), places[i].start <= offset) - 1].il_offset;
 }
 
+struct trace_modules *trace_code_modules(struct trace_code *code)
+{
+    return &code->modules;
+}
+
 uint32_t trace_code_frame(struct trace_code *code, uint64_t address, uint64_t time)
 {
     uint32_t frame = hmget(code->frames, address);

@@ -14,4 +14,6 @@ void trace_code_add(struct trace_code *code, struct trace_event *event, uint32_t
 // After the last event. Adds the profile's method loads.
 void trace_code_finish(struct trace_code *code);
 
+struct trace_modules *trace_code_modules(struct trace_code *code);
+
 uint32_t trace_code_frame(struct trace_code *code, uint64_t address, uint64_t time);

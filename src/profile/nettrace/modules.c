@@ -1,12 +1,17 @@
 #include "profile/nettrace/modules.h"
 
 #include "base/text.h"
+#include "formats/metadata_query.h"
 #include "os/file.h"
 #include "profile/nettrace/event_names.h"
 #include "symbols/managed_image.h"
 
 enum {
     GUID_SIZE = 16,
+    MODULE_IS_EMITTED = 4,
+    TYPE_VISIBILITY_MASK = 7,
+    TYPE_NESTED_PRIVATE = 3,
+    MAX_NESTING = 32,
     // An ID is reused after an unload. Past this many reuses, a method gets no module.
     MAX_REUSES = 1000
 };
@@ -17,6 +22,7 @@ struct trace_module {
     const char *path;
     struct span pdb_guid;
     uint32_t row; // in the profile, once a method needs it
+    bool is_emitted, was_sought;
     struct mapped_file file;
     struct managed_image *image;
 };
@@ -45,7 +51,7 @@ void trace_modules_add_module(struct trace_modules *modules, struct trace_event 
     struct cursor *in = &event->payload;
     uint64_t id = cursor_u64(in);
     struct trace_module load = {event->time, cursor_u64(in), hmget(modules->latest, id)};
-    cursor_u64(in); // flags
+    load.is_emitted = cursor_u64(in) & MODULE_IS_EMITTED;
     load.path = keep(modules->profile, trace_read_string(in));
     trace_read_string(in); // the native image's path
     cursor_u16(in);        // the runtime's instance
@@ -73,6 +79,9 @@ void trace_modules_add_assembly(struct trace_modules *modules, struct trace_even
 static void open_same_build(struct trace_module *load)
 {
     static const uint8_t no_guid[GUID_SIZE];
+    if (load->was_sought)
+        return;
+    load->was_sought = true;
     if (!load->pdb_guid.size || span_equal(load->pdb_guid, span_of(no_guid, GUID_SIZE)) ||
         !mapped_file_init(&load->file, load->path, NULL))
         return;
@@ -104,6 +113,70 @@ static struct trace_module *module_at(struct trace_modules *modules, uint64_t id
         module.identity = *managed_image_identity(load->image);
     load->row = profile_add_module(modules->profile, &module);
     return load;
+}
+
+// Appends "Shop.Cart+Line+" for that type.
+static void append_path(const struct metadata *metadata, uint32_t type, int depth,
+                        struct buffer *out)
+{
+    if (!type || depth == MAX_NESTING)
+        return;
+    append_path(metadata, metadata_enclosing_type(metadata, type), depth + 1, out);
+    struct metadata_type_name name = metadata_type_name(metadata, type);
+    buffer_printf(out, "%.1024s%s%.1024s+", name.space, *name.space ? "." : "", name.name);
+}
+
+static bool lies_in(const struct metadata *metadata, uint32_t method, uint32_t outer)
+{
+    uint32_t type = metadata_declaring_type(metadata, method);
+    for (int depth = 0; type && type != outer && depth < MAX_NESTING; depth++)
+        type = metadata_enclosing_type(metadata, type);
+    return type && type == outer;
+}
+
+struct candidates {
+    size_t count;
+    const struct metadata *metadata; // of the last
+    uint32_t outer;
+};
+
+void trace_modules_outer_types(struct trace_modules *modules, const char *type, uint32_t allocator,
+                               struct buffer *out)
+{
+    AUTO_FREE char *name = xasprintf("%.*s", (int)strcspn(type, "["), type);
+    if (!modules->use_assemblies || strchr(name, '.'))
+        return;
+    struct event_type_arguments arguments CLEANUP(event_type_arguments_deinit);
+    event_type_arguments_init(&arguments, type, NAME_SHORT);
+    const struct profile_function *function = &modules->profile->functions[allocator];
+    struct candidates all = {0}, own = {0};
+    bool are_private = true;
+    array_each (load, modules->loads) {
+        open_same_build(load);
+        if (!load->image && !load->is_emitted)
+            return; // it may hold the type
+        const struct metadata *metadata = load->image ? managed_image_metadata(load->image) : NULL;
+        for (uint32_t row = 1; metadata && row <= metadata_row_count(metadata, TABLE_TYPE_DEF);
+             row++) {
+            uint32_t token = token_of(TABLE_TYPE_DEF, row);
+            if (strcmp(metadata_get_string(metadata, row, COLUMN_TYPE_DEF_NAME), name) != 0 ||
+                *metadata_type_name(metadata, token).space)
+                continue;
+            struct metadata_rows parameters =
+                metadata_find(metadata, COLUMN_GENERIC_PARAM_OWNER, token);
+            if (parameters.end - parameters.first != arguments.count)
+                continue;
+            all = (struct candidates){all.count + 1, metadata,
+                                      metadata_enclosing_type(metadata, token)};
+            are_private &= (metadata_get(metadata, row, COLUMN_TYPE_DEF_FLAGS) &
+                            TYPE_VISIBILITY_MASK) == TYPE_NESTED_PRIVATE;
+            if (load->row == function->module && lies_in(metadata, function->token, all.outer))
+                own = (struct candidates){own.count + 1, metadata, all.outer};
+        }
+    }
+    struct candidates chosen = all.count > 1 && are_private ? own : all;
+    if (chosen.count == 1)
+        append_path(chosen.metadata, chosen.outer, 0, out);
 }
 
 // Gives the very name that a recording would, so that the two can be compared.

@@ -1,6 +1,7 @@
 // The modules that a trace describes, and the names of their methods.
 #pragma once
 
+#include "base/buffer.h"
 #include "profile/nettrace/stream.h"
 #include "profile/profile.h"
 
@@ -31,6 +32,11 @@ void trace_modules_deinit(struct trace_modules *modules);
 
 void trace_modules_add_module(struct trace_modules *modules, struct trace_event *event);
 void trace_modules_add_assembly(struct trace_modules *modules, struct trace_event *event);
+
+// After the last event. An event leaves out the types around a nested one. This appends them, as in
+// "Shop.Cart+", where the assemblies leave no doubt which type `allocator`, a function, allocated.
+void trace_modules_outer_types(struct trace_modules *modules, const char *type, uint32_t allocator,
+                               struct buffer *out);
 
 // After the last event: the profile's function for a method that was described at `time`.
 uint32_t trace_modules_function(struct trace_modules *modules,

@@ -3,6 +3,7 @@
 #include "profile/nettrace.h"
 #include "profile/nettrace/code.h"
 #include "profile/nettrace/event_names.h"
+#include "profile/nettrace/modules.h"
 #include "profile/runtime_reasons.h"
 
 // Event IDs and values, from the runtime's manifest ClrEtwAll.man.
@@ -48,7 +49,8 @@ struct collection {
 
 struct typed_sample {
     size_t row;
-    uint32_t frame;
+    uint64_t id;
+    struct span name; // UTF-16
 };
 
 // Until the end, a sample's `stack` is an index into the stream's stacks, since the rundown that
@@ -129,22 +131,30 @@ static void on_sample(struct reader *reader, struct trace_event *event, uint32_t
         state->wall_row = add_sample(reader, sample);
 }
 
-// Events leave out the types around a nested one, so only its ID tells it from a namesake.
-static uint32_t type_frame(struct reader *reader, enum profile_event event, uint64_t id,
+// Events leave out the types around a nested one, so its ID may be all that tells it from another.
+static uint32_t type_frame(struct reader *reader, const struct profile_sample *sample, uint64_t id,
                            struct span type)
 {
+    enum profile_event event = sample->event;
     uint64_t key = word_mix(word_mix(word_hash(type), id), event);
     uint32_t frame = (uint32_t)word_table_get(&reader->type_frames, key);
     if (frame)
         return frame;
     struct buffer text AUTO_BUFFER = {0}, name AUTO_BUFFER = {0}, qualified AUTO_BUFFER = {0};
-    text_append_utf16(&text, type);
+    struct buffer own AUTO_BUFFER = {0};
+    text_append_utf16(&own, type);
+    const struct profile *profile = reader->profile;
+    if (event == EVENT_ALLOC)
+        trace_modules_outer_types(trace_code_modules(reader->code), buffer_text(&own),
+                                  profile->frames[profile->stacks[sample->stack].frame].function,
+                                  &text);
+    buffer_string(&text, buffer_text(&own));
     if (event == EVENT_ALLOC)
         event_type_name(buffer_text(&text), NAME_SHORT, &name);
     else
         event_exception_name(buffer_text(&text), NAME_SHORT, &name);
     event_type_name(buffer_text(&text), NAME_QUALIFIED, &qualified);
-    uint64_t spelling = word_mix(word_hash(type), event);
+    uint64_t spelling = word_mix(word_hash(buffer_span(&text)), event);
     uint64_t count = word_table_get(&reader->namesakes, spelling) + 1;
     word_table_put(&reader->namesakes, spelling, count);
     if (count > 1)
@@ -159,7 +169,7 @@ static void add_typed_sample(struct reader *reader, struct profile_sample sample
                              struct span type)
 {
     size_t row = add_sample(reader, sample) - 1;
-    arrput(reader->typed, ((struct typed_sample){row, type_frame(reader, sample.event, id, type)}));
+    arrput(reader->typed, ((struct typed_sample){row, id, type}));
 }
 
 static void on_allocation(struct reader *reader, struct trace_event *event, uint32_t thread)
@@ -298,8 +308,9 @@ static void resolve_samples(struct reader *reader)
         cpu_count += sample->event == EVENT_CPU;
     }
     array_each (typed, reader->typed) {
-        uint32_t *stack = &profile->samples[typed->row].stack;
-        *stack = profile_stack(profile, *stack, typed->frame);
+        struct profile_sample *sample = &profile->samples[typed->row];
+        sample->stack = profile_stack(profile, sample->stack,
+                                      type_frame(reader, sample, typed->id, typed->name));
     }
     // The rate that the sampler reached, so that weights in periods add up to its samples.
     profile->info.period = cpu_count ? cpu_weight / cpu_count : reader->stream.period;

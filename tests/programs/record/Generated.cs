@@ -133,9 +133,10 @@ static class Generated
             GC.KeepAlive(Activator.CreateInstance(Random.Shared.Next(2) == 0 ? proxy : list));
     }
 
+    // Runs one of the methods again for each line of input.
     static void InGenericClass()
     {
-        var box = AssemblyBuilder.DefineDynamicAssembly(new AssemblyName("Made"), AssemblyBuilderAccess.Run)
+        var box = AssemblyBuilder.DefineDynamicAssembly(new AssemblyName("Made"), AssemblyBuilderAccess.RunAndCollect)
             .DefineDynamicModule("Made").DefineType("Emitted.Box`1", TypeAttributes.Public);
         var lid = box.DefineNestedType("Lid", TypeAttributes.NestedPublic);
         const MethodAttributes Open = MethodAttributes.Public | MethodAttributes.Static;
@@ -154,6 +155,8 @@ static class Generated
             lids.MakeGenericType(typeof(byte)).GetMethod("Close").MakeGenericMethod(type)
                 .Invoke(null, [50.0, null, null]);
         }
+        for (Console.WriteLine("done"); Console.ReadLine() != null; Console.WriteLine("done"))
+            boxes.MakeGenericType(typeof(int)).GetMethod("Run").Invoke(null, [100.0, null]);
     }
 
     static void Main(string[] args)

@@ -77,6 +77,7 @@ static class Namesakes
         Allocate(() => new List<Left.Alone?>());
         Allocate(() => new Tree.Node());
         Allocate(() => new Chain.Node());
+        Allocate(() => new Dictionary<int, string>(1000));
         Allocate(() => new byte[100]);
         Allocate(() => new int[10][,]);
         Allocate(() => Await(new TaskCompletionSource().Task));
