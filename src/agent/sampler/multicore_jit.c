@@ -2,7 +2,9 @@
 // PowerShell does. The runtime ignores that request while a profiler has the JIT's callbacks on,
 // and such a program then starts a sixth slower. So just before the request, the callbacks give way
 // to the JIT's events. Those cost more, which is why other programs keep the callbacks.
-// See MulticoreJitManager::SetProfileRoot in vm/multicorejit.cpp of dotnet/runtime.
+// They cannot come back afterwards, since the runtime asks again each time a profile is started.
+// See MulticoreJitManager::SetProfileRoot and StartProfile in
+// vm/multicorejit.cpp of dotnet/runtime.
 #include "agent/sampler/sampler.h"
 
 #include "formats/metadata_query.h"
