@@ -1,6 +1,6 @@
 // The list of code that a runtime compiled before the attach. The profiling interface would leave
-// out dynamic methods, and give functions that may be unloaded before they are used. So the list
-// comes from the rundown of a brief event session, and the agent then describes each body.
+// out dynamic methods. So the list comes from the rundown of a brief event session, and the agent
+// then describes each body.
 #pragma once
 
 #include "os/target.h"

@@ -152,7 +152,7 @@ struct wire_code {
     uint8_t reserved[3];
 };
 
-// Its part is a description if the code may be unloaded, so that the runtime cannot be asked.
+// Its part is a description if the code may be unloaded, for when the runtime cannot be asked.
 struct wire_earlier_code {
     uint64_t function, start;
     uint32_t size;

@@ -11,8 +11,8 @@ from pathlib import Path
 
 import pytest
 
-from harness import (BUILD, CLRLENS, LATEST, PROGRAMS, RUNTIMES, Recording, clrlens, crossgen,
-                     run, single_file, started, wait_until)
+from harness import (BUILD, CLRLENS, LATEST, PROGRAMS, RUNTIMES, Recording, clrlens, compile_csharp,
+                     crossgen, run, single_file, started, wait_until)
 from harness.service import (STEADY_HEAP, agent_traces, attached, measured_program, private_memory,
                              stage, steady_load, store)
 from harness.subjects import native_library, other_profiler
@@ -113,12 +113,10 @@ def test_assembly_that_left_the_disk_before_the_attach(replacement):
 
 
 def test_attach_while_code_is_being_unloaded(runtime):
-    with stage(program(runtime)) as target:
-        print("Churn", file=target.process.stdin, flush=True)
-        for _ in range(5):
-            clrlens("record", "--pid", target.pid, "-o", OUTPUT, "--duration", "50ms", "--alloc")
-        target.answer()
-        assert target.play("StopChurning")["unloaded"] > 0
+    """Unless unloading is held back, one attach in twenty or so crashes the runtime."""
+    with stage(runtime.command(compile_csharp("service/Unloading.cs"))) as target:
+        for events in [[], [], [], ["--alloc"]] * 10:
+            clrlens("record", "--pid", target.pid, "-o", OUTPUT, "--duration", "5ms", *events)
 
 
 def test_target_in_a_container(clock):

@@ -1,10 +1,12 @@
 """Stacks and threads that a sample from the kernel cannot show by itself."""
 
 import signal
+from pathlib import Path
 
 import pytest
 
 from harness import CLRLENS, LATEST, Recording, compile_csharp, record, started
+from harness.service import attached
 from harness.subjects import native_library, other_profiler, subject
 
 MAIN = "Awkward.Main(string[])"
@@ -63,12 +65,30 @@ def test_a_library_loaded_while_the_kernel_drops_records_gets_its_names(tmp_path
     assert recording.folded.through("run_physics").total > 100
 
 
-def record_overtaking(runtime, clock, *arguments):
+def overtaking(runtime, *arguments):
+    """The command, and its environment."""
     program = compile_csharp("record/Overtaking.cs", "record/Loader.cs", "Work.cs",
                              flags=["-main:Overtaking"])
     monitor = native_library("other_profiler.c")
-    return record(runtime.command(program, monitor, *arguments), "--rate", 500, clock=clock,
-                  env=other_profiler(monitor))
+    return runtime.command(program, monitor, *arguments), other_profiler(monitor)
+
+
+def record_overtaking(runtime, clock, *arguments):
+    command, env = overtaking(runtime, *arguments)
+    return record(command, "--rate", 500, clock=clock, env=env)
+
+
+def test_generic_code_from_before_an_attach_keeps_its_name_only_while_it_is_there():
+    command, env = overtaking(LATEST, "generic", 6, 250)
+    with started(*command, env=env) as target:
+        target.stdout.readline()
+        with attached(target.pid, "-o", "a.clens"):
+            assert int(target.communicate("\n")[0]) > 3, "the other thread seldom got in first"
+
+    spinning = Recording(Path("a.clens")).folded.through(SPIN)
+    assert spinning.through("Overtaking.Earlier<double>()").total > 50
+    assert spinning.through("[unknown]", "Overtaking.Inside()").stacks
+    assert not spinning.through("Overtaking.Earlier*", "Overtaking.Inside()").stacks
 
 
 def test_code_that_is_told_of_too_late_is_not_taken_for_unloaded_code(runtime):

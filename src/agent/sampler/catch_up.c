@@ -1,41 +1,32 @@
 // Reports what the runtime loaded and compiled before the attach.
 #include "agent/sampler/code_header.h"
 
+#include "agent/sampler/unload_hold.h"
 #include "os/guest.h"
 #include "os/peek.h"
 #include "wire/parts.h"
 
 enum {
-    UNLOAD_PATIENCE_MS = 10000, // more than the outbox has with a recorder
     LARGEST_BODY = 512 * 1024
 };
 
 COM_METHOD(NextModule, 7, uint32_t capacity, clr_id *modules, uint32_t *count);
 
-static _Atomic bool is_listing_modules;
-
-void catch_up_hold_module(void)
-{
-    for (int waited = 0; is_listing_modules && waited < UNLOAD_PATIENCE_MS; waited++)
-        guest_sleep(1);
-    is_listing_modules = false;
-}
-
 void catch_up_with_modules(void)
 {
     outbox_be_patient(true);
-    is_listing_modules = true;
-    sampler_monitor(MONITOR_MODULE_LOADS);
+    unload_hold_begin();
     struct com_object *modules = NULL;
     if (COM_CALL(sampler.info, EnumModules, &modules) == CLR_OK) {
         clr_id module;
-        for (uint32_t count; is_listing_modules && !sampler.is_shutting_down &&
-                             COM_CALL(modules, NextModule, 1, &module, &count) == CLR_OK;)
+        for (uint32_t count; !sampler.is_shutting_down &&
+                             COM_CALL(modules, NextModule, 1, &module, &count) == CLR_OK &&
+                             unload_hold_enter(); unload_hold_leave())
             report_module(module);
         COM_CALL(modules, Release);
     }
-    is_listing_modules = false;
     outbox_be_patient(false);
+    unload_hold_settle();
 }
 
 // This code may be freed at any moment, or be gone already. So nothing is asked of the runtime, and
@@ -68,6 +59,17 @@ static void describe_mortal_code(struct packet *packet, const struct wire_code *
     }
 }
 
+static bool describe_held_code(struct packet *packet, const struct wire_code *code)
+{
+    if (!unload_hold_enter())
+        return false;
+    bool is_there = !unload_hold_has_leaked();
+    if (is_there)
+        describe_code(packet, code, false);
+    unload_hold_leave();
+    return is_there;
+}
+
 void catch_up_with_code(os_file list_file)
 {
     struct shared_memory list CLEANUP(shared_memory_deinit);
@@ -81,11 +83,12 @@ void catch_up_with_code(os_file list_file)
         struct packet packet CLEANUP(packet_deinit);
         struct wire_code code = {earlier.function, earlier.start, earlier.size, earlier.tier};
         packet_init(&packet, RECORD_EARLIER_CODE);
-        if (description.size)
-            describe_mortal_code(&packet, &code, earlier.is_dynamic, description);
-        else
+        if (!description.size)
             describe_code(&packet, &code, false);
+        else if (earlier.is_dynamic || !describe_held_code(&packet, &code))
+            describe_mortal_code(&packet, &code, earlier.is_dynamic, description);
         packet_post(&packet);
     }
+    unload_hold_end();
     outbox_be_patient(false);
 }

@@ -2,6 +2,7 @@
 // Between recordings it has no thread, memory or callback, and each attach wakes it again.
 #include "agent/sampler/sampler.h"
 
+#include "agent/sampler/unload_hold.h"
 #include "base/cursor.h"
 #include "os/clock.h"
 #include "os/guest.h"
@@ -10,6 +11,7 @@
 enum {
     STACK_EVENTS = SAMPLER_ALLOC | SAMPLER_LOCKS | SAMPLER_EXCEPTIONS,
     WATCH_INTERVAL_MS = 25,
+    LONGEST_RUNDOWN_MS = 1000,
     SHUTDOWN_PATIENCE_MS = 100 // a call that takes longer has been parked by the shutdown
 };
 
@@ -71,7 +73,7 @@ static void announce_readiness(void)
 static void begin_catching_up(void)
 {
     catch_up_with_modules();
-    sampler_monitor(ATTACH_EVENTS | MONITOR_JIT);
+    sampler_monitor(ATTACH_EVENTS | MONITOR_ASSEMBLY_LOADS | MONITOR_JIT);
     struct packet packet CLEANUP(packet_deinit);
     packet_init(&packet, RECORD_MODULES_LISTED);
     packet_send(&packet, OS_NO_FILE);
@@ -80,6 +82,7 @@ static void begin_catching_up(void)
 static void stop(void)
 {
     sampler.is_ready = false;
+    unload_hold_end();
     timers_stop_all();
     outbox_close();
     waits_deinit();
@@ -152,6 +155,9 @@ static void *watch(void *unused)
     while (channel_receive(&outbox.channel, do_rounds(), &storage, sizeof storage, &command) !=
            CHANNEL_CLOSED)
         obey(&command);
+    // A recorder that was killed may have left its rundown running, which needs the hold.
+    if (sampler.is_attached && !sampler.is_ready)
+        guest_sleep(LONGEST_RUNDOWN_MS);
     stop();
     return unused;
 }

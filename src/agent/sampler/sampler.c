@@ -2,6 +2,7 @@
 #include "agent/sampler/sampler.h"
 
 #include "agent/role.h"
+#include "agent/sampler/unload_hold.h"
 #include "os/guest.h"
 #include "os/guest_stack.h"
 #include "wire/roles.h"
@@ -89,11 +90,19 @@ static hresult on_module_loaded(void *self, clr_id module, hresult status)
     return CLR_OK;
 }
 
+static hresult on_assembly_unloading(void *self, clr_id assembly)
+{
+    (void)self, (void)assembly;
+    KEEP_ERRNO;
+    unload_hold_on_announcement();
+    return CLR_OK;
+}
+
 static hresult on_module_unloading(void *self, clr_id module)
 {
     (void)self;
     KEEP_ERRNO;
-    catch_up_hold_module();
+    unload_hold_on_destruction();
     return post(RECORD_MODULE_UNLOADED, module, 0);
 }
 
@@ -236,6 +245,7 @@ const struct agent_role sampler_role = {
      [ON_RUNTIME_EVENT] = (com_slot)on_runtime_event,
      [ON_DYNAMIC_UNLOADED] = (com_slot)on_dynamic_unloaded,
      [ON_SHUTDOWN] = (com_slot)on_shutdown,
+     [ON_ASSEMBLY_UNLOAD_STARTED] = (com_slot)on_assembly_unloading,
      [ON_MODULE_LOAD_FINISHED] = (com_slot)on_module_loaded,
      [ON_MODULE_UNLOAD_STARTED] = (com_slot)on_module_unloading,
      [ON_PRECOMPILED_SEARCH_STARTED] = (com_slot)on_search_started,

@@ -47,8 +47,6 @@ bool sampler_monitor(uint32_t events);
 
 // catch_up.c
 void catch_up_with_modules(void);
-// Called as a module unloads, since it must stay while modules are being listed.
-void catch_up_hold_module(void);
 void catch_up_with_code(os_file list_file);
 
 // compilations.c: the first three are for the calling thread's, and the last is for all.

@@ -1,7 +1,8 @@
 // One thread compiles a method, and another runs it while other_profiler.c holds the first up.
 // Prints how often the second was in the method before the first went on.
-// Usage: Overtaking OTHER_PROFILER (lasting | collectible) ROUNDS MILLISECONDS_HELD
+// Usage: Overtaking OTHER_PROFILER (lasting | collectible | generic) ROUNDS MILLISECONDS_HELD
 using System;
+using System.Linq;
 using System.Reflection;
 using System.Reflection.Emit;
 using System.Runtime.CompilerServices;
@@ -35,6 +36,41 @@ public static unsafe class Overtaking
     }
 
     [MethodImpl(NoInlining)]
+    public static long Earlier<T>() => Work.Spin(typeof(T) == typeof(double) ? 100 : 0) + 1;
+
+    [MethodImpl(NoInlining)]
+    public static long Later<T>() => Inside() + 1;
+
+    // Its type argument has no code of its own, so nothing else in its heap says whose that is.
+    static MethodInfo Instantiate(string name) => typeof(Overtaking).GetMethod(name).MakeGenericMethod(
+        AssemblyBuilder.DefineDynamicAssembly(new(name), AssemblyBuilderAccess.RunAndCollect)
+            .DefineDynamicModule(name).DefineType(name, TypeAttributes.Sealed, typeof(ValueType))
+            .CreateType());
+
+    // The code that it compiles is collected once a line of input has come.
+    [MethodImpl(NoInlining)]
+    static void CompileAndWait()
+    {
+        Earlier<double>();
+        var methods = Enumerable.Range(0, 200).Select(_ => Instantiate("Earlier")).ToList();
+        methods.ForEach(method => RuntimeHelpers.PrepareMethod(method.MethodHandle));
+        Console.WriteLine("ready");
+        Console.ReadLine();
+        Earlier<double>();
+        GC.KeepAlive(methods);
+    }
+
+    // The next method may then get the address of one that was freed.
+    static void Collect()
+    {
+        for (int i = 0; i < 5; i++)
+        {
+            GC.Collect();
+            GC.WaitForPendingFinalizers();
+        }
+    }
+
+    [MethodImpl(NoInlining)]
     static void Follow(nint method)
     {
         while (Volatile.Read(ref *isHolding) == 0 && !isCompiled)
@@ -43,9 +79,10 @@ public static unsafe class Overtaking
     }
 
     [MethodImpl(NoInlining)]
-    static void Race(string name, AssemblyBuilderAccess access, int milliseconds)
+    static void Race(string name, string life, int milliseconds)
     {
-        var handle = Emit(name, access);
+        var handle = life == "generic" ? Instantiate("Later").MethodHandle : Emit(name,
+            life == "lasting" ? AssemblyBuilderAccess.Run : AssemblyBuilderAccess.RunAndCollect);
         nint method = handle.GetFunctionPointer();
         isCompiled = false;
         var follower = new Thread(() => Follow(method)) { Name = name };
@@ -62,20 +99,15 @@ public static unsafe class Overtaking
         nint monitor = NativeLibrary.Load(args[0]);
         hold = (int*)NativeLibrary.GetExport(monitor, "hold_milliseconds");
         isHolding = (int*)NativeLibrary.GetExport(monitor, "is_holding");
-        bool collects = args[1] == "collectible";
-        if (collects)
+        if (args[1] != "lasting")
             Loader.UseUpReservedAddresses();
+        if (args[1] == "generic")
+            CompileAndWait();
         for (int round = 0; round < int.Parse(args[2]); round++)
         {
-            Race(round % 2 == 0 ? "Even" : "Odd",
-                collects ? AssemblyBuilderAccess.RunAndCollect : AssemblyBuilderAccess.Run,
-                int.Parse(args[3]));
-            // The next method may then get this one's address.
-            for (int i = 0; collects && i < 5; i++)
-            {
-                GC.Collect();
-                GC.WaitForPendingFinalizers();
-            }
+            if (args[1] != "lasting")
+                Collect();
+            Race(round % 2 == 0 ? "Even" : "Odd", args[1], int.Parse(args[3]));
         }
         Console.WriteLine(overtakings);
     }

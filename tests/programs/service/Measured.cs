@@ -9,7 +9,6 @@ using System.Reflection;
 using System.Reflection.Emit;
 using System.Runtime.CompilerServices;
 using System.Runtime.InteropServices;
-using System.Runtime.Loader;
 using System.Threading;
 using System.Threading.Tasks;
 using static System.Runtime.CompilerServices.MethodImplOptions;
@@ -23,7 +22,6 @@ static class Measured
 {
     class Refused : Exception { }
 
-    record struct Pair(long First, long Second);
 
     [DllImport("libc", SetLastError = true)]
     static extern int poll(IntPtr descriptors, ulong count, int milliseconds);
@@ -34,8 +32,6 @@ static class Measured
         Expression.Add(Expression.Call(typeof(Work), "Spin", null, Expression.Constant(20.0)),
             Expression.Constant(1L)), "Formula", null).Compile();
     static object sink;
-    static Thread churner;
-    static volatile bool stopsChurning;
 
     static void Count(string name, double amount)
     {
@@ -209,38 +205,6 @@ static class Measured
         }
         GC.Collect();
         GC.WaitForPendingFinalizers();
-    }
-
-    [MethodImpl(NoInlining)]
-    static WeakReference LoadAndUnload()
-    {
-        var context = new AssemblyLoadContext(null, isCollectible: true);
-        Assembly copy = context.LoadFromAssemblyPath(typeof(Work).Assembly.Location);
-        copy.GetType("Work").GetMethod("Spin").Invoke(null, [1.0]);
-        Activator.CreateInstance(typeof(List<>).MakeGenericType(copy.GetType("Measured+Pair")));
-        context.Unload();
-        return new WeakReference(context, trackResurrection: true);
-    }
-
-    static void Churn()
-    {
-        churner = new Thread(() =>
-        {
-            var contexts = new List<WeakReference>();
-            for (; !stopsChurning; Thread.Sleep(10))
-            {
-                contexts.Add(LoadAndUnload());
-                Generate(5);
-            }
-            Count("unloaded", contexts.Count(context => !context.IsAlive));
-        });
-        churner.Start();
-    }
-
-    static void StopChurning()
-    {
-        stopsChurning = true;
-        churner.Join();
     }
 
     static void Identify() => Count("pid", Environment.ProcessId);
