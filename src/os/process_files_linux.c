@@ -31,12 +31,14 @@ static void try_link(void *context, const char *name)
         search->file = open_regular(link, search->status);
 }
 
-// The runtime keeps its assemblies open. Only root may open a file that is merely mapped.
+// The runtime keeps its assemblies open, so the mappings, which run to thousands, need no search
+// for each of those. Only root may open a file that is merely mapped.
 static int open_held(uint32_t pid, const char *path, struct stat *status)
 {
     static const char *const folders[] = {"fd", "map_files"};
     struct held_search search = {path, NULL, status, -1};
-    for (size_t i = 0; i < COUNT_OF(folders) && search.file < 0; i++) {
+    size_t count = text_ends_with(path, ".dll" DELETED_SUFFIX) ? 1 : COUNT_OF(folders);
+    for (size_t i = 0; i < count && search.file < 0; i++) {
         search.folder = xasprintf("/proc/%u/%s", pid, folders[i]);
         folder_each_name(search.folder, try_link, &search);
         free(search.folder);

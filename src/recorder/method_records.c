@@ -220,8 +220,9 @@ void handle_code(struct session *session, struct process *process, struct agent_
 void handle_earlier_code(struct session *session, struct process *process, struct cursor *body)
 {
     struct compiled_code *code = read_code(session, process, body);
-    // What is there already was reported as it was compiled, and so is newer.
-    if (!code || code_map_find(process->map, code->header.start)) {
+    // What is there already was reported as it was compiled, and so is newer. And a module that is
+    // not listed is waiting to unload.
+    if (!code || code_map_find(process->map, code->header.start) || code->method.lacks_module) {
         free(code);
         return;
     }

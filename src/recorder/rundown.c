@@ -74,8 +74,7 @@ static void describe(const struct module_row *row, uint64_t module, uint32_t tok
 {
     struct span type = trace_read_string(names), name = trace_read_string(names);
     buffer_u8(out, !row ? DESCRIBED_DYNAMIC : row->binary ? DESCRIBED_METHOD : DESCRIBED_LISTED);
-    if (row)
-        buffer_u64(out, module);
+    buffer_u64(out, module);
     if (row && row->binary) {
         buffer_u32(out, token);
         buffer_u16(out, 0);

@@ -217,7 +217,7 @@ enum description_tag {
     // u64 module; parts: UTF-16 class name, UTF-16 method name; u8 is special; for the class and
     // then the method, a list of arguments and a part of parameter names as parts; signature
     DESCRIBED_EMITTED,
-    DESCRIBED_DYNAMIC, // UTF-16 name as a part; signature
+    DESCRIBED_DYNAMIC, // u64 module; UTF-16 name as a part; signature
     DESCRIBED_CLASS,   // u64 module, u32 token, list of arguments
     DESCRIBED_ARRAY,   // u8 rank, the element's type
     DESCRIBED_LISTED,  // emitted, from a rundown: u64 module; UTF-16 parts: class, name, signature

@@ -281,6 +281,7 @@ void describe_dynamic_function(struct packet *packet, clr_id function)
     COM_CALL(sampler.info, GetDynamicFunctionInfo, function, &module, &signature, &signature_size,
              NAME_CAPACITY, &length, name);
     packet_add_byte(packet, DESCRIBED_DYNAMIC);
+    packet_add_value(packet, module);
     packet_add_utf16(packet, name, NAME_CAPACITY);
     add_signature(packet, module, span_of(signature, signature ? signature_size : 0));
 }

@@ -127,7 +127,9 @@ static struct module_row *involve_module(struct described_method *method, struct
 {
     if (code_map_is_collectible(map, module))
         method->collectible_module = module;
-    return code_map_module(map, module);
+    struct module_row *row = code_map_module(map, module);
+    method->lacks_module |= module && !row;
+    return row;
 }
 
 static uint64_t hash_types(uint64_t hash, struct code_map *map, struct cursor *in, size_t count,
@@ -317,11 +319,9 @@ struct described_method describe_method(struct describer *describer, struct code
     uint8_t tag = cursor_u8(&in);
     if (tag == DESCRIBED_METHOD)
         return read_defined_method(describer, map, &in);
-    struct described_method method = {.is_dynamic = true};
-    if (tag == DESCRIBED_EMITTED || tag == DESCRIBED_LISTED) {
-        method.module = cursor_u64(&in);
-        method.row = involve_module(&method, map, method.module);
-    }
+    struct described_method method = {.is_dynamic = true, .module = cursor_u64(&in)};
+    struct module_row *row = involve_module(&method, map, method.module);
+    method.row = tag == DESCRIBED_DYNAMIC ? NULL : row;
     void (*write_name)(struct reader, struct buffer *) =
         tag == DESCRIBED_EMITTED  ? name_emitted_method
         : tag == DESCRIBED_LISTED ? name_listed_method

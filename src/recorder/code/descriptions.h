@@ -9,7 +9,8 @@ struct described_method {
     uint32_t token;         // 0 when it has no IL in a file
     bool is_dynamic;
     bool is_instantiation;
-    uint64_t module;             // the runtime's ID for that of `row`
+    bool lacks_module;           // its own, or that of a type argument
+    uint64_t module;             // the runtime's ID for its own
     uint64_t collectible_module; // with which its code is freed, or 0
 };
 
