@@ -57,7 +57,11 @@ void text_append_utf16(struct buffer *out, struct span bytes)
 
 void text_append_printable(struct buffer *out, const char *text)
 {
-    for (struct cursor in = cursor_of(span_of_string(text)); cursor_remaining(&in);) {
+    size_t plain = 0;
+    while (text[plain] >= ' ' && text[plain] <= '~')
+        plain++;
+    buffer_append(out, text, plain);
+    for (struct cursor in = cursor_of(span_of_string(text + plain)); cursor_remaining(&in);) {
         uint32_t code = utf8_read(&in);
         bool control = code < 0x20 || (code >= 0x7f && code < 0xa0);
         append_code_point(out, control ? UTF_REPLACEMENT : code);

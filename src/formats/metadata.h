@@ -23,6 +23,12 @@ static inline uint32_t token_row(uint32_t token)
     return token & 0xffffff;
 }
 
+// What naming works out on first use. All zeros at first, and its owner frees both.
+struct metadata_cache {
+    uint64_t *method_index; // stb_ds array, for method_search.c
+    uint8_t *overloading;   // by MethodDef row, for overloads.c
+};
+
 struct metadata {
     struct span strings, user_strings, blobs, guids;
     struct span pdb_id; // 20 bytes in a portable PDB, else empty
@@ -33,9 +39,7 @@ struct metadata {
     struct {
         uint8_t offset, size;
     } columns[COLUMN_COUNT];
-    // Where the owner keeps an stb_ds array that formats/method_search.h makes on first need. When
-    // this is NULL, every search reads a whole type.
-    uint64_t **method_index;
+    struct metadata_cache *cache; // NULL unless its owner keeps one
 };
 
 // `bytes` start with the "BSJB" signature.

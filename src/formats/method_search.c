@@ -49,24 +49,20 @@ static int compare_entries(const void *left, const void *right)
     return compare_u64(*(const uint64_t *)left, *(const uint64_t *)right);
 }
 
-static struct metadata_rows searched_rows(const struct metadata *metadata, uint32_t type)
+struct metadata_rows method_search_rows(const struct metadata *metadata, uint32_t type)
 {
     struct metadata_rows rows = metadata_list(metadata, type, COLUMN_TYPE_DEF_METHOD_LIST);
     rows.end = (uint32_t)min_u64(rows.end, rows.first + MAX_SEARCHED_METHODS);
     return rows;
 }
 
-static void index_method(const struct metadata *metadata, uint32_t type, uint32_t row,
-                         uint64_t **index)
+static void index_method(const struct metadata *metadata, uint32_t row, uint64_t **index)
 {
     struct span name = method_def_name(metadata, row);
     arrput(*index, key_of(name, (struct span){0}, NO_ORDINAL) + row);
     struct generated_name generated = generated_name_parse(name);
     if (generated.kind == GENERATED_LOCAL_FUNCTION)
         arrput(*index, key_of(generated.source, generated.local, generated.method_ordinal) + row);
-    struct buffer member AUTO_BUFFER = {0};
-    append_short_member(metadata, type, token_of(TABLE_METHOD_DEF, row), &member);
-    arrput(*index, key_of(buffer_span(&member), (struct span){0}, NO_ORDINAL) + row);
 }
 
 static uint64_t *build_index(const struct metadata *metadata)
@@ -76,10 +72,10 @@ static uint64_t *build_index(const struct metadata *metadata)
     for (uint32_t type = 1; type <= metadata_row_count(metadata, TABLE_TYPE_DEF); type++) {
         arrput(index,
                type_key(source_type_name(metadata, token_of(TABLE_TYPE_DEF, type), NULL)) + type);
-        struct metadata_rows rows = searched_rows(metadata, type);
+        struct metadata_rows rows = method_search_rows(metadata, type);
         if (rows.end - rows.first > MOST_UNINDEXED)
             for (next = (uint32_t)max_u64(next, rows.first); next < rows.end; next++)
-                index_method(metadata, token_of(TABLE_TYPE_DEF, type), next, &index);
+                index_method(metadata, next, &index);
     }
     for (uint32_t row = 1; row <= metadata_row_count(metadata, TABLE_CUSTOM_ATTRIBUTE); row++) {
         uint32_t parent = metadata_get(metadata, row, COLUMN_CUSTOM_ATTRIBUTE_PARENT);
@@ -96,18 +92,18 @@ static uint64_t *build_index(const struct metadata *metadata)
 static struct method_search search_rows(const struct metadata *metadata, struct metadata_rows rows,
                                         uint64_t key)
 {
-    if (rows.end - rows.first <= MOST_UNINDEXED || !metadata->method_index)
+    if (rows.end - rows.first <= MOST_UNINDEXED || !metadata->cache)
         return (struct method_search){NULL, rows.first, rows.end};
-    if (!*metadata->method_index)
-        *metadata->method_index = build_index(metadata);
-    const uint64_t *index = *metadata->method_index;
+    if (!metadata->cache->method_index)
+        metadata->cache->method_index = build_index(metadata);
+    const uint64_t *index = metadata->cache->method_index;
     return (struct method_search){index, bisect(i, arrlenu(index), index[i] < key + rows.first),
                                   bisect(i, arrlenu(index), index[i] < key + rows.end)};
 }
 
 static struct method_search search_for(const struct metadata *metadata, uint32_t type, uint64_t key)
 {
-    return search_rows(metadata, searched_rows(metadata, type), key);
+    return search_rows(metadata, method_search_rows(metadata, type), key);
 }
 
 struct method_search method_search_types(const struct metadata *metadata, struct span name)

@@ -10,8 +10,11 @@ struct method_search {
     size_t next, end;
 };
 
+// The methods of `type`, up to the most that the runtime loads.
+struct metadata_rows method_search_rows(const struct metadata *metadata, uint32_t type);
+
 // Each starts on the methods of `type` that may be as it says. In a name, a dash also stands for a
-// dot. A name may also be what append_short_member gives.
+// dot.
 struct method_search method_search_named(const struct metadata *metadata, uint32_t type,
                                          struct span name);
 // A local function with the same source method, name and method ordinal.

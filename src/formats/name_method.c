@@ -1,7 +1,7 @@
-#include "base/text.h"
 #include "formats/metadata_query.h"
 #include "formats/method_search.h"
 #include "formats/name_writer.h"
+#include "formats/overloads.h"
 #include "formats/signature.h"
 
 enum {
@@ -146,37 +146,6 @@ void append_short_member(const struct metadata *metadata, uint32_t type, uint32_
     write_tail(&writer, method);
 }
 
-static void note_class(void *has_class, uint64_t key, bool is_address)
-{
-    (void)key, (void)is_address;
-    *(bool *)has_class = true;
-}
-
-// Whether another method of the type reads the same once namespaces are left out.
-static bool has_lookalike(const struct metadata *metadata, uint32_t type, uint32_t method)
-{
-    const char *name = metadata_method_name(metadata, method);
-    const char *after_interface = *name ? strrchr(name + 1, '.') : NULL;
-    bool loses_namespace = after_interface;
-    signature_each_class(metadata_method_signature(metadata, method), note_class, &loses_namespace);
-    if (!loses_namespace)
-        return false;
-    struct buffer own AUTO_BUFFER = {0}, other AUTO_BUFFER = {0};
-    append_short_member(metadata, type, method, &own);
-    struct method_search search = method_search_named(metadata, type, buffer_span(&own));
-    for (uint32_t row; (row = method_search_next(&search));) {
-        const char *other_name = metadata_get_string(metadata, row, COLUMN_METHOD_DEF_NAME);
-        if (row == method || (after_interface ? !text_ends_with(other_name, after_interface)
-                                              : strcmp(other_name, name) != 0))
-            continue;
-        buffer_truncate(&other, 0);
-        append_short_member(metadata, type, row, &other);
-        if (span_equal(buffer_span(&own), buffer_span(&other)))
-            return true;
-    }
-    return false;
-}
-
 // With the type arguments and form of `like`.
 static void append_tail(const struct name_writer *like, uint32_t type, uint32_t method,
                         struct buffer *out)
@@ -305,9 +274,11 @@ static void write_method(struct name_writer *writer, uint32_t type, uint32_t met
     } else {
         struct argument_list arguments = argument_list_of(&writer->class_scope);
         write_type_path(writer, type, &arguments, 0, true);
-        if (has_lookalike(writer->metadata, type, method))
+        unsigned overloading = method_overloading(writer->metadata, type, method);
+        if (overloading & HAS_LOOKALIKE)
             writer->form = NAME_QUALIFIED;
         writer->keeps_type_parameters =
+            (overloading & HAS_OVERLOAD) &&
             (writer->class_scope.arguments.count || writer->method_scope.arguments.count) &&
             arguments_make_lookalike(writer, type, method);
         if (!is_fsharp_body(writer->metadata, type, method))

@@ -52,7 +52,7 @@ static bool read_image(struct managed_image *image, struct span bytes, enum pe_l
     if (!is_composite && !(pe_read_cli_header(&image->pe, &cli, error) &&
                            metadata_init(&image->metadata, cli.metadata, error)))
         return false;
-    image->metadata.method_index = &image->method_index;
+    image->metadata.cache = &image->metadata_cache;
     pe_read_debug_info(&image->pe, &image->debug_info);
     read_identity(image);
     return true;
@@ -75,7 +75,8 @@ void managed_image_close(struct managed_image *image)
         return;
     r2r_deinit(&image->r2r);
     arena_deinit(&image->strings);
-    arrfree(image->method_index);
+    arrfree(image->metadata_cache.method_index);
+    free(image->metadata_cache.overloading);
     arrfree(image->il_map);
     free(image->modules);
     free(image->definitions);

@@ -15,7 +15,7 @@ struct managed_image {
     struct pe_image pe;
     struct pe_debug_info debug_info;
     struct metadata metadata;
-    uint64_t *method_index; // for the metadata
+    struct metadata_cache metadata_cache;
     struct module_identity identity;
     const char *version;
     struct arena strings;
