@@ -16,3 +16,10 @@ const char *runtime_setting(const char *name)
     }
     return NULL;
 }
+
+bool runtime_setting_is_off(const char *name)
+{
+    const char *value = runtime_setting(name);
+    char *end;
+    return value && strtoul(value, &end, 16) == 0 && end != value;
+}

@@ -3,6 +3,7 @@
 #include "base/table.h"
 #include "base/text.h"
 #include "os/folders.h"
+#include "os/runtime_setting.h"
 #include "recorder/foreign_program.h"
 #include "symbols/digest.h"
 
@@ -138,11 +139,9 @@ const char *launch_slot_holder(void)
 
 const char *launch_obstacle(void)
 {
-    if (variable_is("DOTNET_EnableDiagnostics", "0") ||
-        variable_is("COMPlus_EnableDiagnostics", "0"))
+    if (runtime_setting_is_off("EnableDiagnostics"))
         return "DOTNET_EnableDiagnostics=0 keeps profilers out; unset it";
-    if (variable_is("DOTNET_EnableDiagnostics_Profiler", "0") ||
-        variable_is("COMPlus_EnableDiagnostics_Profiler", "0"))
+    if (runtime_setting_is_off("EnableDiagnostics_Profiler"))
         return "DOTNET_EnableDiagnostics_Profiler=0 keeps profilers out; unset it";
     return NULL;
 }

@@ -73,11 +73,15 @@ def test_fsharp_that_has_no_source_file_is_not_guessed_at(optimize, source):
     flags = [f"--pathmap:{CACHE / 'built'}=/_", *(["--embed"] if source == "embedded" else [])]
     built = fsharp(optimize, "Billing", library="Rates", flags=flags)
     shutil.copytree(built.parent, "app", ignore=shutil.ignore_patterns("*.fs"))
-    covered = Covered(LATEST.command(Path("app", built.name)), "--include", "[Rates]*")
+    command = LATEST.command(Path("app", built.name))
+    if source == "missing":
+        said = clrlens("cover", "--include", "[Rates]*", "--", *command, status=1).stderr
+        assert "Rates.fs of Rates: F# cannot be measured without the source" in said
+        return
+    covered = Covered(command, "--include", "[Rates]*")
     assert covered.json["files"][0]["path"].startswith("/_/")
     missed = {line for line, hits in covered.files["Rates.fs"].items() if not hits}
-    assert missed == (set(lines_marked("Rates.fs", "never")) if source == "embedded" else set())
-    assert ("Rates.notCalled(int)" in covered.json["not_measured"]) == (source == "missing")
+    assert missed == set(lines_marked("Rates.fs", "never"))
 
 
 def check_outcomes_by_function(covered, source, **others):

@@ -192,13 +192,12 @@ static enum agent_trouble prepare(os_file ring_file, struct wire_hello *hello)
 
 static bool greet_recorder(void)
 {
-    const char *native_images = runtime_setting("ReadyToRun");
     uint8_t probe;
     struct wire_hello hello = {
         .version = WIRE_VERSION,
         .runtime_address = sampler.info ? (uintptr_t)sampler.info->slots[SetEventMask2_slot] : 0,
         .can_read_stacks = peek_memory(guest_thread_id(), (uintptr_t)&sampler, 1, &probe) == 1,
-        .native_images_off = native_images && strtoul(native_images, NULL, 16) == 0,
+        .native_images_off = runtime_setting_is_off("ReadyToRun"),
         .is_attached = sampler.is_attached};
     os_file ring_file = memory_file_create(RING_FILE_SIZE);
     hello.trouble = prepare(ring_file, &hello);

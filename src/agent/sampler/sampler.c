@@ -34,8 +34,7 @@ static hresult on_attach(void *self, struct com_object *unknown, const char *set
     if (!size || settings[size - 1])
         return ATTACH_UNREACHABLE;
     // The runtime itself heeds this only as it starts.
-    const char *allowed = runtime_setting("EnableDiagnostics_Profiler");
-    if (allowed && strtoul(allowed, NULL, 16) == 0)
+    if (runtime_setting_is_off("EnableDiagnostics_Profiler"))
         return ATTACH_FORBIDDEN;
     if (!is_resident)
         sampler.info = clr_profiler_info(unknown);

@@ -169,10 +169,25 @@ static void note_changed_sources(const struct cover *cover)
         size_t count = 0;
         array_each (document, module->documents)
             if (document->has_changed && count++ == 0)
-                first = document->path;
+                first = document->path ? document->path : document->unread_path;
         if (count && module->guest->offers && module->methods)
             note("%s was built from another version of %s%s; build it again", module->guest->home,
                  first, count > 1 ? ", and of more files" : "");
+    }
+}
+
+static void note_unread_sources(const struct cover *cover)
+{
+    array_each (module, cover->modules) {
+        const char *first = NULL;
+        size_t count = 0;
+        array_each (document, module->documents)
+            if (document->unread_path && count++ == 0)
+                first = document->unread_path;
+        if (count)
+            note("not in the report: %s%s of %s: F# cannot be measured without the source that it "
+                 "was built from; see --source-path",
+                 first, count > 1 ? " and more files" : "", module->guest->name);
     }
 }
 
@@ -186,7 +201,7 @@ static void note_not_measured(const struct coverage *coverage)
              count - NOT_MEASURED_SHOWN);
     if (count)
         note("F# copies inline functions, and in a release build small ones, into their callers, "
-             "so their lines count only if seen to run, as do all lines whose source is missing");
+             "so their lines count only if seen to run");
 }
 
 // Gives EXIT_ERROR if a pattern matched nothing. `coverage` stays empty if the run gave nothing.
@@ -200,6 +215,7 @@ static int measure(const struct arguments *arguments, struct instrumented_run *r
         return EXIT_ERROR;
     coverage_add_run(coverage, cover);
     note_changed_sources(cover);
+    note_unread_sources(cover);
     if (cover->counts_are_low)
         note("a process ran out of memory for its threads' counters, so some counts may be low");
 

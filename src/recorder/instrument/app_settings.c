@@ -37,9 +37,8 @@ static void read_tiering(void *is_off, const struct json_value *root)
 
 bool tiering_is_off(const char *module_path)
 {
-    const char *setting = runtime_setting("TieredCompilation");
-    if (setting)
-        return strtoul(setting, NULL, 16) == 0;
+    if (runtime_setting("TieredCompilation"))
+        return runtime_setting_is_off("TieredCompilation");
     AUTO_FREE char *folder = path_folder(module_path);
     bool is_off = false;
     folder_each_name(

@@ -16,7 +16,10 @@ static void plan_module(struct instrumenter *self, struct plan_builder *plan)
         cover_read_documents(cover, &module);
         cover_plan_methods(cover, &module, plan);
     }
-    if (!module.methods && plan->module->is_wanted)
+    bool lacks_text = false;
+    array_each (document, module.documents)
+        lacks_text |= document->unread_path != NULL;
+    if (!module.methods && plan->module->is_wanted && !lacks_text)
         cover_leave_out(cover, plan->module, "patterns and attributes leave none of its methods");
     module.counter_count = plan->counter_count;
     module.hits = xcalloc(plan->counter_count, sizeof *module.hits);
@@ -79,6 +82,7 @@ void cover_deinit(struct cover *cover)
         array_each (document, module->documents) {
             free(document->path);
             free(document->checksum);
+            free(document->unread_path);
             buffer_deinit(&document->text);
         }
         arrfree(module->documents);

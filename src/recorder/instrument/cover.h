@@ -17,6 +17,7 @@ struct covered_document {
     struct buffer text;
     bool is_generated; // and left out for that
     bool has_changed;  // the file at `path` is not the one that was compiled
+    char *unread_path; // in place of `path`, for F# that is left out for want of its text
 };
 
 struct covered_point {

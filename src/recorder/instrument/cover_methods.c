@@ -143,6 +143,11 @@ void cover_plan_methods(struct cover *cover, struct covered_module *module,
             source_text_init(&text, document->path,
                              document->text.size ? document->text.data : NULL);
         arrput(planner.texts, text);
+        // Only the text tells what is inline, and so may have run as a copy.
+        if (text.language == LANGUAGE_FSHARP && !text.text) {
+            document->unread_path = document->path;
+            document->path = NULL;
+        }
     }
     AUTO_FREE bool *excluded =
         excluded_methods(guest, planner.pdb, cover->excluded_attributes.patterns,

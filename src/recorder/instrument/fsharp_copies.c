@@ -10,7 +10,6 @@
 struct finder {
     struct covered_module *module;
     const struct metadata *metadata;
-    const struct source_text *texts; // by document
     bool is_optimized;
     struct line_span **declarations; // by document
     struct il_body body;
@@ -108,16 +107,14 @@ static void mark_method(struct finder *finder, struct covered_method *method)
         return;
     }
     bool is_inline = is_in_inline_declaration(finder, method) || is_variant(finder, method);
-    // Only the text tells what is inline, or lies in something that is.
-    bool has_text = finder->texts[point_of(finder->module, method, 0)->document].text;
-    method->copying.is_copied = is_inline || !has_text || is_copied_unasked(finder, method);
+    method->copying.is_copied = is_inline || is_copied_unasked(finder, method);
     join_twins(finder, method, is_inline);
 }
 
 void fsharp_find_copies(struct covered_module *module, const struct source_text *texts,
                         bool is_optimized)
 {
-    struct finder finder = {module, module->guest->metadata, texts, is_optimized};
+    struct finder finder = {module, module->guest->metadata, is_optimized};
     sh_new_arena(finder.originals);
     for (size_t i = 0; i < arrlenu(module->documents); i++)
         arrput(finder.declarations, fsharp_inline_declarations(&texts[i]));

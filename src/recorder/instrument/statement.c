@@ -8,7 +8,7 @@
 void source_text_init(struct source_text *source, const char *path, const char *text)
 {
     *source = (struct source_text){0};
-    if (pattern_matches("*.fs", path))
+    if (pattern_matches("*.fs", path) || pattern_matches("*.fsx", path))
         source->language = LANGUAGE_FSHARP;
     else if (pattern_matches("*.vb", path))
         source->language = LANGUAGE_BASIC;
