@@ -148,7 +148,7 @@ void session_renew(struct session *session)
     for (size_t i = 0; i < hmlenu(session->processes.by_id); i++)
         carry_process(&renewal, session->processes.by_id[i].value);
     hmfree(session->kernel_frames);
-    word_table_deinit(&session->describer.functions);
+    describer_forget(&session->describer);
     session->kernel_time_thread = 0;
     free(renewal.modules);
     free(renewal.functions);

@@ -1,118 +1,19 @@
 #include "recorder/code/descriptions.h"
 
-#include "base/text.h"
-#include "profile/nettrace/event_names.h"
+#include "recorder/code/description_reader.h"
 #include "wire/parts.h"
 
 void describer_deinit(struct describer *describer)
 {
     buffer_deinit(&describer->name);
+    describer_forget(describer);
+}
+
+void describer_forget(struct describer *describer)
+{
     word_table_deinit(&describer->functions);
-}
-
-struct type_names {
-    char *items[WIRE_MAX_TYPE_ARGUMENTS];
-    size_t count;
-};
-
-static void type_names_deinit(struct type_names *names)
-{
-    for (size_t i = 0; i < names->count; i++)
-        free(names->items[i]);
-}
-
-static struct type_arguments as_arguments(const struct type_names *names)
-{
-    return (struct type_arguments){(const char *const *)names->items, names->count};
-}
-
-struct reader {
-    struct code_map *map;
-    struct cursor in;
-    enum name_form form;
-};
-
-static void read_type(struct reader *reader, unsigned depth, struct buffer *name);
-
-static void read_types(struct reader *reader, unsigned depth, struct type_names *names)
-{
-    size_t count = cursor_u8(&reader->in);
-    if (count > COUNT_OF(names->items))
-        cursor_fail(&reader->in);
-    for (names->count = 0; names->count < count && !reader->in.failed;) {
-        struct buffer name = {0};
-        read_type(reader, depth + 1, &name);
-        names->items[names->count++] = name.data;
-    }
-}
-
-static void append_arguments(char *const *arguments, size_t count, struct buffer *name)
-{
-    for (size_t i = 0; i < count; i++)
-        buffer_printf(name, "%s%s", i ? ", " : "<", arguments[i]);
-    buffer_string(name, count ? ">" : "");
-}
-
-// "Box<int>.Lid" for "Shop.Box`1+Lid". Returns the bare name of the innermost type.
-static struct span append_emitted_type(const char *path, const struct type_names *arguments,
-                                       enum name_form form, struct buffer *name)
-{
-    for (size_t used = 0;; path++) {
-        const char *own = path, *bare_end = path + strcspn(path, "`+");
-        for (const char *letter = path; letter < bare_end; letter++)
-            own = *letter == '.' ? letter + 1 : own;
-        const char *start = form == NAME_QUALIFIED ? path : own;
-        buffer_append(name, start, (size_t)(bare_end - start));
-        path = bare_end + strcspn(bare_end, "+");
-        size_t count = arguments->count - used;
-        if (*path)
-            count = *bare_end == '`' ? min_u64(count, strtoul(bare_end + 1, NULL, 10)) : 0;
-        append_arguments(arguments->items + used, count, name);
-        used += count;
-        if (!*path)
-            return span_of(own, (size_t)(bare_end - own));
-        buffer_string(name, ".");
-    }
-}
-
-static void read_type(struct reader *reader, unsigned depth, struct buffer *name)
-{
-    struct cursor *in = &reader->in;
-    uint8_t tag = depth <= WIRE_MAX_TYPE_DEPTH + 1 ? cursor_u8(in) : DESCRIBED_NOTHING;
-    if (tag == DESCRIBED_ARRAY) {
-        uint8_t rank = cursor_u8(in);
-        read_type(reader, depth + 1, name);
-        AUTO_FREE char *brackets =
-            xasprintf("[%.*s]", rank ? rank - 1 : 0, ",,,,,,,,,,,,,,,,,,,,,,,,,,,,,,,");
-        name_array_of(span_of_string(brackets), name);
-    } else if (tag == DESCRIBED_CLASS) {
-        const struct module_row *row = code_map_module(reader->map, cursor_u64(in));
-        uint32_t token = cursor_u32(in);
-        struct type_names arguments CLEANUP(type_names_deinit);
-        read_types(reader, depth, &arguments);
-        if (row && row->binary)
-            name_type(managed_image_metadata(row->binary->managed), token, as_arguments(&arguments),
-                      reader->form, name);
-        else
-            buffer_string(name, "?");
-    } else if (tag == DESCRIBED_NAME) {
-        cursor_u64(in); // the module
-        struct buffer path AUTO_BUFFER = {0};
-        text_append_utf16(&path, wire_part(in));
-        struct type_names arguments CLEANUP(type_names_deinit);
-        read_types(reader, depth, &arguments);
-        append_emitted_type(buffer_text(&path), &arguments, reader->form, name);
-    } else {
-        buffer_string(name, NAME_CANON);
-    }
-    if (!name->size)
-        buffer_string(name, "?");
-}
-
-void describe_type_name(struct code_map *map, struct span description, enum name_form form,
-                        struct buffer *name)
-{
-    read_type(&(struct reader){map, cursor_of(description), form}, 0, name);
+    word_table_deinit(&describer->arguments);
+    arena_deinit(&describer->argument_names);
 }
 
 // A module's ID holds only in one process and until it unloads, so its row is hashed instead.
@@ -155,115 +56,70 @@ static uint64_t hash_types(uint64_t hash, struct code_map *map, struct cursor *i
     return hash;
 }
 
-static void name_defined_method(const struct profile *profile, struct reader reader,
-                                const struct described_method *method, struct buffer *name)
-{
-    struct type_names of_class CLEANUP(type_names_deinit), of_method CLEANUP(type_names_deinit);
-    read_types(&reader, 0, &of_class);
-    read_types(&reader, 0, &of_method);
-    if (method->row && method->row->binary)
-        managed_image_method_name(method->row->binary->managed, method->token,
-                                  as_arguments(&of_class), as_arguments(&of_method), name);
-    else
-        buffer_printf(name, "%s!0x%08x",
-                      method->row ? profile->modules[method->row->module].name : "?",
-                      method->token);
-}
+struct argument_names {
+    const char *items[WIRE_MAX_TYPE_ARGUMENTS];
+    size_t count;
+    bool has_shared; // one stands for any class
+};
 
-static struct signature_class read_signature_class(struct reader *reader)
+static void read_arguments(struct describer *describer, struct description_reader *reader,
+                           struct argument_names *names)
 {
-    struct signature_class found = {cursor_u64(&reader->in)};
-    struct span description = wire_part(&reader->in);
-    struct cursor type = cursor_of(description);
-    struct buffer name = {0};
-    uint8_t tag = cursor_u8(&type);
-    if (tag != DESCRIBED_NOTHING)
-        describe_type_name(reader->map, description, reader->form, &name);
-    else
-        buffer_string(&name, "?");
-    found.name = name.data;
-    const struct module_row *row =
-        tag == DESCRIBED_CLASS ? code_map_module(reader->map, cursor_u64(&type)) : NULL;
-    if (row && row->binary) {
-        found.metadata = managed_image_metadata(row->binary->managed);
-        found.token = cursor_u32(&type);
-    }
-    return found;
-}
-
-static void read_signature(struct reader *reader, struct type_arguments of_class,
-                           struct type_arguments of_method, struct buffer *name)
-{
-    struct span signature = wire_part(&reader->in);
-    AUTO_ARRAY struct signature_class *classes = NULL;
-    while (cursor_remaining(&reader->in))
-        arrput(classes, read_signature_class(reader));
-    name_parameters(
-        signature,
-        (struct signature_classes){classes, arrlenu(classes), reader->form, of_class, of_method},
-        name);
-    array_each (each, classes)
-        free((char *)each->name);
-}
-
-static void read_own_name(struct cursor *in, struct buffer *name)
-{
-    struct span text = wire_part(in);
-    text_append_utf16(name, text);
-    if (!text.size)
-        buffer_string(name, "<unnamed>");
-}
-
-static void name_dynamic_method(struct reader reader, struct buffer *name)
-{
-    read_own_name(&reader.in, name);
-    read_signature(&reader, NO_TYPE_ARGUMENTS, NO_TYPE_ARGUMENTS, name);
-}
-
-// As in name_method, a shared argument reads as its parameter, and so do all those of its class.
-static void read_generics(struct reader *reader, bool is_class, struct type_names *names)
-{
-    read_types(reader, 0, names);
-    bool hides_all = false;
-    for (size_t i = 0; is_class && i < names->count; i++)
-        hides_all |= strstr(names->items[i], NAME_CANON) != NULL;
-    struct cursor parameters = cursor_of(wire_part(&reader->in));
-    for (size_t i = 0; i < COUNT_OF(names->items) && cursor_remaining(&parameters); i++) {
-        struct buffer parameter AUTO_BUFFER = {0};
-        read_own_name(&parameters, &parameter);
-        if (i == names->count)
-            names->items[names->count++] = xstrdup(NAME_CANON);
-        if (hides_all || strstr(names->items[i], NAME_CANON)) {
-            free(names->items[i]);
-            names->items[i] = xstrdup(buffer_text(&parameter));
+    names->count = min_u64(cursor_u8(&reader->in), COUNT_OF(names->items));
+    names->has_shared = false;
+    for (size_t i = 0; i < names->count; i++) {
+        struct description_reader start = *reader;
+        uint64_t key =
+            hash_types(reader->form, reader->map, &reader->in, 1, &(struct described_method){0});
+        names->items[i] = (const char *)word_table_get(&describer->arguments, key);
+        if (!names->items[i]) {
+            struct buffer name AUTO_BUFFER = {0};
+            read_described_type(&start, 1, &name);
+            names->items[i] =
+                (const char *)arena_copy(&describer->argument_names, buffer_span(&name));
+            word_table_put(&describer->arguments, key, (uintptr_t)names->items[i]);
         }
+        names->has_shared |= strstr(names->items[i], NAME_CANON) != NULL;
     }
 }
 
-static void name_emitted_method(struct reader reader, struct buffer *name)
+// Whether a namespace is left out of an argument that shows in the method's name.
+static bool hides_namespace(const struct argument_names *plain, const struct argument_names *full)
 {
-    struct buffer path AUTO_BUFFER = {0}, own AUTO_BUFFER = {0};
-    text_append_utf16(&path, wire_part(&reader.in));
-    read_own_name(&reader.in, &own);
-    bool is_special = cursor_u8(&reader.in);
-    struct type_names of_class CLEANUP(type_names_deinit), of_method CLEANUP(type_names_deinit);
-    read_generics(&reader, true, &of_class);
-    read_generics(&reader, false, &of_method);
-    struct span type = append_emitted_type(buffer_text(&path), &of_class, NAME_QUALIFIED, name);
-    buffer_string(name, path.size ? "." : "");
-    name_member(buffer_text(&own), is_special, type, name);
-    append_arguments(of_method.items, of_method.count, name);
-    read_signature(&reader, as_arguments(&of_class), as_arguments(&of_method), name);
+    for (size_t i = 0; i < plain->count; i++)
+        if (!strstr(plain->items[i], NAME_CANON) && strcmp(plain->items[i], full->items[i]) != 0)
+            return true;
+    return false;
 }
 
-static void name_listed_method(struct reader reader, struct buffer *name)
+static void name_with(const struct described_method *method, const struct argument_names *of_class,
+                      const struct argument_names *of_method, struct buffer *name)
 {
-    struct buffer type AUTO_BUFFER = {0}, own AUTO_BUFFER = {0}, signature AUTO_BUFFER = {0};
-    text_append_utf16(&type, wire_part(&reader.in));
-    read_own_name(&reader.in, &own);
-    text_append_utf16(&signature, wire_part(&reader.in));
-    event_method_name(buffer_text(&type), buffer_text(&own), buffer_text(&signature), reader.form,
-                      name);
+    managed_image_method_name(method->row->binary->managed, method->token,
+                              (struct type_arguments){of_class->items, of_class->count},
+                              (struct type_arguments){of_method->items, of_method->count}, name);
+}
+
+// Leaves `qualified` empty if it would be the same.
+static void name_defined_method(struct describer *describer, struct code_map *map, struct cursor in,
+                                const struct described_method *method, struct buffer *qualified)
+{
+    if (!method->row || !method->row->binary) {
+        buffer_printf(&describer->name, "%s!0x%08x",
+                      method->row ? describer->profile->modules[method->row->module].name : "?",
+                      method->token);
+        return;
+    }
+    struct argument_names of_class[2], of_method[2]; // by name_form
+    for (enum name_form form = NAME_SHORT; form <= NAME_QUALIFIED; form++) {
+        struct description_reader reader = {map, in, form};
+        read_arguments(describer, &reader, &of_class[form]);
+        read_arguments(describer, &reader, &of_method[form]);
+    }
+    name_with(method, &of_class[NAME_SHORT], &of_method[NAME_SHORT], &describer->name);
+    if ((!of_class->has_shared && hides_namespace(of_class, &of_class[NAME_QUALIFIED])) ||
+        hides_namespace(of_method, &of_method[NAME_QUALIFIED]))
+        name_with(method, &of_class[NAME_QUALIFIED], &of_method[NAME_QUALIFIED], qualified);
 }
 
 static uint32_t dynamic_module(struct describer *describer)
@@ -299,11 +155,7 @@ static struct described_method read_defined_method(struct describer *describer,
     method.function = (uint32_t)word_table_get(&describer->functions, key);
     if (!method.function) {
         struct buffer qualified AUTO_BUFFER = {0};
-        name_defined_method(describer->profile, (struct reader){map, arguments, NAME_SHORT},
-                            &method, &describer->name);
-        if (method.is_instantiation)
-            name_defined_method(describer->profile, (struct reader){map, arguments, NAME_QUALIFIED},
-                                &method, &qualified);
+        name_defined_method(describer, map, arguments, &method, &qualified);
         method.function = named_function(describer, &method, &qualified);
         word_table_put(&describer->functions, key, method.function);
     }
@@ -322,13 +174,9 @@ struct described_method describe_method(struct describer *describer, struct code
     struct described_method method = {.is_dynamic = true, .module = cursor_u64(&in)};
     struct module_row *row = involve_module(&method, map, method.module);
     method.row = tag == DESCRIBED_DYNAMIC ? NULL : row;
-    void (*write_name)(struct reader, struct buffer *) =
-        tag == DESCRIBED_EMITTED  ? name_emitted_method
-        : tag == DESCRIBED_LISTED ? name_listed_method
-                                  : name_dynamic_method;
     struct buffer qualified AUTO_BUFFER = {0};
-    write_name((struct reader){map, in, NAME_SHORT}, name);
-    write_name((struct reader){map, in, NAME_QUALIFIED}, &qualified);
+    name_generated_method(tag, (struct description_reader){map, in, NAME_SHORT}, name);
+    name_generated_method(tag, (struct description_reader){map, in, NAME_QUALIFIED}, &qualified);
     method.function = named_function(describer, &method, &qualified);
     return method;
 }

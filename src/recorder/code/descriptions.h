@@ -1,6 +1,7 @@
 // Turns the agent's description of a method into a function of the profile.
 #pragma once
 
+#include "base/arena.h"
 #include "recorder/code/code_map.h"
 
 struct described_method {
@@ -20,9 +21,13 @@ struct describer {
     struct buffer name;
     // Naming is slow, and a method comes again for each tier, inlining and process.
     struct word_table functions; // by the hash of a description
+    struct word_table arguments; // the names of type arguments, likewise
+    struct arena argument_names;
 };
 
 void describer_deinit(struct describer *describer);
+// For when the profile's rows have been renumbered.
+void describer_forget(struct describer *describer);
 
 struct described_method describe_method(struct describer *describer, struct code_map *map,
                                         struct span description);
