@@ -162,33 +162,23 @@ static void explain_passed_over(const struct cover *cover, bool all)
     shfree(said);
 }
 
-static void note_changed_sources(const struct cover *cover)
+static void note_doubtful_sources(const struct covered_module *module)
 {
-    array_each (module, cover->modules) {
-        const char *first = NULL;
-        size_t count = 0;
-        array_each (document, module->documents)
-            if (document->has_changed && count++ == 0)
-                first = document->path ? document->path : document->unread_path;
-        if (count && module->guest->offers && module->methods)
-            note("%s was built from another version of %s%s; build it again", module->guest->home,
-                 first, count > 1 ? ", and of more files" : "");
+    AUTO_ARRAY const char **changed = NULL;
+    AUTO_ARRAY const char **unread = NULL;
+    array_each (document, module->documents) {
+        if (document->has_changed)
+            arrput(changed, document->path ? document->path : document->unread_path);
+        if (document->unread_path)
+            arrput(unread, document->unread_path);
     }
-}
-
-static void note_unread_sources(const struct cover *cover)
-{
-    array_each (module, cover->modules) {
-        const char *first = NULL;
-        size_t count = 0;
-        array_each (document, module->documents)
-            if (document->unread_path && count++ == 0)
-                first = document->unread_path;
-        if (count)
-            note("not in the report: %s%s of %s: F# cannot be measured without the source that it "
-                 "was built from; see --source-path",
-                 first, count > 1 ? " and more files" : "", module->guest->name);
-    }
+    if (changed && module->guest->offers && (module->methods || unread))
+        note("%s was built from another version of %s%s; build it again", module->guest->home,
+             *changed, arrlenu(changed) > 1 ? ", and of more files" : "");
+    if (unread)
+        note("not in the report: %s%s of %s: F# cannot be measured without the source that it was "
+             "built from; see --source-path",
+             *unread, arrlenu(unread) > 1 ? " and more files" : "", module->guest->name);
 }
 
 static void note_not_measured(const struct coverage *coverage)
@@ -214,8 +204,8 @@ static int measure(const struct arguments *arguments, struct instrumented_run *r
     if (!instrumented_run_execute(run, arguments))
         return EXIT_ERROR;
     coverage_add_run(coverage, cover);
-    note_changed_sources(cover);
-    note_unread_sources(cover);
+    array_each (module, cover->modules)
+        note_doubtful_sources(module);
     if (cover->counts_are_low)
         note("a process ran out of memory for its threads' counters, so some counts may be low");
 
