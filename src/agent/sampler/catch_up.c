@@ -19,9 +19,10 @@ void catch_up_with_modules(void)
     struct com_object *modules = NULL;
     if (COM_CALL(sampler.info, EnumModules, &modules) == CLR_OK) {
         clr_id module;
-        for (uint32_t count; !sampler.is_shutting_down &&
-                             COM_CALL(modules, NextModule, 1, &module, &count) == CLR_OK &&
-                             unload_hold_enter(); unload_hold_leave())
+        for (uint32_t count;
+             !sampler.is_shutting_down &&
+             COM_CALL(modules, NextModule, 1, &module, &count) == CLR_OK && unload_hold_enter();
+             unload_hold_leave())
             report_module(module);
         COM_CALL(modules, Release);
     }
