@@ -1,6 +1,7 @@
 // Starts a recording of a running process: attaches, and has the agent tell what came before.
 #include "os/clock.h"
 #include "os/process_threads.h"
+#include "os/stop_request.h"
 #include "os/wait.h"
 #include "recorder/attach.h"
 #include "recorder/diagnostics_port.h"
@@ -88,7 +89,11 @@ struct recorder *recorder_attach(const struct recorder_options *options, struct 
     struct recorder *recorder = recorder_blank(options, profile);
     recorder->session.is_attaching = true;
     recorder->session.first_pid = target->pid;
-    if (attach(recorder, options, target, error))
+    // Until we have read its rundown, the program can neither make an event source nor exit.
+    suspend_request_defer(true);
+    bool is_attached = attach(recorder, options, target, error);
+    suspend_request_defer(false);
+    if (is_attached)
         return recorder;
     if (is_ending(target->pid))
         error_format(error, "it has ended");

@@ -14,7 +14,7 @@ import pytest
 from harness import (BUILD, CLRLENS, LATEST, PROGRAMS, RUNTIMES, Recording, clrlens, compile_csharp,
                      crossgen, run, single_file, started, wait_until)
 from harness.service import (STEADY_HEAP, agent_traces, attached, measured_program, private_memory,
-                             stage, steady_load, store)
+                             stage, steady_load, store, thread_names)
 from harness.subjects import native_library, other_profiler
 
 OUTPUT = Path("a.clens")
@@ -117,6 +117,44 @@ def test_attach_while_code_is_being_unloaded(runtime):
     with stage(runtime.command(compile_csharp("service/Unloading.cs"))) as target:
         for events in [[], [], [], ["--alloc"]] * 10:
             clrlens("record", "--pid", target.pid, "-o", OUTPUT, "--duration", "5ms", *events)
+
+
+def signal_in_rundown(name):
+    return {"LD_PRELOAD": native_library("signal_in_rundown.c", f"-DSIGNAL={name}"),
+            "ASAN_OPTIONS": "verify_asan_link_order=0"}
+
+
+def event_threads(pid):
+    """Each session that streams has one."""
+    return thread_names(pid).count(".NET EventPipe")
+
+
+def event_threads_after_an_attach(pid):
+    """The first attach leaves a thread of that name for good."""
+    clrlens("record", "--pid", pid, "-o", OUTPUT, "--duration", "5ms")
+    wait_until(lambda: not agent_traces(pid), "the agent to go idle")
+    return event_threads(pid)
+
+
+def test_a_killed_recorder_leaves_no_rundown_for_later(runtime):
+    """It would come with the next collection, which is also when assemblies unload."""
+    with stage(program(runtime)) as target:
+        before = event_threads_after_an_attach(target.pid)
+        clrlens("record", "--pid", target.pid, "-o", OUTPUT, env=signal_in_rundown("SIGKILL"),
+                status=-signal.SIGKILL)
+        wait_until(lambda: not agent_traces(target.pid), "the agent to go idle")
+        wait_until(lambda: event_threads(target.pid) == before, "the session to end", 30)
+
+
+def test_ctrl_z_waits_for_the_rundown():
+    """A rundown that nobody reads keeps the program from exiting."""
+    with stage(program()) as target:
+        before = event_threads_after_an_attach(target.pid)
+        # The kernel drops this signal in a session of its own.
+        with started(CLRLENS, "record", "--pid", target.pid, "-o", OUTPUT, start_new_session=False,
+                     process_group=0, env=signal_in_rundown("SIGTSTP")) as recorder:
+            assert os.WIFSTOPPED(os.waitpid(recorder.pid, os.WUNTRACED)[1])
+            wait_until(lambda: event_threads(target.pid) == before, "the session to end", 30)
 
 
 def test_target_in_a_container(clock):

@@ -129,11 +129,18 @@ def cpu_seconds(pid: int) -> float:
     return time.clock_gettime(~pid << 3 | 2)
 
 
+def thread_names(pid: int) -> list[str]:
+    names = []
+    for path in Path(f"/proc/{pid}").glob("task/*/comm"):
+        with contextlib.suppress(OSError):
+            names += path.read_text().splitlines()
+    return names
+
+
 def agent_traces(pid: int) -> list[str]:
     """The threads, shared memory and timers that an agent has in a process."""
     folder = Path(f"/proc/{pid}")
-    lines = (folder / "maps").read_text().splitlines()
-    for path in [folder / "timers", *folder.glob("task/*/comm")]:
-        with contextlib.suppress(OSError):
-            lines += path.read_text().splitlines()
+    lines = (folder / "maps").read_text().splitlines() + thread_names(pid)
+    with contextlib.suppress(OSError):
+        lines += (folder / "timers").read_text().splitlines()
     return [line for line in lines if re.search("memfd:clrlens|^clrlens agent|^ClockID", line)]

@@ -11,7 +11,7 @@
 enum {
     STACK_EVENTS = SAMPLER_ALLOC | SAMPLER_LOCKS | SAMPLER_EXCEPTIONS,
     WATCH_INTERVAL_MS = 25,
-    LONGEST_RUNDOWN_MS = 1000,
+    SESSION_NOTICE_MS = 1000,  // the runtime sends events ten times as often
     SHUTDOWN_PATIENCE_MS = 100 // a call that takes longer has been parked by the shutdown
 };
 
@@ -143,6 +143,23 @@ static int do_rounds(void)
     return next == UINT64_MAX ? WAIT_FOREVER : (int)((max_u64(next, now) - now) / MILLISECOND + 1);
 }
 
+static void prod_other_sessions(void)
+{
+    if (life_cycle_begin_using_runtime()) {
+        runtime_events_prod_other_sessions();
+        life_cycle_end_using_runtime();
+    }
+}
+
+// A recorder that was killed may have left its session open. The runtime ends that when it fails to
+// send an event, and does so with a rundown, which needs the hold.
+static void outlast_abandoned_session(void)
+{
+    prod_other_sessions();
+    guest_sleep(SESSION_NOTICE_MS);
+    prod_other_sessions();
+}
+
 // The agent's own thread, which ends when the recorder goes.
 static void *watch(void *unused)
 {
@@ -155,9 +172,8 @@ static void *watch(void *unused)
     while (channel_receive(&outbox.channel, do_rounds(), &storage, sizeof storage, &command) !=
            CHANNEL_CLOSED)
         obey(&command);
-    // A recorder that was killed may have left its rundown running, which needs the hold.
     if (sampler.is_attached && !sampler.is_ready)
-        guest_sleep(LONGEST_RUNDOWN_MS);
+        outlast_abandoned_session();
     stop();
     return unused;
 }

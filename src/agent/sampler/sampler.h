@@ -67,6 +67,8 @@ bool runtime_events_start_jit(void);
 bool runtime_events_start(void);
 // Returns when to call it again.
 uint64_t runtime_events_start_when_due(void);
+// Waits for a rundown that is under way, and then gives every session an event to send.
+void runtime_events_prod_other_sessions(void);
 void runtime_events_stop(void);
 void runtime_events_deliver(clr_id provider, uint32_t id, struct span payload,
                             const struct registers *at);
