@@ -150,7 +150,8 @@ struct profile_info {
     uint64_t dropped_events;
     uint32_t events; // a bit for each enum profile_event that was asked for
     bool has_calls;
-    bool complete; // false when the recording was cut short
+    bool complete;          // false when the recording was cut short
+    uint64_t wall_interval; // the longest mean time between looks at the threads; 0 if not known
 };
 
 struct profile {

@@ -15,6 +15,7 @@ static const struct recording_column info[] = {
     {FIELD(info, events), CODING_NUMBER},
     {FIELD(info, has_calls), CODING_NUMBER, .choices = 2},
     {FIELD(info, complete), CODING_NUMBER, .choices = 2},
+    {FIELD(info, wall_interval), CODING_NUMBER},
 };
 
 static const struct recording_column modules[] = {

@@ -61,7 +61,7 @@ static bool handle_next(struct recorder *recorder, uint64_t limit, uint64_t now)
     return true;
 }
 
-static void count_drops(struct profile_info *info, struct agent_link *agent)
+static void update_info(struct profile_info *info, struct agent_link *agent)
 {
     if (!agent->ring.control)
         return;
@@ -71,6 +71,7 @@ static void count_drops(struct profile_info *info, struct agent_link *agent)
     info->dropped_events += events - agent->dropped_events;
     agent->dropped_samples = samples;
     agent->dropped_events = events;
+    info->wall_interval = max_u64(info->wall_interval, agent->ring.control->wall_interval);
 }
 
 static void accept_agents(struct recorder *recorder, uint64_t now)
@@ -177,7 +178,7 @@ void recorder_drain(struct recorder *recorder, bool is_last)
     for (size_t i = arrlenu(recorder->agents); i--;) {
         struct agent_link *agent = recorder->agents[i];
         take_tallies(&recorder->session, agent, now);
-        count_drops(&recorder->session.profile->info, agent);
+        update_info(&recorder->session.profile->info, agent);
         if (agent->closed && !agent_link_peek(agent, &ignored))
             recorder_remove_agent(recorder, i);
     }

@@ -87,7 +87,6 @@ void handle_module(struct session *session, struct process *process, struct agen
                                       reason == REASON_EMITTED ? buffer_text(&name) : file_name,
                                       reason),
                          module.is_collectible);
-    runtime->has_had_collectible_modules |= module.is_collectible;
     if (binary && module.has_native_image) {
         hmputs(runtime->images_in_use, (struct images_in_use){binary});
         code_map_add(process->map, &(struct region){module.base, module.base + module.size_of_image,

@@ -103,10 +103,9 @@ static void list_method(void *context, struct trace_event *event)
         !(flags & METHOD_IS_JITTED) || (!row && !code.is_dynamic))
         return;
 
-    struct runtime_state *runtime = listing->process->agent->runtime;
     struct buffer description AUTO_BUFFER = {0};
     if (code.is_dynamic || code_map_is_collectible(listing->process->map, module) ||
-        (runtime->has_had_collectible_modules && (flags & METHOD_IS_GENERIC)))
+        (flags & METHOD_IS_GENERIC))
         describe(row, module, token, in, &description);
     buffer_append(listing->list, &code, sizeof code);
     add_part(listing->list, buffer_span(&description));

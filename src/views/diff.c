@@ -4,26 +4,37 @@
 #include "views/call_tree.h"
 #include "views/costs.h"
 #include "views/names.h"
+#include "wire/records.h"
 #include <math.h>
 
-// How the agent samples.
-enum {
-    WALL_LOOK_NANOSECONDS = 10000000,
-    WAITS_BEFORE_THINNING = 2000
-};
+// One side may show a function's qualified name, and the other, which lacks its namesake, not. The
+// row then takes the qualified name, which leaves the short one to whatever else has it.
+static void take_qualified_name(struct diff *diff, const struct view *view, uint32_t function)
+{
+    const char *qualified = view->profile->functions[function].qualified_name;
+    ptrdiff_t known = function_name(view, function) == qualified
+                          ? shgeti(diff->by_qualified_name, qualified)
+                          : -1;
+    if (known < 0)
+        return;
+    struct diff_function *row = &diff->functions[diff->by_qualified_name[known].value];
+    (void)shdel(diff->by_name, row->name);
+    row->name = qualified;
+}
 
-// One side may show a function's qualified name, and the other, which lacks its namesake, not.
 static uint32_t find_or_add(struct diff *diff, const struct view *view, uint32_t function)
 {
     const char *name = function_name(view, function);
     const char *qualified = view->profile->functions[function].qualified_name;
     ptrdiff_t known = *qualified ? shgeti(diff->by_qualified_name, qualified) : -1;
-    uint32_t index =
-        known >= 0 ? diff->by_qualified_name[known].value : string_number(&diff->names, name);
-    if (index == arrlenu(diff->functions))
+    if (known >= 0)
+        return diff->by_qualified_name[known].value;
+    known = shgeti(diff->by_name, name);
+    uint32_t index = known >= 0 ? diff->by_name[known].value : (uint32_t)arrlenu(diff->functions);
+    if (known < 0) {
         arrput(diff->functions, ((struct diff_function){name}));
-    if (name == qualified)
-        diff->functions[index].name = name;
+        shput(diff->by_name, name, index);
+    }
     if (*qualified)
         shput(diff->by_qualified_name, qualified, index);
     return index;
@@ -37,6 +48,9 @@ static uint32_t *match_functions(struct diff *diff, const struct view *view)
     uint32_t *index_of = xcalloc(arrlenu(profile->functions), sizeof *index_of);
     for (size_t frame = 0; frame < arrlenu(profile->frames); frame++)
         index_of[view->function_of[frame]] |= frame_is_used[frame];
+    for (uint32_t function = 0; function < arrlenu(profile->functions); function++)
+        if (index_of[function])
+            take_qualified_name(diff, view, function);
     for (uint32_t function = 0; function < arrlenu(profile->functions); function++) {
         if (!index_of[function])
             continue;
@@ -51,7 +65,7 @@ static bool has_every_lock_wait(const struct profile *profile)
     size_t count = 0;
     array_each (sample, profile->samples)
         count += sample->event == EVENT_LOCKS;
-    return count < WAITS_BEFORE_THINNING;
+    return count < WIRE_EVENTS_BEFORE_THINNING;
 }
 
 static double mean_sample_weight(const struct view *view)
@@ -62,7 +76,8 @@ static double mean_sample_weight(const struct view *view)
         return 0;
     double mean = (double)view->weight / (double)view->samples;
     // One row of wall time stands for all the looks that found its thread in the same place.
-    return event == EVENT_WALL ? fmin(mean, WALL_LOOK_NANOSECONDS) : mean;
+    uint64_t look = max_u64(view->profile->info.wall_interval, WIRE_SHORTEST_WALL_INTERVAL);
+    return event == EVENT_WALL ? fmin(mean, (double)look) : mean;
 }
 
 void diff_add_side(struct diff *diff, enum diff_side side, const struct view *view)
@@ -90,7 +105,7 @@ void diff_add_side(struct diff *diff, enum diff_side side, const struct view *vi
 void diff_deinit(struct diff *diff)
 {
     arrfree(diff->functions);
-    string_numbers_deinit(&diff->names);
+    shfree(diff->by_name);
     shfree(diff->by_qualified_name);
     free(diff->function_of[DIFF_BEFORE]);
     free(diff->function_of[DIFF_AFTER]);

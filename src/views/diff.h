@@ -25,11 +25,10 @@ struct diff {
     double sample_weight[DIFF_SIDES];
     struct diff_function *functions;   // stb_ds array
     uint32_t *function_of[DIFF_SIDES]; // by frame
-    struct string_numbers names;       // of `functions`
-    struct qualified_function {
+    struct function_by_name {
         const char *key;
         uint32_t value;
-    } * by_qualified_name; // stb_ds string table
+    } * by_name, *by_qualified_name; // stb_ds string table
 };
 
 // Changes of less than this many standard deviations count as noise.

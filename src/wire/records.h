@@ -12,7 +12,9 @@ enum {
     NEWEST_RUNTIME = 11, // whose private structures and image format are known
     WIRE_VERSION = 8,    // raise it with any change to these records or to the ring
     WIRE_RING_SIZE = 8 << 20,
-    WIRE_MAX_STACK = 1 << 20, // bytes of stack in one sample
+    WIRE_MAX_STACK = 1 << 20,               // bytes of stack in one sample
+    WIRE_SHORTEST_WALL_INTERVAL = 10000000, // in nanoseconds, between looks at the threads
+    WIRE_EVENTS_BEFORE_THINNING = 2000,     // of one kind, in a second
     WIRE_MAX_THREAD_NAME = 256,
     WIRE_MAX_TYPE_DEPTH = 16,     // of type arguments inside type arguments
     WIRE_MAX_TYPE_ARGUMENTS = 32, // of one class or method

@@ -44,6 +44,7 @@ struct ring_control {
     _Atomic uint64_t dropped_samples, dropped_events;
     // The recorder has been sent all that was mapped before this time; 0 if it is not being told.
     _Atomic uint64_t mappings_known_until;
+    _Atomic uint64_t wall_interval; // between the agent's looks at its threads, of late
     struct ring_losses lost_code_unloads, lost_module_unloads;
     _Atomic bool reader_woken;
     _Atomic bool has_tallies;

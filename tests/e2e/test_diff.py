@@ -43,6 +43,13 @@ def test_a_function_matches_although_only_one_side_has_its_namesake():
         "Main()": (0, True), "Sort<Left.Key>()": (-50, False), "Sort<Right.Key>()": (0, True)}
 
 
+def test_a_namesake_with_no_namespace_stays_apart():
+    depot = row("function", name="Item", qualified="Depot.Item", as_="Depot")
+    one = build("a.clens", depot, Depot=1000)
+    both = build("b.clens", row("function", name="Item", as_="Plain"), depot, Plain=500, Depot=1000)
+    assert changes(one, both) == {"Main()": (0, True), "Item": (50, False), "Depot.Item": (0, True)}
+
+
 def test_the_gate():
     before, after = build("a.clens", Hot=500, Same=500), build("b.clens", Hot=800, Same=500)
     failed = clrlens("diff", before, after, "--fail-over", "5%", status=3)
@@ -105,6 +112,16 @@ def test_long_waits_are_no_coarse_samples():
     thinned = [described(sample("Wait", event="locks", repeat=n), path=f"{n}.clens").path
                for n in (5000, 5050)]
     assert changes(*thinned) == {"Wait": (1, True)}
+
+
+def test_wall_time_is_as_coarse_as_the_looks_were_rare():
+    def waiting(interval, seconds):
+        return described(row("info", wall_interval=interval),
+                         sample("Wait", event="wall", weight=1000 * MS, repeat=seconds),
+                         path=f"{seconds}.clens").path
+
+    assert changes(waiting(10 * MS, 2), waiting(10 * MS, 3)) == {"Wait": (50, False)}
+    assert changes(waiting(100 * MS, 2), waiting(100 * MS, 3)) == {"Wait": (50, True)}
 
 
 def test_shares_of_nothing_hide_no_growth():

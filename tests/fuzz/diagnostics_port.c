@@ -14,9 +14,7 @@ static void list_code(struct span trace)
 {
     static struct binary binary;
     struct module_row file = {&binary}, emitted = {0};
-    struct runtime_state runtime = {.has_had_collectible_modules = true};
-    struct process process = {.map = code_map_new(),
-                              .agent = &(struct agent_link){.runtime = &runtime}};
+    struct process process = {.map = code_map_new()};
     code_map_load_module(process.map, WITH_FILE, &file, false);
     code_map_load_module(process.map, COLLECTIBLE, &file, true);
     code_map_load_module(process.map, EMITTED, &emitted, false);

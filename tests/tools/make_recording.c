@@ -1,7 +1,7 @@
 // make_recording OUT.clens < DESCRIPTION: writes a recording for tests.
 //
 // Each line is a word and then KEY=VALUE fields, all separated by tabs. A value may hold \xHH.
-//   info      program source start duration period dropped calls complete
+//   info      program source start duration period dropped calls complete wall_interval
 //   module    name path version native id pdb pdb_id portable embedded image reason remedy
 //   process   pid name runtime
 //   thread    tid name                                     (in the latest process)
@@ -92,6 +92,7 @@ static void read_info(void)
     info->period = number("period", info->has_calls ? 0 : 1000000);
     info->dropped_samples = number("dropped", 0);
     info->complete = number("complete", 1);
+    info->wall_interval = number("wall_interval", 0);
 }
 
 static void read_module(void)

@@ -7,7 +7,6 @@
 #include "os/guest_stack.h"
 
 enum {
-    MOST_IN_A_SECOND = 2000, // of one kind that is thinned
     LOWEST_THRESHOLD = 1024,
     LONGEST_CHAIN = 4096
 };
@@ -30,10 +29,10 @@ static uint64_t thin(struct thinning *thinning, uint64_t weight)
 {
     uint64_t now = clock_now(), threshold = thinning->threshold, since = thinning->since;
     uint64_t seconds = now > since ? (now - since) / SECOND : 0;
-    if (seconds || thinning->kept > MOST_IN_A_SECOND) {
+    if (seconds || thinning->kept > WIRE_EVENTS_BEFORE_THINNING) {
         if (!seconds)
             threshold = max_u64(threshold * 2, LOWEST_THRESHOLD);
-        else if (thinning->kept < MOST_IN_A_SECOND / 4 || seconds > 1)
+        else if (thinning->kept < WIRE_EVENTS_BEFORE_THINNING / 4 || seconds > 1)
             threshold = seconds > 1 ? 0 : threshold / 2;
         thinning->threshold = threshold;
         thinning->kept = 0;
@@ -42,7 +41,7 @@ static uint64_t thin(struct thinning *thinning, uint64_t weight)
     if (weight < threshold && random_number(now) % threshold >= weight)
         return 0;
     // The first rise must reach the weights at hand, or it would take many.
-    if (++thinning->kept == MOST_IN_A_SECOND && threshold < LOWEST_THRESHOLD)
+    if (++thinning->kept == WIRE_EVENTS_BEFORE_THINNING && threshold < LOWEST_THRESHOLD)
         thinning->threshold = weight;
     return max_u64(weight, threshold);
 }

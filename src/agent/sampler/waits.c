@@ -8,8 +8,6 @@
 #include "os/guest_stack.h"
 #include "os/peek.h"
 
-#define SHORTEST_INTERVAL (10 * MILLISECOND)
-
 enum {
     REST_TO_WORK = 100 // so looking takes about 1% of a processor, however many threads there are
 };
@@ -95,7 +93,8 @@ uint64_t waits_look_when_due(void)
     // and varies, so that it keeps in step with nothing.
     uint64_t cost = min_u64(clock_thread_cpu() - cpu_time, usual_cost * 4 + MILLISECOND);
     usual_cost = (usual_cost * 7 + cost) / 8;
-    uint64_t interval = max_u64(usual_cost * REST_TO_WORK, SHORTEST_INTERVAL);
+    uint64_t interval = max_u64(usual_cost * REST_TO_WORK, WIRE_SHORTEST_WALL_INTERVAL);
+    outbox_note_wall_interval(interval);
     last_look = now;
     next_look = now + interval / 2 + now * 2654435761U % interval;
     return next_look;

@@ -2,6 +2,8 @@
 
 #include "base/text.h"
 #include "formats/metadata_query.h"
+#include "formats/method_search.h"
+#include "formats/name_writer.h"
 #include "os/file.h"
 #include "profile/nettrace/event_names.h"
 #include "symbols/managed_image.h"
@@ -11,7 +13,6 @@ enum {
     MODULE_IS_EMITTED = 4,
     TYPE_VISIBILITY_MASK = 7,
     TYPE_NESTED_PRIVATE = 3,
-    MAX_NESTING = 32,
     // An ID is reused after an unload. Past this many reuses, a method gets no module.
     MAX_REUSES = 1000
 };
@@ -119,7 +120,7 @@ static struct trace_module *module_at(struct trace_modules *modules, uint64_t id
 static void append_path(const struct metadata *metadata, uint32_t type, int depth,
                         struct buffer *out)
 {
-    if (!type || depth == MAX_NESTING)
+    if (!type || depth == MAX_TYPE_NESTING)
         return;
     append_path(metadata, metadata_enclosing_type(metadata, type), depth + 1, out);
     struct metadata_type_name name = metadata_type_name(metadata, type);
@@ -129,7 +130,7 @@ static void append_path(const struct metadata *metadata, uint32_t type, int dept
 static bool lies_in(const struct metadata *metadata, uint32_t method, uint32_t outer)
 {
     uint32_t type = metadata_declaring_type(metadata, method);
-    for (int depth = 0; type && type != outer && depth < MAX_NESTING; depth++)
+    for (int depth = 0; type && type != outer && depth < MAX_TYPE_NESTING; depth++)
         type = metadata_enclosing_type(metadata, type);
     return type && type == outer;
 }
@@ -149,15 +150,18 @@ void trace_modules_outer_types(struct trace_modules *modules, const char *type, 
     struct event_type_arguments arguments CLEANUP(event_type_arguments_deinit);
     event_type_arguments_init(&arguments, type, NAME_SHORT);
     const struct profile_function *function = &modules->profile->functions[allocator];
+    struct span source_name = type_name_in_source(span_of(name, strcspn(name, "`")));
     struct candidates all = {0}, own = {0};
     bool are_private = true;
     array_each (load, modules->loads) {
         open_same_build(load);
         if (!load->image && !load->is_emitted)
             return; // it may hold the type
-        const struct metadata *metadata = load->image ? managed_image_metadata(load->image) : NULL;
-        for (uint32_t row = 1; metadata && row <= metadata_row_count(metadata, TABLE_TYPE_DEF);
-             row++) {
+        if (!load->image)
+            continue;
+        const struct metadata *metadata = managed_image_metadata(load->image);
+        struct method_search search = method_search_types(metadata, source_name);
+        for (uint32_t row; (row = token_row(method_search_next(&search)));) {
             uint32_t token = token_of(TABLE_TYPE_DEF, row);
             if (strcmp(metadata_get_string(metadata, row, COLUMN_TYPE_DEF_NAME), name) != 0 ||
                 *metadata_type_name(metadata, token).space)

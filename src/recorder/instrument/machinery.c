@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "formats/metadata_query.h"
+#include "formats/signature.h"
 
 enum {
     STEPS_TO_THROW = 10,
@@ -380,6 +381,21 @@ bool resumes_after_guard(const struct source_method *method, uint32_t index)
            method->facts[store].point == NO_POINT;
 }
 
+// Such a constructor first takes the length of the literals and the number of holes, and last an
+// `out bool`.
+static bool makes_string_handler(const struct source_method *method, uint32_t index)
+{
+    if (opcode_at(method, index - 1) != IL_LDLOCA && opcode_at(method, index - 1) != IL_LDLOCA_S)
+        return false;
+    if (opcode_at(method, index) != IL_NEWOBJ && !is_call(method, index, ".ctor"))
+        return false;
+    struct cursor signature =
+        cursor_of(metadata_method_signature(method->metadata, token_at(method, index)));
+    signature_read_header(&signature);
+    const uint8_t start[] = {ELEMENT_VOID, ELEMENT_I4, ELEMENT_I4};
+    return cursor_accept(&signature, span_of(start, sizeof start));
+}
+
 // A handler of interpolated strings may say stop when it is made, and after each part.
 static bool asks_string_handler(const struct source_method *method, uint32_t index)
 {
@@ -389,7 +405,7 @@ static bool asks_string_handler(const struct source_method *method, uint32_t ind
     int32_t answer = variable_at(method, index - 1, LOADS_LOCAL);
     uint32_t make = index - (opcode_at(method, index - 3) == IL_NEWOBJ ? 3 : 2);
     return answer != NO_VARIABLE && !method->facts[index - 1].starts_point &&
-           (opcode_at(method, make) == IL_NEWOBJ || is_call(method, make, ".ctor")) &&
+           makes_string_handler(method, make) &&
            answer == variable_at(method, make - 1, LOADS_LOCAL);
 }
 

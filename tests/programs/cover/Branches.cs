@@ -31,6 +31,22 @@ static class Branches
             Use(1);
     }
 
+    sealed class Labelled
+    {
+        public Labelled(bool flag) { }
+        public Labelled(out bool flag) => flag = sink < 0;
+    }
+
+    static void Use(Labelled labelled, int value) => sink += value;
+
+    // branches 2/4
+    static void TestsWhatItPassed(int x)
+    {
+        bool flag = x > 0;
+        Use(new Labelled(flag), flag ? 3 : 7);
+        Use(new Labelled(out flag), flag ? 3 : 7);
+    }
+
     // branches 2/2
     static void IfElse(int x)
     {
@@ -333,6 +349,7 @@ static class Branches
         int[] items = [1, 2];
         string text = "text";
         If(1);
+        TestsWhatItPassed(1);
         IfElse(1);
         IfElse(0);
         Conditional(1);

@@ -178,6 +178,14 @@ void outbox_note_all_timers(void)
     leave();
 }
 
+void outbox_note_wall_interval(uint64_t interval)
+{
+    if (!enter())
+        return;
+    outbox.ring.control->wall_interval = interval;
+    leave();
+}
+
 void outbox_note_compilation(size_t place, uint64_t since)
 {
     if (!enter())

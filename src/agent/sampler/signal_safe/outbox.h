@@ -46,6 +46,7 @@ void outbox_post_sample(const struct interruption *interruption);
 void outbox_tally(enum stack_event kind, struct span description, uint64_t weight);
 void outbox_count_dropped_event(void);
 void outbox_note_all_timers(void);
+void outbox_note_wall_interval(uint64_t interval);
 // Sets one of the ring's `compiling_since`.
 void outbox_note_compilation(size_t place, uint64_t since);
 // Moves the ring's `mappings_known_until` on, and returns it.
