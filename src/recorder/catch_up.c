@@ -9,6 +9,8 @@
 #include "recorder/rundown.h"
 #include "recorder/runtime_state.h"
 
+#define FINALIZER_PATIENCE (250 * MILLISECOND)
+
 enum {
     EXIT_PATIENCE_MS = 100
 };
@@ -25,12 +27,28 @@ static void meet_threads(struct session *session, uint32_t pid)
     }
 }
 
+// It may be in an unloading that began too early for the agent to hold it.
+static void let_finalizer_rest(uint32_t pid)
+{
+    uint64_t deadline = clock_now() + FINALIZER_PATIENCE;
+    AUTO_ARRAY uint32_t *threads = process_thread_ids(pid);
+    array_each (tid, threads) {
+        AUTO_FREE char *name = process_thread_name(pid, *tid);
+        if (strcmp(name, ".NET Finalizer") != 0)
+            continue;
+        while (process_thread_is_busy(pid, *tid) && clock_now() < deadline)
+            wait_for_any(&(struct wait_item){OS_NO_FILE}, 1, 1);
+        return;
+    }
+}
+
 static bool catch_up(struct recorder *recorder, const struct target *target, struct error *error)
 {
-    uint64_t deadline = clock_now() + PORT_PATIENCE_MS * MILLISECOND;
+    uint64_t deadline = recorder->session.start + WIRE_RUNDOWN_START_SECONDS * SECOND;
     while (recorder->session.is_attaching && arrlenu(recorder->agents)) {
         if (clock_now() > deadline)
-            return error_set(error, "the agent did not answer; is the process stopped?");
+            return error_set(error,
+                             "the agent did not answer in time; was either process stopped?");
         struct runtime_state *runtime = recorder->agents[0]->runtime;
         if (!runtime && *recorder->session.trouble.message)
             return error_set(error, "%s", recorder->session.trouble.message);
@@ -39,6 +57,7 @@ static bool catch_up(struct recorder *recorder, const struct target *target, str
             continue;
         }
         runtime->awaits_code_list = false;
+        let_finalizer_rest(target->pid);
         struct buffer trace AUTO_BUFFER = {0}, list AUTO_BUFFER = {0};
         if (!rundown_take(target, runtime->hello.major, &trace, error))
             return false;

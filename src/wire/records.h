@@ -15,6 +15,8 @@ enum {
     WIRE_MAX_STACK = 1 << 20,               // bytes of stack in one sample
     WIRE_SHORTEST_WALL_INTERVAL = 10000000, // in nanoseconds, between looks at the threads
     WIRE_EVENTS_BEFORE_THINNING = 2000,     // of one kind, in a second
+    WIRE_RUNDOWN_START_SECONDS = 20,        // no rundown starts later than this after an attach
+    WIRE_HOLD_SECONDS = 30, // for which the agent keeps an unloading waiting, at most
     WIRE_MAX_THREAD_NAME = 256,
     WIRE_MAX_TYPE_DEPTH = 16,     // of type arguments inside type arguments
     WIRE_MAX_TYPE_ARGUMENTS = 32, // of one class or method

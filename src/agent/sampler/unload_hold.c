@@ -5,7 +5,7 @@
 #include "os/guest.h"
 #include "os/thread.h"
 
-#define PATIENCE (10 * SECOND)           // more than the outbox has with a recorder
+#define PATIENCE (WIRE_HOLD_SECONDS * SECOND)
 #define LONGEST_STEP (100 * MILLISECOND) // of a batch that was already under way
 
 static struct thread_lock lock;
