@@ -7,17 +7,30 @@
 #include "formats/signature.h"
 
 enum {
-    IS_EXAMINED = 4
+    IS_EXAMINED = 4,
+    SHARES_NAME = 8,
+    ACCESS_AND_VIRTUAL = 0x47,
+    PRIVATE_AND_VIRTUAL = 0x41 // as an explicit implementation is
 };
 
-// The name, less any interface, and the counts of parameters.
-static uint64_t outline_of(const struct metadata *metadata, uint32_t method)
+// The name, less any interface. Compilers store each string once, so its place mostly stands for
+// it, which spares reading it.
+static uint64_t name_key(const struct metadata *metadata, uint32_t method)
 {
-    const char *name = metadata_method_name(metadata, method), *dot = strrchr(name, '.');
+    uint32_t flags = metadata_get(metadata, method, COLUMN_METHOD_DEF_FLAGS);
+    const char *dot = (flags & ACCESS_AND_VIRTUAL) == PRIVATE_AND_VIRTUAL
+                          ? strrchr(metadata_method_name(metadata, method), '.')
+                          : NULL;
+    return dot ? word_hash(span_of_string(dot))
+               : metadata_get(metadata, method, COLUMN_METHOD_DEF_NAME);
+}
+
+static uint64_t outline_key(const struct metadata *metadata, uint32_t method)
+{
     struct cursor signature = cursor_of(metadata_method_signature(metadata, method));
     struct signature_header header = signature_read_header(&signature);
-    return word_mix(word_hash(span_of_string(dot ? dot : name)),
-                    (uint64_t)header.generic_count << 32 | header.parameter_count);
+    return word_mix(word_mix(name_key(metadata, method), header.generic_count),
+                    header.parameter_count);
 }
 
 static void note_class(void *has_class, uint64_t key, bool is_address)
@@ -36,7 +49,7 @@ static bool loses_namespace(const struct metadata *metadata, uint32_t method)
 
 // Gives `bit` to the one at `place` and to the first with its key, unless it is the first.
 static void mark_if_shared(struct word_table *firsts, uint64_t key, uint8_t *bits, uint32_t place,
-                           enum overloading bit)
+                           uint8_t bit)
 {
     uint64_t first = word_table_get(firsts, key);
     if (first) {
@@ -54,8 +67,12 @@ static void examine(const struct metadata *metadata, uint32_t type, struct metad
     struct word_table firsts CLEANUP(word_table_deinit) = {0};
     struct buffer member AUTO_BUFFER = {0};
     for (uint32_t row = rows.first; row < rows.end; row++)
-        mark_if_shared(&firsts, outline_of(metadata, token_of(TABLE_METHOD_DEF, row)), bits,
-                       row - rows.first, HAS_OVERLOAD);
+        mark_if_shared(&firsts, name_key(metadata, token_of(TABLE_METHOD_DEF, row)), bits,
+                       row - rows.first, SHARES_NAME);
+    for (uint32_t row = rows.first; row < rows.end; row++)
+        if (bits[row - rows.first] & SHARES_NAME)
+            mark_if_shared(&firsts, outline_key(metadata, token_of(TABLE_METHOD_DEF, row)), bits,
+                           row - rows.first, HAS_OVERLOAD);
     for (uint32_t row = rows.first; row < rows.end; row++) {
         uint32_t method = token_of(TABLE_METHOD_DEF, row);
         bits[row - rows.first] |= IS_EXAMINED;
