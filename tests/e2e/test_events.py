@@ -115,7 +115,8 @@ def test_idle_threads_are_counted_but_never_woken(clock):
     recording = Recording(OUTPUT)
     threads = recording.report("--view", "threads", "--event", "wall", "--top", 1000)["threads"]
     assert sum(thread["name"] == "Idler" and thread["total"] > 1e9 for thread in threads) == 200
-    idle = recording.export_folded("--event", "wall").through("Measured.Idle.*")
+    # Their lambda has no frame once it is optimized, as it ends in a tail call.
+    idle = recording.export_folded("--event", "wall", "--thread", "Idler")
     assert idle.through("System.Threading.Thread.Sleep(*").total > 200e9
 
 
