@@ -1,11 +1,11 @@
 #include "cli/instrumenting.h"
 
 #include "recorder/launch.h"
+#include "views/names.h"
 
 enum {
     REFUSALS_SHOWN = 20
 };
-#include "views/names.h"
 
 static struct name_pattern *read_patterns(const struct arguments *arguments, const char *option)
 {

@@ -23,10 +23,11 @@ static inline uint32_t token_row(uint32_t token)
     return token & 0xffffff;
 }
 
-// What naming works out on first use. All zeros at first, and its owner frees both.
+// What is worked out on first use. All zeros at first, and its owner frees both arrays.
 struct metadata_cache {
     uint64_t *method_index; // stb_ds array, for method_search.c
     uint8_t *overloading;   // by MethodDef row, for overloads.c
+    bool is_debuggable, knows_if_debuggable;
 };
 
 struct metadata {

@@ -112,7 +112,7 @@ uint32_t metadata_match_type(const struct metadata *metadata, const struct metad
     return 0;
 }
 
-bool metadata_is_debuggable(const struct metadata *metadata)
+static bool has_debuggable_attribute(const struct metadata *metadata)
 {
     // DebuggingModes.Default and DisableOptimizations. The runtime heeds one only with the other.
     const uint16_t modes = 0x101;
@@ -122,6 +122,17 @@ bool metadata_is_debuggable(const struct metadata *metadata)
     struct cursor value =
         cursor_at(metadata_get_blob(metadata, attribute, COLUMN_CUSTOM_ATTRIBUTE_VALUE), 2);
     return (cursor_u16(&value) & modes) == modes;
+}
+
+bool metadata_is_debuggable(const struct metadata *metadata)
+{
+    struct metadata_cache *cache = metadata->cache;
+    if (!cache)
+        return has_debuggable_attribute(metadata);
+    if (!cache->knows_if_debuggable)
+        cache->is_debuggable = has_debuggable_attribute(metadata);
+    cache->knows_if_debuggable = true;
+    return cache->is_debuggable;
 }
 
 bool metadata_forbids_optimizing(const struct metadata *metadata, uint32_t method)

@@ -112,11 +112,8 @@ static bool may_be_optimized(const struct compiled_code *code)
     if (!binary)
         return true;
     const struct metadata *metadata = managed_image_metadata(binary->managed);
-    if (!binary->knows_if_debuggable)
-        binary->is_debuggable = metadata_is_debuggable(metadata);
-    binary->knows_if_debuggable = true;
-    return !binary->is_debuggable && !metadata_forbids_optimizing(metadata, code->method.token) &&
-           !is_debuggable(code);
+    return !metadata_is_debuggable(metadata) &&
+           !metadata_forbids_optimizing(metadata, code->method.token) && !is_debuggable(code);
 }
 
 static enum code_kind kind_of(const struct compiled_code *code, bool had_code)

@@ -27,7 +27,6 @@ struct binary {
     bool is_pinned; // another binary points into it
 
     struct managed_image *managed;
-    bool is_debuggable, knows_if_debuggable; // by its attribute
     struct managed_lines *lines;
     struct module_row **rows;
 
