@@ -2,6 +2,9 @@
 
 #include "recorder/instrument/fsharp_branches.h"
 #include "recorder/instrument/machinery.h"
+#include "recorder/instrument/nullable_machinery.h"
+#include "recorder/instrument/shapes.h"
+#include "recorder/instrument/string_machinery.h"
 
 static const struct source_text *text_at(const struct branch_roles *roles, int32_t point)
 {

@@ -1,6 +1,6 @@
 #include "recorder/instrument/is_patterns.h"
 
-#include "recorder/instrument/machinery.h"
+#include "recorder/instrument/shapes.h"
 
 enum {
     MOST_TRIES = 64 // at the extent of one pattern

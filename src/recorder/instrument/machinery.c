@@ -2,39 +2,14 @@
 
 #include "base/text.h"
 #include "formats/metadata_query.h"
-#include "formats/signature.h"
+#include "recorder/instrument/nullable_machinery.h"
+#include "recorder/instrument/shapes.h"
+#include "recorder/instrument/string_machinery.h"
 
 enum {
     STEPS_TO_THROW = 10,
-    STEPS_TO_HAS_VALUE = 10,
-    STEPS_TO_CONCAT = 1000,
     STEPS_TO_IS_EVENT = 1000
 };
-
-// Shapes are matched at offsets from a branch, so an index may lie outside the code, or have
-// wrapped below 0. What is there reads as `break`, which no shape has.
-static enum il_opcode opcode_at(const struct source_method *method, uint32_t index)
-{
-    return index < il_count(method->body) ? method->body->instructions[index].opcode : IL_BREAK;
-}
-
-static uint32_t token_at(const struct source_method *method, uint32_t index)
-{
-    return (uint32_t)method->body->instructions[index].operand;
-}
-
-const char *called_name(const struct source_method *method, uint32_t index)
-{
-    enum il_opcode opcode = opcode_at(method, index);
-    if (opcode != IL_CALL && opcode != IL_CALLVIRT)
-        return "";
-    return metadata_method_name(method->metadata, token_at(method, index));
-}
-
-static bool is_call(const struct source_method *method, uint32_t index, const char *name)
-{
-    return strcmp(called_name(method, index), name) == 0;
-}
 
 // The name of the field that the instruction uses, if it has this opcode; else "".
 static const char *field_name(const struct source_method *method, uint32_t index,
@@ -53,31 +28,6 @@ static bool is_state_field(const char *name)
 {
     return strcmp(name, "<>1__state") == 0 || strcmp(name, "$State") == 0 ||
            strcmp(name, "ResumptionPoint") == 0 || strcmp(name, "pc") == 0;
-}
-
-int32_t variable_at(const struct source_method *method, uint32_t index, enum variable_use use)
-{
-    static const enum il_opcode forms[][5] = {
-        [LOADS_LOCAL] = {IL_LDLOC_0, IL_LDLOC_S, IL_LDLOC, IL_LDLOCA_S, IL_LDLOCA},
-        [STORES_LOCAL] = {IL_STLOC_0, IL_STLOC_S, IL_STLOC, IL_STLOC, IL_STLOC},
-        [LOADS_ARGUMENT] = {IL_LDARG_0, IL_LDARG_S, IL_LDARG, IL_LDARGA_S, IL_LDARGA}};
-    enum il_opcode opcode = opcode_at(method, index);
-    if (opcode >= forms[use][0] && opcode < forms[use][0] + 4)
-        return (int32_t)(opcode - forms[use][0]);
-    for (size_t i = 1; i < COUNT_OF(forms[use]); i++)
-        if (opcode == forms[use][i])
-            return (int32_t)token_at(method, index);
-    return NO_VARIABLE;
-}
-
-int32_t any_variable(const struct source_method *method, uint32_t index)
-{
-    for (enum variable_use use = LOADS_LOCAL; use <= LOADS_ARGUMENT; use++) {
-        int32_t number = variable_at(method, index, use);
-        if (number != NO_VARIABLE)
-            return 2 * number + (use == LOADS_ARGUMENT);
-    }
-    return NO_VARIABLE;
 }
 
 static bool is_constant_or_arithmetic(enum il_opcode opcode)
@@ -235,130 +185,6 @@ static bool tests_dynamic_event(const struct source_method *method, uint32_t ind
     return is_call(method, store - 1, "Invoke") && is_call(method, store - 8, "IsEvent");
 }
 
-// What the code from `index` calls or makes first, if it starts from a nullable's value and until
-// then does only arithmetic. After `?.` it would use a member of that value.
-static const char *first_operation(const struct source_method *method, uint32_t index)
-{
-    if (!is_call(method, index + 1, "GetValueOrDefault") &&
-        !is_call(method, index + 2, "GetValueOrDefault"))
-        return "";
-    for (uint32_t end = index + LONGEST_WALK; index < end; index++) {
-        enum il_opcode opcode = opcode_at(method, index);
-        if (opcode == IL_NEWOBJ ||
-            (opcode == IL_CALL && !is_call(method, index, "GetValueOrDefault")))
-            return metadata_method_name(method->metadata, token_at(method, index));
-        bool computes = variable_at(method, index, LOADS_LOCAL) != NO_VARIABLE ||
-                        variable_at(method, index, LOADS_ARGUMENT) != NO_VARIABLE ||
-                        (opcode >= IL_LDC_I4_M1 && opcode <= IL_LDC_R8) ||
-                        (opcode >= IL_ADD && opcode <= IL_NOT) ||
-                        (opcode >= IL_ADD_OVF && opcode <= IL_SUB_OVF_UN) ||
-                        (opcode >= IL_CEQ && opcode <= IL_CLT_UN) ||
-                        text_starts_with(il_opcodes[opcode].name, "conv.") || opcode == IL_CALL;
-        if (!computes)
-            break;
-    }
-    return "";
-}
-
-// The IL alone shows these: with no value, the result is null, or for a comparison a constant.
-static bool guards_operator(const struct source_method *method, uint32_t index)
-{
-    if (il_long_form(opcode_at(method, index)) != IL_BRTRUE ||
-        !is_call(method, index - 1 - (opcode_at(method, index - 1) == IL_AND), "get_HasValue"))
-        return false;
-    const char *operation = first_operation(method, il_way_target(method->body, index, 0));
-    if (opcode_at(method, index + 2) == IL_INITOBJ)
-        return strcmp(operation, ".ctor") == 0 || text_starts_with(operation, "op_") ||
-               strcmp(operation, "Compare") == 0;
-    // Visual Basic's unary operators give the operand itself.
-    if (any_variable(method, index + 1) != NO_VARIABLE)
-        return any_variable(method, index + 1) == any_variable(method, index - 2) &&
-               strcmp(operation, ".ctor") == 0;
-    enum il_opcode result = opcode_at(method, index + 1);
-    return (result == IL_LDC_I4_0 || result == IL_LDC_I4_1) && text_starts_with(operation, "op_") &&
-           (strstr(operation, "Than") || strstr(operation, "quality"));
-}
-
-// `&` and `|` on `bool?` pick one of their operands with three tests, of which this is the first.
-static bool starts_nullable_logic(const struct source_method *method, uint32_t index)
-{
-    return is_call(method, index - 1, "GetValueOrDefault") &&
-           is_call(method, index + 2, "GetValueOrDefault") &&
-           is_call(method, index + 5, "get_HasValue") &&
-           any_variable(method, index - 2) == any_variable(method, index + 4) &&
-           any_variable(method, index + 7) != NO_VARIABLE &&
-           any_variable(method, index + 9) != NO_VARIABLE;
-}
-
-bool is_lifted_operator(const struct source_method *method, uint32_t index)
-{
-    if (starts_nullable_logic(method, index) || starts_nullable_logic(method, index - 3) ||
-        starts_nullable_logic(method, index - 6))
-        return true;
-    // `==` first asks whether both have a value or neither has.
-    if (il_long_form(opcode_at(method, index)) == IL_BEQ &&
-        is_call(method, index - 1, "get_HasValue"))
-        index = il_way_target(method->body, index, 0) + 2;
-    return guards_operator(method, index);
-}
-
-// An operator on nullable values tests each, and makes a null if one has none.
-bool is_nullable_arithmetic(const struct source_method *method, uint32_t index, bool tests_null)
-{
-    bool has_two = opcode_at(method, index - 1) == IL_AND;
-    return (has_two || !tests_null) && opcode_at(method, index + 2) == IL_INITOBJ &&
-           is_call(method, index - 1 - has_two, "get_HasValue");
-}
-
-static bool are_alike(const struct source_method *method, uint32_t first, uint32_t second)
-{
-    return opcode_at(method, first) != IL_BREAK &&
-           opcode_at(method, first) == opcode_at(method, second) &&
-           token_at(method, first) == token_at(method, second);
-}
-
-// What is tested is what ToString is called on: a copy of it, or the same variable again. Gives
-// that call, or 0.
-static uint32_t guarded_to_string(const struct source_method *method, uint32_t index)
-{
-    uint32_t call = il_way_target(method->body, index, 0);
-    bool has_copy = opcode_at(method, index + 1) == IL_POP;
-    bool is_generic = opcode_at(method, index - 1) == IL_BOX;
-    if (opcode_at(method, index + 1 + has_copy) != IL_LDNULL ||
-        !(has_copy || is_generic || are_alike(method, index - 1, call)))
-        return 0;
-    for (uint32_t end = call + 2 + is_generic; call < end; call++)
-        if (is_call(method, call, "ToString"))
-            return call;
-    return 0;
-}
-
-bool guards_to_string(const struct source_method *method, uint32_t index)
-{
-    return guarded_to_string(method, index);
-}
-
-static bool defaults_to_empty(const struct source_method *method, uint32_t index)
-{
-    return opcode_at(method, index - 1) == IL_DUP && opcode_at(method, index + 1) == IL_POP &&
-           opcode_at(method, index + 2) == IL_LDSTR &&
-           !metadata_user_string(method->metadata, token_at(method, index + 2)).size;
-}
-
-bool joins_string(const struct source_method *method, uint32_t index, bool may_be_written)
-{
-    uint32_t call = guarded_to_string(method, index);
-    if (!may_be_written && defaults_to_empty(method, call ? call + 2 : index))
-        return true;
-    for (uint32_t i = call; call && i < il_count(method->body) && i - call < STEPS_TO_CONCAT; i++) {
-        if (starts_visible_point(method, i))
-            break;
-        if (is_call(method, i, "Concat"))
-            return true;
-    }
-    return false;
-}
-
 bool follows_pattern_result(const struct source_method *method, uint32_t index)
 {
     int32_t result = variable_at(method, index - 1, STORES_LOCAL);
@@ -379,48 +205,6 @@ bool resumes_after_guard(const struct source_method *method, uint32_t index)
     return number == variable_at(method, store, STORES_LOCAL) &&
            is_constant_or_arithmetic(opcode_at(method, store - 1)) &&
            method->facts[store].point == NO_POINT;
-}
-
-// Such a constructor first takes the length of the literals and the number of holes, and last an
-// `out bool`.
-static bool makes_string_handler(const struct source_method *method, uint32_t index)
-{
-    if (opcode_at(method, index - 1) != IL_LDLOCA && opcode_at(method, index - 1) != IL_LDLOCA_S)
-        return false;
-    if (opcode_at(method, index) != IL_NEWOBJ && !is_call(method, index, ".ctor"))
-        return false;
-    struct cursor signature =
-        cursor_of(metadata_method_signature(method->metadata, token_at(method, index)));
-    signature_read_header(&signature);
-    const uint8_t start[] = {ELEMENT_VOID, ELEMENT_I4, ELEMENT_I4};
-    return cursor_accept(&signature, span_of(start, sizeof start));
-}
-
-// A handler of interpolated strings may say stop when it is made, and after each part.
-static bool asks_string_handler(const struct source_method *method, uint32_t index)
-{
-    if (is_call(method, index - 1, "AppendLiteral") ||
-        is_call(method, index - 1, "AppendFormatted"))
-        return true;
-    int32_t answer = variable_at(method, index - 1, LOADS_LOCAL);
-    uint32_t make = index - (opcode_at(method, index - 3) == IL_NEWOBJ ? 3 : 2);
-    return answer != NO_VARIABLE && !method->facts[index - 1].starts_point &&
-           makes_string_handler(method, make) &&
-           answer == variable_at(method, make - 1, LOADS_LOCAL);
-}
-
-// `==` on nullable tuples keeps whether the left one has a value. It compares that with the right
-// one, and then tests it alone.
-static bool tests_nullable_tuple(const struct source_method *method, uint32_t index)
-{
-    int32_t local = variable_at(method, index - 1, LOADS_LOCAL);
-    for (uint32_t store = index - 2;
-         local != NO_VARIABLE && store < index && index - store < STEPS_TO_HAS_VALUE &&
-         !method->facts[store + 1].starts_point;
-         store--)
-        if (variable_at(method, store, STORES_LOCAL) == local)
-            return index - store > 2 && is_call(method, store - 1, "get_HasValue");
-    return false;
 }
 
 bool is_machinery(const struct source_method *method, uint32_t index)
