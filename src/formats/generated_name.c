@@ -79,3 +79,9 @@ struct generated_name generated_name_parse(struct span name)
         parsed.kind = GENERATED_NONE;
     return parsed;
 }
+
+struct span type_name_in_source(struct span bare_name)
+{
+    struct generated_name generated = generated_name_parse(bare_name);
+    return generated.kind == GENERATED_RENAMED ? generated.source : bare_name;
+}

@@ -26,3 +26,5 @@ struct generated_name {
 
 // `name` has no `N arity suffix.
 struct generated_name generated_name_parse(struct span name);
+// Less what the compiler adds to a `file` type, or to a top-level Main.
+struct span type_name_in_source(struct span bare_name);

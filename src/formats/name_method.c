@@ -356,6 +356,18 @@ void name_method(const struct metadata *metadata, uint32_t method,
     write_method(&writer, type, method);
 }
 
+bool name_arguments_differ(struct type_arguments plain, struct type_arguments full, bool of_class)
+{
+    bool differ = false;
+    for (size_t i = 0; i < plain.count; i++) {
+        if (!argument_is_shared(plain.items[i]))
+            differ |= strcmp(plain.items[i], full.items[i]) != 0;
+        else if (of_class)
+            return false;
+    }
+    return differ;
+}
+
 void name_parameters(struct span signature, struct signature_classes classes, struct buffer *out)
 {
     struct name_writer writer = name_writer_of(NULL, out);

@@ -119,12 +119,6 @@ struct span bare_type_name(const struct metadata *metadata, uint32_t type, uint3
     return span_of(name, has_suffix ? digits - 1 : size);
 }
 
-struct span type_name_in_source(struct span bare_name)
-{
-    struct generated_name generated = generated_name_parse(bare_name);
-    return generated.kind == GENERATED_RENAMED ? generated.source : bare_name;
-}
-
 struct span source_type_name(const struct metadata *metadata, uint32_t type, uint32_t *arity)
 {
     return type_name_in_source(bare_type_name(metadata, type, arity));

@@ -55,7 +55,6 @@ static inline struct span method_def_name(const struct metadata *metadata, uint3
 struct span bare_type_name(const struct metadata *metadata, uint32_t type, uint32_t *arity);
 // Likewise, and less what the compiler adds to a `file` type.
 struct span source_type_name(const struct metadata *metadata, uint32_t type, uint32_t *arity);
-struct span type_name_in_source(struct span bare_name);
 // A type with the types around it. Each takes its own arguments, and `leave` are left over.
 void write_type_path(struct name_writer *writer, uint32_t type, struct argument_list *arguments,
                      uint32_t leave, bool is_qualified);

@@ -34,6 +34,10 @@ void name_method(const struct metadata *metadata, uint32_t method,
                  struct type_arguments class_arguments, struct type_arguments method_arguments,
                  struct buffer *out);
 
+// Whether name_method may give another name for the `full` form of a class's or method's arguments
+// than for their `plain` one.
+bool name_arguments_differ(struct type_arguments plain, struct type_arguments full, bool of_class);
+
 // A TypeDef or TypeRef as an argument: "int", "Dictionary<int, Item>.Enumerator".
 // A NULL argument is written as NAME_CANON. With no arguments, a TypeDef shows its parameters.
 void name_type(const struct metadata *metadata, uint32_t type, struct type_arguments arguments,

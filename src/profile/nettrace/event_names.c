@@ -167,13 +167,6 @@ static void write_arguments(struct writer *writer, struct argument_list *list, u
     write_text(writer, count ? ">" : "");
 }
 
-// As in the source: without what the compiler adds to a top-level Main.
-static void write_source_name(struct writer *writer, struct span name)
-{
-    struct generated_name generated = generated_name_parse(name);
-    write_span(writer, generated.kind == GENERATED_RENAMED ? generated.source : name);
-}
-
 // Each of the nested types takes as many arguments as its `N says, and the last takes the rest.
 // Returns those that an outer type leaves.
 static struct argument_list write_path(struct writer *writer, struct type_text type,
@@ -262,10 +255,12 @@ static void write_type(struct writer *writer, struct span text, bool is_qualifie
     write_suffix(writer, type.suffix);
 }
 
-void event_type_arguments_init(struct event_type_arguments *arguments, const char *type,
-                               enum name_form form)
+struct type_arguments event_type_arguments_init(struct event_type_arguments *arguments,
+                                                const char *type, enum name_form form)
 {
     *arguments = (struct event_type_arguments){0};
+    if (!strpbrk(type, "[<"))
+        return NO_TYPE_ARGUMENTS;
     struct cursor list = cursor_of(split_type(span_of_string(type)).arguments);
     while (cursor_remaining(&list) && arguments->count < MAX_EVENT_TYPE_ARGUMENTS) {
         struct buffer item AUTO_BUFFER = {0};
@@ -273,6 +268,7 @@ void event_type_arguments_init(struct event_type_arguments *arguments, const cha
         arguments->items[arguments->count++] = xstrdup(buffer_text(&item));
         arguments->is_shared |= strstr(buffer_text(&item), NAME_CANON) != NULL;
     }
+    return (struct type_arguments){(const char *const *)arguments->items, arguments->count};
 }
 
 void event_type_arguments_deinit(struct event_type_arguments *arguments)
@@ -320,7 +316,7 @@ static void write_member(struct writer *writer, struct type_text type, struct sp
     }
     struct argument_list arguments = write_path(writer, type, true);
     write_text(writer, type.path.size ? "." : "");
-    write_source_name(writer, member);
+    write_span(writer, type_name_in_source(member));
     if (name.kind == GENERATED_LOCAL_FUNCTION) {
         write_text(writer, ".");
         write_span(writer, name.local);

@@ -14,8 +14,9 @@ struct event_type_arguments {
     bool is_shared; // one of them stands for every reference type
 };
 
-void event_type_arguments_init(struct event_type_arguments *arguments, const char *type,
-                               enum name_form form);
+// The result borrows from `arguments`.
+struct type_arguments event_type_arguments_init(struct event_type_arguments *arguments,
+                                                const char *type, enum name_form form);
 void event_type_arguments_deinit(struct event_type_arguments *arguments);
 
 // Appends "List<int>" or "byte[]", as name_type does.

@@ -185,19 +185,20 @@ void trace_modules_outer_types(struct trace_modules *modules, const char *type, 
 
 // Gives the very name that a recording would, so that the two can be compared.
 static bool name_from_metadata(const struct trace_module *load, uint32_t token, const char *type,
-                               const char *name, enum name_form form, struct buffer *out)
+                               const char *name, struct buffer *out, struct buffer *qualified)
 {
     if (!load || !load->image || token_table(token) != TABLE_METHOD_DEF ||
         strcmp(
             metadata_get_string(managed_image_metadata(load->image), token, COLUMN_METHOD_DEF_NAME),
             name) != 0)
         return false;
-    struct event_type_arguments arguments CLEANUP(event_type_arguments_deinit);
-    event_type_arguments_init(&arguments, type, form);
-    managed_image_method_name(
-        load->image, token,
-        (struct type_arguments){(const char *const *)arguments.items, arguments.count},
-        NO_TYPE_ARGUMENTS, out);
+    struct event_type_arguments plain CLEANUP(event_type_arguments_deinit),
+        full CLEANUP(event_type_arguments_deinit);
+    struct type_arguments arguments = event_type_arguments_init(&plain, type, NAME_SHORT);
+    struct type_arguments full_arguments = event_type_arguments_init(&full, type, NAME_QUALIFIED);
+    managed_image_method_name(load->image, token, arguments, NO_TYPE_ARGUMENTS, out);
+    if (name_arguments_differ(arguments, full_arguments, true))
+        managed_image_method_name(load->image, token, full_arguments, NO_TYPE_ARGUMENTS, qualified);
     return true;
 }
 
@@ -212,12 +213,10 @@ uint32_t trace_modules_function(struct trace_modules *modules,
     text_append_utf16(&signature, method->signature);
     const struct trace_module *load = module_at(modules, method->module_id, time);
     uint32_t token = method->is_dynamic ? 0 : method->token;
-    for (enum name_form form = NAME_SHORT; form <= NAME_QUALIFIED; form++) {
-        struct buffer *out = form == NAME_SHORT ? &full : &qualified;
-        if (!name_from_metadata(load, token, buffer_text(&type), buffer_text(&name), form, out))
+    if (!name_from_metadata(load, token, buffer_text(&type), buffer_text(&name), &full, &qualified))
+        for (enum name_form form = NAME_SHORT; form <= NAME_QUALIFIED; form++)
             event_method_name(buffer_text(&type), buffer_text(&name), buffer_text(&signature), form,
-                              out);
-    }
+                              form == NAME_SHORT ? &full : &qualified);
     return profile_function(modules->profile,
                             &(struct profile_function){buffer_text(&full), load ? load->row : 0,
                                                        token, qualified.data});

@@ -194,8 +194,8 @@ void code_map_load_module(struct code_map *map, uint64_t id, struct module_row *
         hmputs(map->collectibles, (struct collectible){id});
 }
 
-// The runtime frees whole heaps, so the code that shares a page goes too. That takes in what does
-// not say whose it is, as the stubs of P/Invokes.
+// The runtime frees whole heaps, so the code that shares a page goes too. That takes in a generic
+// over several collectible modules, which is filed under only one of them.
 static void remove_with_neighbours(struct code_map *map, struct region *region)
 {
     uint64_t start = region->start, last = start;

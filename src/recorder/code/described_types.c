@@ -54,6 +54,7 @@ void read_described_type(struct description_reader *reader, unsigned depth, stru
 {
     struct cursor *in = &reader->in;
     uint8_t tag = depth <= WIRE_MAX_TYPE_DEPTH + 1 ? cursor_u8(in) : DESCRIBED_NOTHING;
+    reader->met_class = true;
     if (tag == DESCRIBED_ARRAY) {
         uint8_t rank = cursor_u8(in);
         read_described_type(reader, depth + 1, name);

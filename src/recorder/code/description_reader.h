@@ -7,6 +7,7 @@ struct description_reader {
     struct code_map *map;
     struct cursor in;
     enum name_form form;
+    bool met_class; // so the form may matter
 };
 
 // described_types.c
@@ -32,5 +33,6 @@ void append_type_arguments(char *const *arguments, size_t count, struct buffer *
 struct span append_emitted_type(const char *path, const struct type_names *arguments,
                                 enum name_form form, struct buffer *name);
 
-// generated_methods.c: `reader` is past the tag and the module.
-void name_generated_method(uint8_t tag, struct description_reader reader, struct buffer *name);
+// generated_methods.c: `reader` is past the tag and the module. Returns whether another form may
+// give another name.
+bool name_generated_method(uint8_t tag, struct description_reader reader, struct buffer *name);

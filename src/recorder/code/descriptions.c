@@ -56,48 +56,24 @@ static uint64_t hash_types(uint64_t hash, struct code_map *map, struct cursor *i
     return hash;
 }
 
-struct argument_names {
-    const char *items[WIRE_MAX_TYPE_ARGUMENTS];
-    size_t count;
-    bool has_shared; // one stands for any class
-};
-
-static void read_arguments(struct describer *describer, struct description_reader *reader,
-                           struct argument_names *names)
+// `items` has room for WIRE_MAX_TYPE_ARGUMENTS.
+static struct type_arguments read_arguments(struct describer *describer,
+                                            struct description_reader *reader, const char **items)
 {
-    names->count = min_u64(cursor_u8(&reader->in), COUNT_OF(names->items));
-    names->has_shared = false;
-    for (size_t i = 0; i < names->count; i++) {
+    size_t count = min_u64(cursor_u8(&reader->in), WIRE_MAX_TYPE_ARGUMENTS);
+    for (size_t i = 0; i < count; i++) {
         struct description_reader start = *reader;
         uint64_t key =
             hash_types(reader->form, reader->map, &reader->in, 1, &(struct described_method){0});
-        names->items[i] = (const char *)word_table_get(&describer->arguments, key);
-        if (!names->items[i]) {
+        items[i] = (const char *)word_table_get(&describer->arguments, key);
+        if (!items[i]) {
             struct buffer name AUTO_BUFFER = {0};
             read_described_type(&start, 1, &name);
-            names->items[i] =
-                (const char *)arena_copy(&describer->argument_names, buffer_span(&name));
-            word_table_put(&describer->arguments, key, (uintptr_t)names->items[i]);
+            items[i] = (const char *)arena_copy(&describer->argument_names, buffer_span(&name));
+            word_table_put(&describer->arguments, key, (uintptr_t)items[i]);
         }
-        names->has_shared |= strstr(names->items[i], NAME_CANON) != NULL;
     }
-}
-
-// Whether a namespace is left out of an argument that shows in the method's name.
-static bool hides_namespace(const struct argument_names *plain, const struct argument_names *full)
-{
-    for (size_t i = 0; i < plain->count; i++)
-        if (!strstr(plain->items[i], NAME_CANON) && strcmp(plain->items[i], full->items[i]) != 0)
-            return true;
-    return false;
-}
-
-static void name_with(const struct described_method *method, const struct argument_names *of_class,
-                      const struct argument_names *of_method, struct buffer *name)
-{
-    managed_image_method_name(method->row->binary->managed, method->token,
-                              (struct type_arguments){of_class->items, of_class->count},
-                              (struct type_arguments){of_method->items, of_method->count}, name);
+    return (struct type_arguments){items, count};
 }
 
 // Leaves `qualified` empty if it would be the same.
@@ -110,16 +86,17 @@ static void name_defined_method(struct describer *describer, struct code_map *ma
                       method->token);
         return;
     }
-    struct argument_names of_class[2], of_method[2]; // by name_form
-    for (enum name_form form = NAME_SHORT; form <= NAME_QUALIFIED; form++) {
-        struct description_reader reader = {map, in, form};
-        read_arguments(describer, &reader, &of_class[form]);
-        read_arguments(describer, &reader, &of_method[form]);
-    }
-    name_with(method, &of_class[NAME_SHORT], &of_method[NAME_SHORT], &describer->name);
-    if ((!of_class->has_shared && hides_namespace(of_class, &of_class[NAME_QUALIFIED])) ||
-        hides_namespace(of_method, &of_method[NAME_QUALIFIED]))
-        name_with(method, &of_class[NAME_QUALIFIED], &of_method[NAME_QUALIFIED], qualified);
+    const char *items[4][WIRE_MAX_TYPE_ARGUMENTS];
+    struct description_reader plain = {map, in, NAME_SHORT}, full = {map, in, NAME_QUALIFIED};
+    struct type_arguments of_class = read_arguments(describer, &plain, items[0]);
+    struct type_arguments of_method = read_arguments(describer, &plain, items[1]);
+    struct type_arguments full_class = read_arguments(describer, &full, items[2]);
+    struct type_arguments full_method = read_arguments(describer, &full, items[3]);
+    const struct managed_image *image = method->row->binary->managed;
+    managed_image_method_name(image, method->token, of_class, of_method, &describer->name);
+    if (name_arguments_differ(of_class, full_class, true) ||
+        name_arguments_differ(of_method, full_method, false))
+        managed_image_method_name(image, method->token, full_class, full_method, qualified);
 }
 
 static uint32_t dynamic_module(struct describer *describer)
@@ -175,8 +152,9 @@ struct described_method describe_method(struct describer *describer, struct code
     struct module_row *row = involve_module(&method, map, method.module);
     method.row = tag == DESCRIBED_DYNAMIC ? NULL : row;
     struct buffer qualified AUTO_BUFFER = {0};
-    name_generated_method(tag, (struct description_reader){map, in, NAME_SHORT}, name);
-    name_generated_method(tag, (struct description_reader){map, in, NAME_QUALIFIED}, &qualified);
+    if (name_generated_method(tag, (struct description_reader){map, in, NAME_SHORT}, name))
+        name_generated_method(tag, (struct description_reader){map, in, NAME_QUALIFIED},
+                              &qualified);
     method.function = named_function(describer, &method, &qualified);
     return method;
 }

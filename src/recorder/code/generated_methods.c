@@ -32,6 +32,7 @@ static void read_signature(struct description_reader *reader, struct type_argume
     AUTO_ARRAY struct signature_class *classes = NULL;
     while (cursor_remaining(&reader->in))
         arrput(classes, read_signature_class(reader));
+    reader->met_class |= classes != NULL;
     name_parameters(
         signature,
         (struct signature_classes){classes, arrlenu(classes), reader->form, of_class, of_method},
@@ -48,10 +49,10 @@ static void read_own_name(struct cursor *in, struct buffer *name)
         buffer_string(name, "<unnamed>");
 }
 
-static void name_dynamic_method(struct description_reader reader, struct buffer *name)
+static void name_dynamic_method(struct description_reader *reader, struct buffer *name)
 {
-    read_own_name(&reader.in, name);
-    read_signature(&reader, NO_TYPE_ARGUMENTS, NO_TYPE_ARGUMENTS, name);
+    read_own_name(&reader->in, name);
+    read_signature(reader, NO_TYPE_ARGUMENTS, NO_TYPE_ARGUMENTS, name);
 }
 
 // As in name_method, a shared argument reads as its parameter, and so do all those of its class.
@@ -75,20 +76,20 @@ static void read_generics(struct description_reader *reader, bool is_class,
     }
 }
 
-static void name_emitted_method(struct description_reader reader, struct buffer *name)
+static void name_emitted_method(struct description_reader *reader, struct buffer *name)
 {
     struct buffer path AUTO_BUFFER = {0}, own AUTO_BUFFER = {0};
-    text_append_utf16(&path, wire_part(&reader.in));
-    read_own_name(&reader.in, &own);
-    bool is_special = cursor_u8(&reader.in);
+    text_append_utf16(&path, wire_part(&reader->in));
+    read_own_name(&reader->in, &own);
+    bool is_special = cursor_u8(&reader->in);
     struct type_names of_class CLEANUP(type_names_deinit), of_method CLEANUP(type_names_deinit);
-    read_generics(&reader, true, &of_class);
-    read_generics(&reader, false, &of_method);
+    read_generics(reader, true, &of_class);
+    read_generics(reader, false, &of_method);
     struct span type = append_emitted_type(buffer_text(&path), &of_class, NAME_QUALIFIED, name);
     buffer_string(name, path.size ? "." : "");
     name_member(buffer_text(&own), is_special, type, name);
     append_type_arguments(of_method.items, of_method.count, name);
-    read_signature(&reader, as_arguments(&of_class), as_arguments(&of_method), name);
+    read_signature(reader, as_arguments(&of_class), as_arguments(&of_method), name);
 }
 
 static void name_listed_method(struct description_reader reader, struct buffer *name)
@@ -101,12 +102,13 @@ static void name_listed_method(struct description_reader reader, struct buffer *
                       name);
 }
 
-void name_generated_method(uint8_t tag, struct description_reader reader, struct buffer *name)
+bool name_generated_method(uint8_t tag, struct description_reader reader, struct buffer *name)
 {
     if (tag == DESCRIBED_EMITTED)
-        name_emitted_method(reader, name);
+        name_emitted_method(&reader, name);
     else if (tag == DESCRIBED_LISTED)
         name_listed_method(reader, name);
     else
-        name_dynamic_method(reader, name);
+        name_dynamic_method(&reader, name);
+    return reader.met_class || tag == DESCRIBED_LISTED;
 }
