@@ -3,6 +3,7 @@
 
 #include "recorder/instrument/counter_placement.h"
 #include "recorder/instrument/exclusion.h"
+#include "recorder/instrument/fsharp_branches.h"
 #include "recorder/instrument/fsharp_copies.h"
 #include "recorder/instrument/generated.h"
 
@@ -74,10 +75,13 @@ static bool rewrite(struct planner *planner, uint32_t token)
     struct source_method *method = &planner->method;
     if (!plan_begin_method(plan, token))
         return false;
+    bool is_fsharp = planner->texts[planner->points->document].language == LANGUAGE_FSHARP;
     source_method_read(method, plan->module->metadata, &plan->body, planner->points,
                        is_state_machine_step(plan->module->metadata, token) ||
                            closes_fsharp_sequence(plan->module->metadata, token),
-                       planner->texts[planner->points->document].language == LANGUAGE_FSHARP);
+                       is_fsharp);
+    if (is_fsharp)
+        fsharp_resume_conditions(method, planner->texts);
     find_wanted(planner);
     size_t point_count = arrlenu(method->points);
     arrsetlen(planner->counters, point_count + arrlenu(planner->edges) + 1);

@@ -109,6 +109,14 @@ static void add_edge(struct finder *finder, struct decision_edge edge)
         arrput(*finder->edges, edge);
 }
 
+// Code that F# inlines into a guard may check its arguments.
+static bool throws_in_guard(struct finder *finder, uint32_t index)
+{
+    int32_t governor = finder->method->facts[index].governor;
+    return finder->method->body->instructions[index].opcode == IL_THROW && governor != NO_POINT &&
+           statement_at(&finder->roles, governor)->is_guard;
+}
+
 static void decide_switch(struct finder *finder, uint32_t first)
 {
     const struct il_body *body = finder->method->body;
@@ -117,7 +125,7 @@ static void decide_switch(struct finder *finder, uint32_t first)
     array_each (branch, finder->members)
         for (uint32_t way = 0; way < il_way_count(body, *branch); way++) {
             uint32_t end = follow_dispatch(finder, first, il_way_target(body, *branch, way));
-            if (finder->roles.of[end] != ROLE_TAKEN)
+            if (finder->roles.of[end] != ROLE_TAKEN && !throws_in_guard(finder, end))
                 add_edge(finder, (struct decision_edge){first, end, *branch, way});
         }
     finish_decision(finder, start, true);

@@ -2,18 +2,74 @@
 
 #include "recorder/instrument/machinery.h"
 
+static bool decides(const struct source_method *method, const struct source_text *texts,
+                    int32_t point)
+{
+    const struct sequence_point *at = &method->points[point].at;
+    struct statement statement = statement_read(&texts[at->document], at);
+    return statement.is_tested || statement.is_later_operand || statement.is_guard ||
+           statement.picks_section;
+}
+
+// Where a condition carries on after the last point that it holds. That point keeps the test of its
+// loop, and if it decides something itself, all its code.
+static uint32_t resumption_after(const struct source_method *method,
+                                 const struct source_text *texts, int32_t condition, int32_t last)
+{
+    uint32_t start = method->points[last].index, end = start;
+    for (; end < il_count(method->body) && method->facts[end].point == last; end++)
+        if (is_live_test(method, end) && il_way_target(method->body, end, 0) < start &&
+            il_way_target(method->body, end, 0) > method->points[condition].index)
+            return end + 1;
+    return decides(method, texts, last) ? end : start + 1;
+}
+
+void fsharp_resume_conditions(struct source_method *method, const struct source_text *texts)
+{
+    int32_t count = (int32_t)arrlen(method->points);
+    AUTO_FREE struct resumption {
+        int32_t condition; // the innermost that is the point, or holds it
+        uint32_t from;     // 0 for none
+    } *of_point = xcalloc((size_t)count, sizeof *of_point);
+    for (int32_t point = 0; point < count; point++) {
+        int32_t last = point;
+        while (last + 1 < count && lies_within(method, last + 1, point))
+            last++;
+        if (last == point || !decides(method, texts, point))
+            continue;
+        struct resumption resumption = {point, resumption_after(method, texts, point, last)};
+        for (int32_t part = point; part <= last; part++)
+            of_point[part] = resumption;
+    }
+    int32_t latest = NO_POINT;
+    for (uint32_t i = 0; i < il_count(method->body); i++) {
+        struct instruction_facts *facts = &method->facts[i];
+        latest = starts_visible_point(method, i) ? facts->point : latest;
+        const struct resumption *to =
+            facts->governor == NO_POINT ? NULL : &of_point[facts->governor];
+        if (!to || !to->from || i < to->from)
+            continue;
+        facts->governor = to->condition;
+        if (of_point[latest].from == to->from) {
+            facts->point = to->condition;
+            facts->starts_point = false;
+        }
+    }
+}
+
 // Each arm and loop body that somebody wrote starts a statement. Those of other code do not, unless
-// they hold a lambda that was passed to it.
+// they hold a lambda that was passed to it, or a part of the subject of a `match`.
 static bool passes_over_statement(struct branch_roles *roles, uint32_t test)
 {
     const struct source_method *method = roles->method;
     int32_t governor = method->facts[test].governor;
-    bool has_lambda = governor != NO_POINT && statement_at(roles, governor)->lines_to_lambda;
+    bool has_parts = governor != NO_POINT && (statement_at(roles, governor)->lines_to_lambda ||
+                                              statement_at(roles, governor)->picks_section);
     const struct il_body *body = method->body;
     uint32_t first = (uint32_t)min_u64(il_way_target(body, test, 0), test + 1), reach = test + 1;
     for (uint32_t i = (uint32_t)min_u64(first, test); i < reach; i++) {
         if (i >= first && starts_visible_point(method, i) &&
-            !(has_lambda && lies_inside(method, method->facts[i].point, governor)))
+            !(has_parts && lies_inside(method, method->facts[i].point, governor)))
             return true;
         for (uint32_t way = 0; way < body->instructions[i].target_count; way++)
             if (il_flow(body, i) != FLOW_LEAVE)
@@ -106,9 +162,16 @@ static void drop_repeated_tests(struct branch_roles *roles)
 void fsharp_settle_roles(struct branch_roles *roles)
 {
     const struct source_method *method = roles->method;
-    for (int32_t point = 1; point < arrlen(method->points); point++)
-        if (statement_at(roles, point)->is_later_operand || lies_inside(method, point, point - 1))
-            roles->statements[point].is_guard |= statement_at(roles, point - 1)->is_guard;
+    for (int32_t point = 0, guard = NO_POINT; point < arrlen(method->points); point++) {
+        const struct statement *statement = statement_at(roles, point);
+        if (guard != NO_POINT && lies_within(method, point, guard)) {
+            roles->statements[point].is_guard = true;
+            continue;
+        }
+        roles->statements[point].is_guard |=
+            guard != NO_POINT && (statement->is_later_operand || statement->is_stage);
+        guard = statement->is_guard ? point : NO_POINT;
+    }
     int32_t match = NO_POINT; // the last that had a test
     for (uint32_t i = 0; i < il_count(method->body); i++) {
         if (!is_live_test(method, i) || is_machinery(method, i))

@@ -31,6 +31,16 @@ bool lies_inside(const struct source_method *method, int32_t point, int32_t othe
            comes_before(inner->end_line, inner->end_column, outer->end_line, outer->end_column);
 }
 
+bool lies_within(const struct source_method *method, int32_t point, int32_t other)
+{
+    const struct sequence_point *inner = &method->points[point].at,
+                                *outer = &method->points[other].at;
+    return inner->document == outer->document &&
+           !comes_before(inner->start_line, inner->start_column, outer->start_line,
+                         outer->start_column) &&
+           !comes_before(outer->end_line, outer->end_column, inner->end_line, inner->end_column);
+}
+
 uint32_t skip_jumps(const struct source_method *method, uint32_t index)
 {
     const struct il_body *body = method->body;

@@ -61,6 +61,9 @@ static inline bool is_in_statement(const struct source_method *method, uint32_t 
 // Whether the text of one point starts after that of the other, and ends before it.
 bool lies_inside(const struct source_method *method, int32_t point, int32_t other);
 
+// The same, but the two may start or end together.
+bool lies_within(const struct source_method *method, int32_t point, int32_t other);
+
 // Where control goes from `index`, past the jumps that nobody wrote.
 uint32_t skip_jumps(const struct source_method *method, uint32_t index);
 

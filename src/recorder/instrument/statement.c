@@ -206,6 +206,7 @@ static void read_fsharp_surroundings(struct reader *reader)
     const char *after = reader->end + strspn(reader->end, " \t\n)");
     statement->is_guard = follows(reader, "when");
     statement->is_later_operand = follows(reader, "&&") || follows(reader, "||");
+    statement->is_stage = follows(reader, "|>");
     statement->is_tested = starts_with_any(reader->start, starts) || starts_with_any(after, ends);
     if (statement->is_tested || statement->is_guard || statement->is_later_operand ||
         follows(reader, "if") || follows(reader, "elif") || follows(reader, "while")) {

@@ -43,6 +43,7 @@ struct statement {
     uint32_t lines_to_lambda; // in F#: those up to its first `fun` or `function`, or 0
     bool is_guard;            // a `when` clause, or in F# an operand of one
     bool is_later_operand;    // in F#: it follows `&&` or `||`
+    bool is_stage;            // in F#: it follows `|>`
     bool is_tested;           // in F#: it is a condition that a branch is sure to follow
     bool defaults_to_empty;   // it has `?? ""`
     bool unwraps_nullable;    // it calls GetValueOrDefault, as the code of a nullable operator does

@@ -225,6 +225,31 @@ let libraryWithLambdas how =
     let result = Ok how |> Result.bind (fun value -> if value > 2 then Ok value else Error "small")
     if [| how |] |> Array.map (fun item -> item + 1) |> Array.sum > 2 then keep result
 
+let pipedConditions (items: int list) how = // branches 10
+    if items |> List.sumBy (fun item -> item + 1) > 2 then keep 1
+    if how > 0 && items |> List.length > 2 then keep 2
+    keep (items |> List.length > 1 && how > 3)
+    let mutable left = 0
+    while items |> List.length > left do
+        left <- left + 1
+
+let pipedMatch (items: int list) = // branches 4
+    match items
+          |> List.map (fun item -> item + 1)
+          |> List.tryLast with
+    | Some 1 -> keep 1
+    | Some _ when items |> List.exists (fun item -> item > 2) -> keep 2
+    | Some _ when (items |> List.length) > 2 -> keep 3
+    | _ -> keep 4
+
+let listsInConditions (items: int[]) how = // branches 10
+    keep (List.sum [ for i in 1 .. how -> i ] > 3 && sink > 0)
+    match [| for i in 1 .. how -> i |].Length with
+    | 0 -> keep 0
+    | _ when List.sum [ for i in 1 .. how -> i ] > 6 -> keep 1
+    | _ when Array.sumBy (fun item -> item + 2) items > 2 -> keep 2
+    | _ -> keep 3
+
 let loops (items: int list) (all: int seq) how = // branches 12
     for item in items do
         keep item
@@ -293,6 +318,9 @@ let main _ =
         library items (List.tryHead items) how
         libraryInCondition (Array.ofList items) how
         libraryWithLambdas how
+        pipedConditions items how
+        pipedMatch items
+        listsInConditions (Array.ofList items) how
         loops items items how
         inlined how
         Counter(how).Step()
