@@ -135,6 +135,12 @@ bool metadata_is_debuggable(const struct metadata *metadata)
     return cache->is_debuggable;
 }
 
+bool metadata_is_static(const struct metadata *metadata, uint32_t method)
+{
+    const uint32_t is_static = 0x10;
+    return metadata_get(metadata, method, COLUMN_METHOD_DEF_FLAGS) & is_static;
+}
+
 bool metadata_forbids_optimizing(const struct metadata *metadata, uint32_t method)
 {
     const uint32_t no_optimization = 0x40;

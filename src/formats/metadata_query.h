@@ -29,6 +29,8 @@ uint32_t metadata_match_type(const struct metadata *metadata, const struct metad
 uint32_t metadata_find_attribute(const struct metadata *metadata, uint32_t parent,
                                  const char *space, const char *name);
 
+bool metadata_is_static(const struct metadata *metadata, uint32_t method);
+
 // Whether the assembly has the JIT leave all its code unoptimized, as a Debug build does.
 bool metadata_is_debuggable(const struct metadata *metadata);
 // Whether a MethodDef's own flags keep the JIT from optimizing it.

@@ -42,13 +42,6 @@ static bool tests_stored_condition(struct branch_roles *roles, uint32_t index)
            statement_at(roles, facts[-2].governor)->kind != STATEMENT_SWITCH;
 }
 
-// As for a pattern that cannot fail, such as `is var x`.
-static bool stores_true(const struct source_method *method, uint32_t store)
-{
-    return store > 0 && method->facts[store].entries == 1 &&
-           method->body->instructions[store - 1].opcode == IL_LDC_I4_1;
-}
-
 // The last branch of an `if` or a loop needs no operator to be spelled out. A jump may follow it.
 static bool ends_statement(const struct source_method *method, uint32_t index)
 {
@@ -91,7 +84,7 @@ static enum branch_role role_in_hidden_code(struct branch_roles *roles, uint32_t
         resumes_after_guard(roles->method, index))
         return ROLE_NONE;
     if (tests_stored_condition(roles, index))
-        return stores_true(roles->method, index - 2) ? ROLE_NONE : ROLE_CONDITION;
+        return ROLE_CONDITION;
     // After a protected region, a state machine replays the jumps and throws that it put off, and
     // Visual Basic's `On Error` finds where to resume.
     bool is_replay =

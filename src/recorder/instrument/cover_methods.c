@@ -1,6 +1,7 @@
 // Plans the coverage of each method of one module.
 #include "recorder/instrument/cover.h"
 
+#include "formats/metadata_query.h"
 #include "recorder/instrument/counter_placement.h"
 #include "recorder/instrument/exclusion.h"
 #include "recorder/instrument/fsharp_branches.h"
@@ -80,6 +81,7 @@ static bool rewrite(struct planner *planner, uint32_t token)
                        is_state_machine_step(plan->module->metadata, token) ||
                            closes_fsharp_sequence(plan->module->metadata, token),
                        is_fsharp);
+    method->has_this = !metadata_is_static(plan->module->metadata, token);
     if (is_fsharp)
         fsharp_resume_conditions(method, planner->texts);
     find_wanted(planner);

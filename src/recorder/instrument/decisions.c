@@ -3,6 +3,7 @@
 #include "recorder/instrument/branch_roles.h"
 #include "recorder/instrument/is_patterns.h"
 #include "recorder/instrument/machinery.h"
+#include "recorder/instrument/settled_tests.h"
 
 struct finder {
     const struct source_method *method;
@@ -90,8 +91,14 @@ static void finish_decision(struct finder *finder, size_t start, bool is_dispatc
 {
     if (arrlenu(*finder->edges) <= start)
         return;
-    size_t count = arrlenu(*finder->edges) - start;
+    size_t count = 0;
     struct decision_edge *edges = *finder->edges + start;
+    for (const struct decision_edge *edge = edges; edge <= &arrlast(*finder->edges); edge++)
+        if (!way_is_ruled_out(finder->method, edge->branch, edge->way))
+            edges[count++] = *edge;
+    arrsetlen(*finder->edges, start + count);
+    if (!count)
+        return;
     qsort(edges, count, sizeof *edges, compare_edges);
     int32_t point = is_dispatch ? dispatch_point(finder, edges, count)
                                 : finder->method->facts[edges->decision].governor;

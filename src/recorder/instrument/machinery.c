@@ -11,18 +11,6 @@ enum {
     STEPS_TO_IS_EVENT = 1000
 };
 
-// The name of the field that the instruction uses, if it has this opcode; else "".
-static const char *field_name(const struct source_method *method, uint32_t index,
-                              enum il_opcode opcode)
-{
-    if (opcode_at(method, index) != opcode)
-        return "";
-    uint32_t field = token_at(method, index);
-    bool is_own = token_table(field) == TABLE_FIELD;
-    return metadata_get_string(method->metadata, field,
-                               is_own ? COLUMN_FIELD_NAME : COLUMN_MEMBER_REF_NAME);
-}
-
 // In C#, in Visual Basic, and in F# tasks and sequences.
 static bool is_state_field(const char *name)
 {

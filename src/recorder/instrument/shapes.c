@@ -10,6 +10,16 @@ const char *called_name(const struct source_method *method, uint32_t index)
     return metadata_method_name(method->metadata, token_at(method, index));
 }
 
+const char *field_name(const struct source_method *method, uint32_t index, enum il_opcode opcode)
+{
+    if (opcode_at(method, index) != opcode)
+        return "";
+    uint32_t field = token_at(method, index);
+    bool is_own = token_table(field) == TABLE_FIELD;
+    return metadata_get_string(method->metadata, field,
+                               is_own ? COLUMN_FIELD_NAME : COLUMN_MEMBER_REF_NAME);
+}
+
 int32_t variable_at(const struct source_method *method, uint32_t index, enum variable_use use)
 {
     static const enum il_opcode forms[][5] = {

@@ -23,6 +23,16 @@ static inline bool is_call(const struct source_method *method, uint32_t index, c
     return strcmp(called_name(method, index), name) == 0;
 }
 
+// The name of the field that the instruction uses, if it has this opcode; else "".
+const char *field_name(const struct source_method *method, uint32_t index, enum il_opcode opcode);
+
+static inline bool are_alike(const struct source_method *method, uint32_t first, uint32_t second)
+{
+    return opcode_at(method, first) != IL_BREAK &&
+           opcode_at(method, first) == opcode_at(method, second) &&
+           token_at(method, first) == token_at(method, second);
+}
+
 enum variable_use {
     LOADS_LOCAL, // or its address
     STORES_LOCAL,

@@ -30,6 +30,7 @@ struct source_method {
     struct source_point *points;     // the visible ones
     struct instruction_facts *facts; // parallel to the instructions
     bool is_state_machine;
+    bool has_this; // for the caller to set
 };
 
 void source_method_deinit(struct source_method *method);

@@ -8,13 +8,6 @@ enum {
     STEPS_TO_CONCAT = 1000
 };
 
-static bool are_alike(const struct source_method *method, uint32_t first, uint32_t second)
-{
-    return opcode_at(method, first) != IL_BREAK &&
-           opcode_at(method, first) == opcode_at(method, second) &&
-           token_at(method, first) == token_at(method, second);
-}
-
 // What is tested is what ToString is called on: a copy of it, or the same variable again. Gives
 // that call, or 0.
 static uint32_t guarded_to_string(const struct source_method *method, uint32_t index)

@@ -6,7 +6,6 @@
 #include "views/coverage/merger.h"
 
 enum {
-    METHOD_STATIC = 0x10,
     METHOD_SPECIAL_NAME = 0x800
 };
 
@@ -65,7 +64,7 @@ static uint32_t traits_of(const struct metadata *metadata, uint32_t method)
 {
     uint32_t flags = metadata_get(metadata, method, COLUMN_METHOD_DEF_FLAGS);
     const char *special = flags & METHOD_SPECIAL_NAME ? metadata_method_name(metadata, method) : "";
-    return (flags & METHOD_STATIC ? TRAIT_STATIC : 0) |
+    return (metadata_is_static(metadata, method) ? TRAIT_STATIC : 0) |
            (special[0] == '.' ? TRAIT_CONSTRUCTOR : 0) |
            (text_starts_with(special, "get_") ? TRAIT_GETTER : 0) |
            (text_starts_with(special, "set_") ? TRAIT_SETTER : 0);

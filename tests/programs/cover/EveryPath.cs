@@ -26,6 +26,15 @@ class Node(int value, string label = null)
 
     public string Label => label ?? "none";
 
+    // A pattern of properties first asks whether its subject is null.
+    public int Rank() => this is { Value: > 0 } ? Value : -Value;
+
+    public async Task<int> RankLater()
+    {
+        await Task.Yield();
+        return this is { Value: > 0 } ? Value : -Value;
+    }
+
     public void Change() => Changed?.Invoke();
 
     public string Text
@@ -265,6 +274,17 @@ static class EveryPath
     {
         if (Math.Abs(x) is var size)
             Use(size);
+        if (x is > 0 or <= 0)
+            Use(1);
+        Use(x is > 0 or <= 0 ? sink : -sink);
+        Use(!(x is > 0 or <= 0) ? sink : -sink);
+        if (x is > 0 or <= 0 && Math.Abs(x) > 0)
+            Use(2);
+        Use(x switch { 0 when sink is > 0 or <= 0 => sink, _ => -sink });
+        if (new Point(x, 1) is { X: > 0 })
+            Use(3);
+        if ((1, x) == (1, 0) || x > 1)
+            Use(4);
     }
 
     static string JoinsGenerics<T>(T[] items, ref T other, bool wanted) => wanted ? "a" + items[0] + other : null;
@@ -383,6 +403,7 @@ static class EveryPath
             node.Changed += () => sink++;
             node.Change();
             Use(node.Label + node.Value);
+            Use(node.Rank() + await node.RankLater());
             node.Value = 1;
             Extended(flag ? [1] : null, flag ? points[0] : null);
             Assigns(null, null);
@@ -403,7 +424,6 @@ static class EveryPath
             JoinsAfterTest(flag ? 1 : null);
             JoinsGeneric(1);
             JoinsAfterDefault(flag ? "a" : null, "b");
-            AlwaysMatches(1);
             JoinsNothing(flag, "a", 1);
             JoinsGenerics([1], ref sink, flag);
             await JoinsLater(1, flag);
@@ -437,6 +457,8 @@ static class EveryPath
         }
         foreach (int how in new[] { 0, 1, 2 })
             await AwaitsInHandlers(how);
+        foreach (int number in new[] { 0, 1, 2 })
+            AlwaysMatches(number);
         foreach (Point point in points.Append(new Named("a", 2)).Append(new Named("b", 2) { Y = 2 }))
         {
             Guards(point);

@@ -49,6 +49,19 @@ static class Patterns
     static bool IsAsValue(object value) => value is Line { From.X: 1, Label: "a" or "b" };
 
     // branches 0/0
+    static int IsAlways(int x) => x is > 0 or <= 0 ? sink : -sink;
+
+    // branches 0/4
+    static int AlwaysByHand(int x) => x > 0 || x <= 0 ? sink : -sink;
+
+    // branches 0/2
+    static int AlwaysByVariable()
+    {
+        bool wanted = true;
+        return wanted ? sink : -sink;
+    }
+
+    // branches 0/0
     static bool IsRange(char letter) => letter is >= 'a' and <= 'z';
 
     // branches 1/2
