@@ -24,6 +24,24 @@ uint32_t metadata_enclosing_type(const struct metadata *metadata, uint32_t type)
                                  : 0;
 }
 
+uint32_t metadata_outermost_type(const struct metadata *metadata, uint32_t type)
+{
+    for (int i = 0; i < SIGNATURE_MAX_DEPTH && metadata_enclosing_type(metadata, type); i++)
+        type = metadata_enclosing_type(metadata, type);
+    return type;
+}
+
+const char *metadata_assembly_of(const struct metadata *metadata, uint32_t type)
+{
+    uint32_t scope =
+        token_table(type) == TABLE_TYPE_REF
+            ? metadata_get(metadata, metadata_outermost_type(metadata, type), COLUMN_TYPE_REF_SCOPE)
+            : 0;
+    return token_table(scope) == TABLE_ASSEMBLY_REF
+               ? metadata_get_string(metadata, scope, COLUMN_ASSEMBLY_REF_NAME)
+               : metadata_get_string(metadata, 1, COLUMN_ASSEMBLY_NAME);
+}
+
 uint32_t metadata_generic_type(const struct metadata *metadata, uint32_t type)
 {
     if (token_table(type) != TABLE_TYPE_SPEC)
@@ -87,8 +105,8 @@ uint32_t metadata_find_attribute(const struct metadata *metadata, uint32_t paren
     return 0;
 }
 
-static bool same_type(const struct metadata *a, uint32_t a_type, const struct metadata *b,
-                      uint32_t b_type)
+bool metadata_same_type(const struct metadata *a, uint32_t a_type, const struct metadata *b,
+                        uint32_t b_type)
 {
     for (int depth = 0; a_type && b_type && depth < SIGNATURE_MAX_DEPTH; depth++) {
         struct metadata_type_name a_name = metadata_type_name(a, a_type);
@@ -107,7 +125,7 @@ uint32_t metadata_match_type(const struct metadata *metadata, const struct metad
     const char *name = metadata_type_name(other, type).name;
     for (uint32_t row = 1; *name && row <= metadata_row_count(metadata, TABLE_TYPE_DEF); row++)
         if (!strcmp(metadata_get_string(metadata, row, COLUMN_TYPE_DEF_NAME), name) &&
-            same_type(metadata, token_of(TABLE_TYPE_DEF, row), other, type))
+            metadata_same_type(metadata, token_of(TABLE_TYPE_DEF, row), other, type))
             return token_of(TABLE_TYPE_DEF, row);
     return 0;
 }

@@ -12,6 +12,10 @@ struct metadata_type_name {
 uint32_t metadata_declaring_type(const struct metadata *metadata, uint32_t method);
 // The type that directly holds a nested TypeDef or TypeRef.
 uint32_t metadata_enclosing_type(const struct metadata *metadata, uint32_t type);
+// The last of those, or the type itself.
+uint32_t metadata_outermost_type(const struct metadata *metadata, uint32_t type);
+// The name of the assembly that has a TypeDef, or in which a TypeRef is sought.
+const char *metadata_assembly_of(const struct metadata *metadata, uint32_t type);
 // The TypeDef or TypeRef that a TypeSpec instantiates. Any other token gives itself.
 uint32_t metadata_generic_type(const struct metadata *metadata, uint32_t type);
 // Of a TypeDef, a TypeRef, or a TypeSpec that instantiates one.
@@ -20,6 +24,9 @@ struct metadata_type_name metadata_type_name(const struct metadata *metadata, ui
 const char *metadata_method_name(const struct metadata *metadata, uint32_t method);
 struct span metadata_method_signature(const struct metadata *metadata, uint32_t method);
 
+// Whether two TypeDefs or TypeRefs have one name, and are nested in the same types.
+bool metadata_same_type(const struct metadata *a, uint32_t a_type, const struct metadata *b,
+                        uint32_t b_type);
 // The TypeDef of `metadata` with the name of a type of `other`, nested in the same types.
 uint32_t metadata_match_type(const struct metadata *metadata, const struct metadata *other,
                              uint32_t type);

@@ -4,7 +4,8 @@
 #include "formats/signature.h"
 
 enum {
-    MAX_ARRAY_RANK = 32
+    MAX_ARRAY_RANK = 32,
+    MAX_ASSEMBLY_NAME = 256
 };
 
 static const struct {
@@ -197,6 +198,23 @@ void write_type_path(struct name_writer *writer, uint32_t type, struct argument_
     }
 }
 
+void name_assembly(const char *assembly, struct buffer *out)
+{
+    if (!*assembly)
+        return;
+    buffer_string(out, NAME_ASSEMBLY_START);
+    buffer_append(out, assembly, strnlen(assembly, MAX_ASSEMBLY_NAME));
+    buffer_string(out, NAME_ASSEMBLY_END);
+}
+
+static const char *assembly_of(const struct name_writer *writer, uint32_t type)
+{
+    const struct signature_modules *modules = writer->modules;
+    if (token_table(type) == TABLE_TYPE_DEF)
+        return metadata_assembly_of(writer->metadata, type);
+    return modules ? modules->find_assembly(modules->context, writer->metadata, type) : "";
+}
+
 static void write_short_type(struct name_writer *writer, uint32_t type,
                              struct argument_list *arguments)
 {
@@ -224,7 +242,9 @@ static void write_short_type(struct name_writer *writer, uint32_t type,
             }
         }
     }
-    write_type_path(writer, type, arguments, 0, writer->form == NAME_QUALIFIED);
+    if (writer->form == NAME_FULL && writer->out->size < writer->limit)
+        name_assembly(assembly_of(writer, type), writer->out);
+    write_type_path(writer, type, arguments, 0, writer->form != NAME_SHORT);
 }
 
 static void enter_module(struct name_writer *writer, uint32_t module)

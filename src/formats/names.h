@@ -15,8 +15,13 @@ enum {
 // Whether types in arguments and parameters have their namespace. Keywords stay either way.
 enum name_form {
     NAME_SHORT,
-    NAME_QUALIFIED
+    NAME_QUALIFIED,
+    NAME_FULL // with its assembly too, where that is known; to be shown through formats/namesakes.h
 };
+
+// What is around an assembly's name in that form.
+#define NAME_ASSEMBLY_START "\x1f"
+#define NAME_ASSEMBLY_END "::"
 
 // Type arguments, each as name_type writes it. A nested type's begin with those of its outer types.
 // An item that is NULL or contains NAME_CANON is shared, and so is everything when `count` is 0.
@@ -46,6 +51,8 @@ void name_type(const struct metadata *metadata, uint32_t type, struct type_argum
 void name_qualified_type(const struct metadata *metadata, uint32_t type,
                          struct type_arguments arguments, struct buffer *out);
 
+// What goes before a type of this assembly in the form NAME_FULL.
+void name_assembly(const char *assembly, struct buffer *out);
 // One of a type's nested names, less its `N suffix. `outer` is the one before it.
 void name_type_part(struct span name, struct span outer, struct buffer *out);
 // Makes the type that ends `out` the element of an array. As in C#, `brackets` go before any that
@@ -78,6 +85,8 @@ void name_parameters(struct span signature, struct signature_classes classes, st
 struct signature_modules {
     // Gives the module's name, and its metadata, or NULL when the module is absent.
     const struct metadata *(*find)(void *context, uint32_t module, const char **name);
+    // The name of the assembly that defines a TypeRef of metadata that `find` gave.
+    const char *(*find_assembly)(void *context, const struct metadata *metadata, uint32_t type);
     void *context;
 };
 

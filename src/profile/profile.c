@@ -3,6 +3,8 @@
 #include "base/pattern.h"
 #include "base/text.h"
 #include "base/word_table.h"
+#include "formats/names.h"
+#include "formats/namesakes.h"
 
 // Keys are hashed as bytes.
 _Static_assert(sizeof(struct profile_function) == 24, "a function has no padding");
@@ -243,14 +245,18 @@ bool profile_function_fits(const struct profile_function *function, const char *
     const char *label = strstr(pattern, " [");
     AUTO_FREE char *cut = label ? xasprintf("%.*s", (int)(label - pattern), pattern) : NULL;
     pattern = cut ? cut : pattern;
+    struct buffer qualified AUTO_BUFFER = {0};
+    if (*function->qualified_name)
+        namesakes_spell(function->qualified_name, strstr(pattern, NAME_ASSEMBLY_END), &qualified);
     return pattern_occurs(pattern, function->name) ||
-           pattern_occurs(pattern, function->qualified_name);
+           pattern_occurs(pattern, buffer_text(&qualified));
 }
 
 uint32_t profile_type_frame(struct profile *profile, const char *name, const char *qualified_name)
 {
-    uint32_t function = profile_function(
-        profile, &(struct profile_function){name, .qualified_name = qualified_name});
+    uint32_t function =
+        profile_function(profile, &(struct profile_function){*name ? name : "[unknown type]",
+                                                             .qualified_name = qualified_name});
     return profile_frame(profile, &(struct profile_frame){function, CODE_LABEL, NO_IL_OFFSET});
 }
 

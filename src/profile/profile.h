@@ -66,8 +66,8 @@ struct profile_function {
     const char *name;
     uint32_t module;
     uint32_t token; // the MethodDef that holds the IL, or 0
-    // With the namespaces that `name` leaves out, for when another function has that name too.
-    // Empty when it would add nothing.
+    // With the namespaces and assemblies that `name` leaves out, for when another function has
+    // that name too: see formats/namesakes.h. Empty when it would add nothing.
     const char *qualified_name;
 };
 

@@ -1,6 +1,5 @@
 // Turns allocations, waits for locks and exceptions into samples of the profile.
-#include "base/text.h"
-#include "profile/nettrace/event_names.h"
+#include "profile/nettrace/event_types.h"
 #include "recorder/runtime_state.h"
 #include "wire/parts.h"
 
@@ -14,41 +13,52 @@ void forget_types(struct runtime_state *runtime)
     hmfree(runtime->type_frames);
 }
 
+static uint32_t exception_frame(struct profile *profile, const struct code_map *map,
+                                struct span type, uint32_t leaf, bool is_whole_stack)
+{
+    struct thrown_search search CLEANUP(thrown_search_deinit);
+    thrown_search_init(&search, profile, type, leaf, is_whole_stack);
+    word_table_each (entry, &map->modules) {
+        const struct module_row *row = (const struct module_row *)entry->value;
+        thrown_search_add(&search, row->module, row->binary ? row->binary->managed : NULL,
+                          row->reason == REASON_EMITTED);
+    }
+    return thrown_search_frame(&search);
+}
+
+static uint32_t allocation_frame(struct profile *profile, struct code_map *map, struct span type)
+{
+    struct buffer name AUTO_BUFFER = {0}, qualified AUTO_BUFFER = {0};
+    describe_type_name(profile, map, type, NAME_SHORT, &name);
+    describe_type_name(profile, map, type, NAME_FULL, &qualified);
+    return profile_type_frame(profile, buffer_text(&name), qualified.data);
+}
+
 static uint32_t type_frame(struct session *session, struct process *process, enum stack_event kind,
-                           struct span description)
+                           struct span description, bool is_whole_stack)
 {
     struct runtime_state *runtime = process->agent->runtime;
     uint64_t key = stbds_hash_bytes((void *)description.data, description.size, 0);
+    uint32_t leaf = arrlenu(session->frames) ? arrlast(session->frames) : 0;
+    // An exception has only a name, whose meaning depends on the place and on what is loaded.
+    if (kind == STACK_EVENT_EXCEPTION)
+        key = word_mix(word_mix(key, runtime->module_count), (uint64_t)leaf << 1 | is_whole_stack);
     uint32_t frame = hmget(runtime->type_frames, key);
     if (frame)
         return frame;
-    struct buffer name AUTO_BUFFER = {0}, qualified AUTO_BUFFER = {0};
-    if (kind == STACK_EVENT_EXCEPTION) {
-        struct buffer text AUTO_BUFFER = {0};
-        text_append_utf16(&text, description);
-        event_exception_name(buffer_text(&text), NAME_SHORT, &name);
-        event_type_name(buffer_text(&text), NAME_QUALIFIED, &qualified);
-    } else {
-        describe_type_name(process->map, description, NAME_SHORT, &name);
-        describe_type_name(process->map, description, NAME_QUALIFIED, &qualified);
-    }
-    frame = profile_type_frame(session->profile, buffer_text(&name), qualified.data);
+    frame = kind == STACK_EVENT_EXCEPTION
+                ? exception_frame(session->profile, process->map, description, leaf, is_whole_stack)
+                : allocation_frame(session->profile, process->map, description);
     hmput(runtime->type_frames, key, frame);
     return frame;
 }
 
-// Whether a frame is part of how the runtime tells of an event, and not of the program.
+// What was inlined counts as the method that holds it.
 static bool is_messenger(const struct profile *profile, const uint32_t *frames, size_t place)
 {
     while (place && profile->frames[frames[place]].kind == CODE_INLINED)
         place--;
-    const struct profile_frame *frame = &profile->frames[frames[place]];
-    const char *name = profile->functions[frame->function].name;
-    return frame->kind >= CODE_GC || frame->kind == CODE_UNKNOWN ||
-           text_starts_with(name, "IL_STUB") || text_starts_with(name, "System.Runtime.EH.") ||
-           text_starts_with(name, "System.Runtime.StackFrameIterator.") ||
-           text_starts_with(name, "System.Runtime.ExceptionServices.InternalCalls.") ||
-           text_starts_with(name, "System.Diagnostics.Tracing.NativeRuntimeEventSource.");
+    return frame_is_messenger(profile, frames[place]);
 }
 
 static void add_program_frames(struct session *session, struct process *process,
@@ -69,15 +79,18 @@ static void add_program_frames(struct session *session, struct process *process,
 
 // The stack is in `session->frames`.
 static void add_event(struct session *session, struct process *process, struct thread *thread,
-                      uint64_t time, const struct wire_event *event, struct span type)
+                      uint64_t time, const struct wire_event *event, struct span type,
+                      bool is_whole_stack)
 {
     static const enum profile_event events[STACK_EVENT_COUNT] = {EVENT_ALLOC, EVENT_LOCKS,
                                                                  EVENT_EXCEPTIONS};
     if (event->kind >= STACK_EVENT_COUNT ||
         !(session->profile->info.events >> events[event->kind] & 1))
         return;
-    if (type.size)
-        arrput(session->frames, type_frame(session, process, event->kind, type));
+    if (type.size) {
+        uint32_t frame = type_frame(session, process, event->kind, type, is_whole_stack);
+        arrput(session->frames, frame);
+    }
     uint64_t count = event->kind == STACK_EVENT_EXCEPTION ? event->weight : 1;
     arrput(session->profile->samples,
            ((struct profile_sample){session_time(session, time), event->weight,
@@ -95,7 +108,7 @@ void handle_event(struct session *session, struct process *process, struct agent
     unwind(&session->unwinder, process->map,
            &(struct raw_sample){event.registers, cursor_rest(&record->body), chain});
     add_program_frames(session, process, thread, chain.size && event.kind == STACK_EVENT_ALLOC);
-    add_event(session, process, thread, record->header.time, &event, type);
+    add_event(session, process, thread, record->header.time, &event, type, !chain.size);
 }
 
 void take_tallies(struct session *session, struct agent_link *link, uint64_t time)
@@ -116,6 +129,7 @@ void take_tallies(struct session *session, struct agent_link *link, uint64_t tim
         thread_rename(session->profile, anyone, "any thread");
         add_event(session, process, anyone, time, &event,
                   span_of(tally->description,
-                          min_u64(tally->description_size, sizeof tally->description)));
+                          min_u64(tally->description_size, sizeof tally->description)),
+                  false);
     }
 }

@@ -68,3 +68,44 @@ int32_t call_site_find(const struct managed_image *image, uint32_t caller, const
     }
     return found;
 }
+
+// The type of the object that an instruction throws, if it was made just before.
+static uint32_t type_thrown_by(const struct metadata *metadata, const struct il_body *body,
+                               uint32_t index)
+{
+    if (!index || index >= il_count(body) || body->instructions[index].opcode != IL_THROW ||
+        body->instructions[index - 1].opcode != IL_NEWOBJ)
+        return 0;
+    array_each (target, body->targets)
+        if (*target == index)
+            return 0;
+    uint32_t constructor = (uint32_t)body->instructions[index - 1].operand;
+    return metadata_generic_type(metadata, metadata_declaring_type(metadata, constructor));
+}
+
+uint32_t call_site_thrown_type(const struct throw_site *site)
+{
+    CLEANUP(il_body_deinit) struct il_body body = {0};
+    uint32_t at;
+    if (!site->image || site->il_offset < 0 || !read_body(site->image, site->method, &body) ||
+        !il_index_at(&body, (uint32_t)site->il_offset, &at))
+        return 0;
+    const struct metadata *metadata = managed_image_metadata(site->image);
+    for (; at < il_count(&body) && il_flow(&body, at) <= FLOW_PREFIX; at++) {
+        enum il_opcode opcode = body.instructions[at].opcode;
+        // The throw may have been in this callee.
+        if (!site->is_exact && (calls_by_token(opcode) || opcode == IL_CALLI) &&
+            !type_thrown_by(metadata, &body, at + 1))
+            return 0;
+    }
+    uint32_t type = type_thrown_by(metadata, &body, at);
+    // Optimized code may have the offset of another statement.
+    for (uint32_t i = 0; type && !site->is_exact && i < il_count(&body); i++) {
+        uint32_t other = type_thrown_by(metadata, &body, i);
+        if (body.instructions[i].opcode == IL_THROW && other != type &&
+            (!other || !strcmp(metadata_type_name(metadata, other).name,
+                               metadata_type_name(metadata, type).name)))
+            return 0;
+    }
+    return type;
+}

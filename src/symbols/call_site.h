@@ -20,3 +20,14 @@ enum call_evidence call_site_evidence(const struct managed_image *image, uint32_
 // The IL offset of the one call in `caller` to a method named `callee`, as metadata spells it.
 // NO_IL_OFFSET when there is no such call, or more than one.
 int32_t call_site_find(const struct managed_image *image, uint32_t caller, const char *callee);
+
+struct throw_site {
+    const struct managed_image *image; // NULL when it is not known
+    uint32_t method;
+    int32_t il_offset;
+    bool is_exact; // the code is not optimized, and no frame can be missing after it
+};
+
+// The TypeDef or TypeRef in `throw new T(...)` there. 0 when it may have thrown another of that
+// name.
+uint32_t call_site_thrown_type(const struct throw_site *site);

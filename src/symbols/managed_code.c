@@ -81,19 +81,13 @@ static const struct metadata *find_metadata(void *context, uint32_t module, cons
     return found ? &found->metadata : NULL;
 }
 
-static uint32_t outermost_type(const struct metadata *metadata, uint32_t type)
-{
-    for (int depth = 0; depth < MAX_FORWARDS && metadata_enclosing_type(metadata, type); depth++)
-        type = metadata_enclosing_type(metadata, type);
-    return type;
-}
-
 // The manifest names the assembly of a type as a ModuleRef: "#Assembly:N" is that assembly as
 // module N sees it, and "#:N" is module N itself.
 static struct managed_image *find_scope(struct managed_image *image, uint32_t type)
 {
     const struct metadata *manifest = &image->manifest;
-    uint32_t scope = metadata_get(manifest, outermost_type(manifest, type), COLUMN_TYPE_REF_SCOPE);
+    uint32_t scope =
+        metadata_get(manifest, metadata_outermost_type(manifest, type), COLUMN_TYPE_REF_SCOPE);
     if (token_table(scope) == TABLE_ASSEMBLY_REF)
         return find_module(image, manifest_module(image) + token_row(scope));
     const char *name = metadata_get_string(manifest, scope, COLUMN_MODULE_REF_NAME);
@@ -106,20 +100,36 @@ static struct managed_image *find_scope(struct managed_image *image, uint32_t ty
     return resolve(image, assembly);
 }
 
-// The assembly to which `facade` forwards a type of the manifest.
-static struct managed_image *follow_forwarder(struct managed_image *image,
-                                              const struct metadata *facade, uint32_t type)
+// The name of the assembly to which `facade` forwards a type that `user` refers to, or "".
+static const char *find_forward(const struct metadata *facade, const struct metadata *user,
+                                uint32_t type)
 {
     struct metadata_type_name wanted =
-        metadata_type_name(&image->manifest, outermost_type(&image->manifest, type));
+        metadata_type_name(user, metadata_outermost_type(user, type));
     for (uint32_t row = 1; row <= metadata_row_count(facade, TABLE_EXPORTED_TYPE); row++) {
+        if (strcmp(metadata_get_string(facade, row, COLUMN_EXPORTED_TYPE_NAME), wanted.name) != 0)
+            continue;
         uint32_t target = metadata_get(facade, row, COLUMN_EXPORTED_TYPE_IMPLEMENTATION);
         if (token_table(target) == TABLE_ASSEMBLY_REF &&
-            !strcmp(metadata_get_string(facade, row, COLUMN_EXPORTED_TYPE_NAME), wanted.name) &&
             !strcmp(metadata_get_string(facade, row, COLUMN_EXPORTED_TYPE_NAMESPACE), wanted.space))
-            return resolve(image, metadata_get_string(facade, target, COLUMN_ASSEMBLY_REF_NAME));
+            return metadata_get_string(facade, target, COLUMN_ASSEMBLY_REF_NAME);
     }
-    return NULL;
+    return "";
+}
+
+// Forwarders are followed, so that a type has the assembly that it has in JIT code.
+static const char *find_assembly(void *context, const struct metadata *user, uint32_t type)
+{
+    struct managed_image *image = context;
+    bool is_manifest = user == &image->manifest;
+    const char *name = is_manifest ? "" : metadata_assembly_of(user, type);
+    struct managed_image *scope = is_manifest ? find_scope(image, type) : resolve(image, name);
+    for (int i = 0; scope && i < MAX_FORWARDS; i++) {
+        const char *next = find_forward(&scope->metadata, user, type);
+        name = *next ? next : managed_image_name(scope);
+        scope = resolve(image, next);
+    }
+    return name;
 }
 
 static uint32_t match_method(const struct metadata *metadata, uint32_t type,
@@ -161,7 +171,7 @@ static struct method_definition find_definition(struct managed_image *image, uin
                 scope, match_method(&scope->metadata, definition, manifest, reference)};
             break;
         }
-        scope = follow_forwarder(image, &scope->metadata, type);
+        scope = resolve(image, find_forward(&scope->metadata, manifest, type));
     }
     return known->token ? *known : (struct method_definition){0};
 }
@@ -230,7 +240,7 @@ struct named_arguments {
 static struct type_arguments name_arguments(struct managed_image *image, struct r2r_types types,
                                             enum name_form form, struct named_arguments *named)
 {
-    struct signature_modules modules = {find_metadata, image};
+    struct signature_modules modules = {find_metadata, find_assembly, image};
     struct cursor signature = cursor_of(types.bytes);
     size_t count = min_u64(types.count, MAX_TYPE_ARGUMENTS), starts[MAX_TYPE_ARGUMENTS];
     named->text = (struct buffer){0};

@@ -71,13 +71,18 @@ static void collect_lines(struct collector *collector, const struct precompiled_
     }
 }
 
-static struct span collect_name(struct collector *collector, const struct precompiled_code *code,
-                                enum name_form form)
+static const char *name_code(struct collector *collector, const struct precompiled_code *code,
+                             enum name_form form)
 {
     buffer_truncate(&collector->name, 0);
-    buffer_truncate(&collector->printable, 0);
     managed_image_code_name(collector->image, code, form, &collector->name);
-    text_append_printable(&collector->printable, buffer_text(&collector->name));
+    return buffer_text(&collector->name);
+}
+
+static struct span collect_name(struct collector *collector, const char *text)
+{
+    buffer_truncate(&collector->printable, 0);
+    text_append_printable(&collector->printable, text);
     struct span name = buffer_span(&collector->printable);
     return span_of(arena_copy(&collector->code.arena, name), name.size);
 }
@@ -86,25 +91,29 @@ static struct span collect_name(struct collector *collector, const struct precom
 static void qualify_namesakes(struct collector *collector, const uint32_t *functions)
 {
     struct code_symbol *symbols = collector->code.symbols;
-    struct word_table uses = {0}, meanings = {0};
+    struct arena *arena = &collector->code.arena;
+    struct word_table uses = {0};
     for (size_t i = 0; i < arrlenu(symbols); i++)
         if (memchr(symbols[i].name.data, '<', symbols[i].name.size))
             namesakes_note(&uses, word_hash(symbols[i].name), 2 + i);
-    AUTO_FREE struct span *qualified = xcalloc(arrlenu(symbols), sizeof *qualified);
+    AUTO_ARRAY size_t *repeated = NULL;
+    AUTO_ARRAY const char **names = NULL;
+    AUTO_ARRAY const char **full_names = NULL;
     for (size_t i = 0; i < arrlenu(symbols); i++) {
         struct precompiled_code code;
-        uint64_t name = word_hash(symbols[i].name);
-        if (!namesakes_share(&uses, name) ||
+        if (!namesakes_share(&uses, word_hash(symbols[i].name)) ||
             !managed_image_function_code(collector->image, functions[i], &code))
             continue;
-        qualified[i] = collect_name(collector, &code, NAME_QUALIFIED);
-        namesakes_note(&meanings, name, word_hash(qualified[i]));
+        struct span full_name = span_of_string(name_code(collector, &code, NAME_FULL));
+        arrput(repeated, i);
+        arrput(names, (const char *)symbols[i].name.data);
+        arrput(full_names, arena_copy(arena, full_name));
     }
-    for (size_t i = 0; i < arrlenu(symbols); i++)
-        if (qualified[i].size && namesakes_share(&meanings, word_hash(symbols[i].name)))
-            symbols[i].name = qualified[i];
+    namesakes_resolve(names, full_names, arrlenu(names), arena);
+    for (size_t i = 0; i < arrlenu(repeated); i++)
+        if (names[i] != (const char *)symbols[repeated[i]].name.data)
+            symbols[repeated[i]].name = collect_name(collector, names[i]);
     word_table_deinit(&uses);
-    word_table_deinit(&meanings);
 }
 
 static void collect(struct collector *collector)
@@ -125,7 +134,7 @@ static void collect(struct collector *collector)
         struct pe_range last = r2r_function_range(r2r, function);
         struct code_symbol symbol = {
             .range = {code.function.rva, last.rva + last.size - code.function.rva},
-            .name = collect_name(collector, &code, NAME_SHORT),
+            .name = collect_name(collector, name_code(collector, &code, NAME_SHORT)),
             .first_line = (uint32_t)arrlenu(collector->code.lines)};
         if (collector->wants_lines)
             collect_lines(collector, &code, r2r_native_offset(r2r, &method, symbol.range.rva),

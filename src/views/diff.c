@@ -1,42 +1,75 @@
 #include "views/diff.h"
 
 #include "base/text.h"
+#include "formats/namesakes.h"
 #include "views/call_tree.h"
 #include "views/costs.h"
 #include "views/names.h"
 #include "wire/records.h"
 #include <math.h>
 
-// One side may show a function's qualified name, and the other, which lacks its namesake, not. The
-// row then takes the qualified name, which leaves the short one to whatever else has it.
-static void take_qualified_name(struct diff *diff, const struct view *view, uint32_t function)
+// The hashes of a function's qualified name, with assemblies and without. Both are 0 if it has
+// none.
+struct qualified_keys {
+    uint64_t full, plain;
+    bool needs_assemblies;
+};
+
+static struct qualified_keys keys_of(const struct view *view, uint32_t function)
 {
     const char *qualified = view->profile->functions[function].qualified_name;
-    ptrdiff_t known = function_name(view, function) == qualified
-                          ? shgeti(diff->by_qualified_name, qualified)
-                          : -1;
-    if (known < 0)
+    if (!*qualified)
+        return (struct qualified_keys){0};
+    struct buffer text AUTO_BUFFER = {0};
+    uint64_t plain = namesakes_spell(qualified, false, &text);
+    uint64_t full = namesakes_spell(qualified, true, &text);
+    return (struct qualified_keys){
+        full, plain, full != plain && !strcmp(text.data, function_name(view, function))};
+}
+
+// A type may move to another assembly, and a trace gives none.
+static struct diff_function *find_qualified(struct diff *diff, struct qualified_keys keys)
+{
+    uint64_t number = keys.full ? word_table_get(&diff->by_qualified_name, keys.full) : 0;
+    if (!number && keys.full && !keys.needs_assemblies)
+        number = word_table_get(&diff->by_qualified_name, keys.plain);
+    return number ? &diff->functions[number - 1] : NULL;
+}
+
+// One side may show a function's qualified name, and the other, which lacks its namesake, not. The
+// row then takes the longer name, which leaves the short one to whatever else has it.
+static void take_qualified_name(struct diff *diff, const struct view *view, uint32_t function)
+{
+    const char *name = function_name(view, function);
+    if (name == view->profile->functions[function].name)
         return;
-    struct diff_function *row = &diff->functions[diff->by_qualified_name[known].value];
+    struct qualified_keys keys = keys_of(view, function);
+    struct diff_function *row = find_qualified(diff, keys);
+    if (!row || strlen(name) <= strlen(row->name))
+        return;
     (void)shdel(diff->by_name, row->name);
-    row->name = qualified;
+    if (keys.needs_assemblies)
+        word_table_remove(&diff->by_qualified_name, keys.plain);
+    row->name = name;
 }
 
 static uint32_t find_or_add(struct diff *diff, const struct view *view, uint32_t function)
 {
     const char *name = function_name(view, function);
-    const char *qualified = view->profile->functions[function].qualified_name;
-    ptrdiff_t known = *qualified ? shgeti(diff->by_qualified_name, qualified) : -1;
-    if (known >= 0)
-        return diff->by_qualified_name[known].value;
-    known = shgeti(diff->by_name, name);
+    struct qualified_keys keys = keys_of(view, function);
+    const struct diff_function *row = find_qualified(diff, keys);
+    if (row)
+        return (uint32_t)(row - diff->functions);
+    ptrdiff_t known = shgeti(diff->by_name, name);
     uint32_t index = known >= 0 ? diff->by_name[known].value : (uint32_t)arrlenu(diff->functions);
     if (known < 0) {
         arrput(diff->functions, ((struct diff_function){name}));
         shput(diff->by_name, name, index);
     }
-    if (*qualified)
-        shput(diff->by_qualified_name, qualified, index);
+    if (keys.full)
+        word_table_put(&diff->by_qualified_name, keys.full, index + 1);
+    if (keys.full && !keys.needs_assemblies)
+        word_table_put(&diff->by_qualified_name, keys.plain, index + 1);
     return index;
 }
 
@@ -106,7 +139,7 @@ void diff_deinit(struct diff *diff)
 {
     arrfree(diff->functions);
     shfree(diff->by_name);
-    shfree(diff->by_qualified_name);
+    word_table_deinit(&diff->by_qualified_name);
     free(diff->function_of[DIFF_BEFORE]);
     free(diff->function_of[DIFF_AFTER]);
 }

@@ -1,6 +1,7 @@
 // Two views of one event, matched by function name so that they may come from different builds.
 #pragma once
 
+#include "base/word_table.h"
 #include "views/string_numbers.h"
 #include "views/view.h"
 
@@ -28,7 +29,8 @@ struct diff {
     struct function_by_name {
         const char *key;
         uint32_t value;
-    } * by_name, *by_qualified_name; // stb_ds string table
+    } * by_name;                         // stb_ds string table
+    struct word_table by_qualified_name; // by its hash: 1 + the index
 };
 
 // Changes of less than this many standard deviations count as noise.

@@ -52,18 +52,13 @@ static void qualify_namesakes(struct view *view)
 {
     const struct profile_function *functions = view->profile->functions;
     size_t count = arrlenu(functions);
-    struct word_table meanings = {0};
-    for (size_t i = 0; i < count; i++)
-        namesakes_note(&meanings, (uintptr_t)functions[i].name,
-                       (uintptr_t)functions[i].qualified_name);
+    AUTO_FREE const char **full_names = xcalloc(count, sizeof *full_names);
     view->function_names = arena_alloc(&view->arena, count * sizeof *view->function_names);
     for (size_t i = 0; i < count; i++) {
-        bool is_shared = namesakes_share(&meanings, (uintptr_t)functions[i].name);
-        view->function_names[i] = is_shared && *functions[i].qualified_name
-                                      ? functions[i].qualified_name
-                                      : functions[i].name;
+        view->function_names[i] = functions[i].name;
+        full_names[i] = functions[i].qualified_name;
     }
-    word_table_deinit(&meanings);
+    namesakes_resolve(view->function_names, full_names, count, &view->arena);
 }
 
 struct named_function {

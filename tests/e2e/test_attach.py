@@ -327,7 +327,7 @@ def test_a_stopped_recorder_does_not_hold_the_program_up():
         truth = target.play("Throw 40000")
         recorder.send_signal(signal.SIGCONT)
     folded = Recording(OUTPUT).export_folded("--event", "exceptions")
-    assert folded.leaf("Refused").total == truth["Refused"]
+    assert folded.leaf("Measured.Refused").total == truth["Refused"]
     assert 0 < folded.through("[truncated]").total < folded.total == 40000
 
 

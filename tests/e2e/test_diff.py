@@ -50,6 +50,21 @@ def test_a_namesake_with_no_namespace_stays_apart():
     assert changes(one, both) == {"Main()": (0, True), "Item": (50, False), "Depot.Item": (0, True)}
 
 
+def test_a_type_matches_whether_or_not_its_assembly_shows():
+    def items(path, **samples):
+        names = {"North": "\x1fNorth::Shop.Item", "South": "\x1fSouth::Shop.Item",
+                 "Depot": "\x1fNorth::Depot.Item", "Unknown": "Shop.Item"}
+        return build(path, *(row("function", name="Item", qualified=names[key], as_=key)
+                             for key in samples), **samples)
+
+    one, both = items("a.clens", South=1000), items("b.clens", North=500, South=1000, Unknown=300)
+    assert changes(one, both) == {"Main()": (0, True), "North::Shop.Item": (50, False),
+                                  "South::Shop.Item": (0, True), "Shop.Item": (30, False)}
+    assert changes(both, one)["South::Shop.Item"] == (0, True)
+    assert changes(one, items("c.clens", North=1000, Depot=500)) == {
+        "Main()": (0, True), "Shop.Item": (0, True), "Depot.Item": (50, False)}
+
+
 def test_the_gate():
     before, after = build("a.clens", Hot=500, Same=500), build("b.clens", Hot=800, Same=500)
     failed = clrlens("diff", before, after, "--fail-over", "5%", status=3)

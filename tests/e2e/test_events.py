@@ -58,7 +58,7 @@ def test_every_event_together(runtime, way, clock):
     thrown = recording.export_folded("--event", "exceptions")
     assert thrown.total == 6000
     assert exceptions == {
-        "Refused": thrown.through("Measured.Refuses()", "Refused").total,
+        "Refused": thrown.through("Measured.Refuses()", "Measured.Refused").total,
         "NullReferenceException":
             thrown.through("Measured.Dereferences()", "System.NullReferenceException").total}
 

@@ -10,7 +10,7 @@ import pytest
 
 from harness import LATEST, RUNTIMES, Recording, clrlens, compile_csharp, record, run, tool
 from harness.peers import collect_nettrace, dotnet_trace
-from harness.subjects import namesakes
+from harness.subjects import namesakes, twins
 
 # The default events, lock contention too, and verbose so that allocations are sampled.
 EVENTS = ["--profile", "dotnet-sampled-thread-time",
@@ -129,6 +129,16 @@ def test_types_read_as_in_a_recording():
         assert recording.export_folded("--event", "exceptions").frames >= {
             "Refused<Left.Key>", "Refused<Right.Key>", "Refused<Alone>"}
     assert trace.export_folded("--event", "alloc").frames >= {"Node", "Node#2"}
+
+
+def test_thrown_types_of_one_name_stay_apart(runtime):
+    trace = Recording(Path("t.nettrace").resolve())
+    collect_nettrace(trace.path, runtime.command(twins()), *EVENTS,
+                     env={"DOTNET_TieredCompilation": 0})
+    thrown = trace.report("--event", "exceptions")["functions"]
+    assert {row["name"]: row["self"] for row in thrown if row["self"]} == {
+        "North::Shop.Refusal": 1, "South::Shop.Refusal": 2, "Order.Late": 3,
+        "Cart.Failure": 10, "Order.Failure": 20, "Cart.Failure or Order.Failure": 115}
 
 
 def test_cut_damaged_and_newer_files(trace_on):

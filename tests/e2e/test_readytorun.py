@@ -13,7 +13,7 @@ from harness import (LATEST, PROGRAMS, Assembly, cached, clrlens, compile_csharp
                      nuget_package, run, sdk, tool)
 from harness.dotnet import ARCH
 from harness.image_maps import MAP_FLAGS, compare_with_crossgen, read_map, recompiled
-from harness.subjects import namesakes
+from harness.subjects import namesakes, twins
 
 SHAPES = PROGRAMS / "formats/Shapes.cs"
 PROBE = PROGRAMS / "formats/native_code_probe.c"
@@ -50,6 +50,9 @@ def test_framework_assemblies_agree_with_crossgen(runtime, name, flags):
 def test_namesakes_differ_in_a_symbol_file():
     assert set(our_map(crossgen(namesakes()))[0].values()) >= {
         f"Namesakes.Over<{argument}>()" for argument in ("Left.Key", "Right.Key", "Alone")}
+    composite = crossgen(twins(), composite=True).folder / "Twins.r2r.dll"
+    assert set(our_map(composite)[0].values()) >= {
+        "Twins.Over<North::Shop.Key>()", "Twins.Over<South::Shop.Key>()", "Twins.Often<Key>()"}
 
 
 def test_composite_image(runtime):

@@ -8,7 +8,7 @@ import pytest
 from harness import LATEST, Recording, clrlens, crossgen, record, single_file, started
 from harness.service import attached
 from harness.subjects import (BUSY, ask, namesakes, native_library, plugin, puppet, rootless,
-                              subject, unnamed)
+                              subject, twins, unnamed)
 
 SPIN = "Work.Spin(double)"
 SHOP_METHODS = {
@@ -213,6 +213,36 @@ def test_namesakes_have_their_namespaces(precompiled):
     thrown = recording.report("--event", "exceptions")["functions"]
     assert {row["name"]: row["self"] for row in thrown if row["self"]} == {
         "Refused<Left.Key>": 2, "Refused<Right.Key>": 3, "Refused<Alone>": 4}
+
+
+# Only these two ways precompile a generic over another assembly's type.
+@pytest.mark.parametrize("how", [{}, {"composite": True}, {"flags": ["--opt-cross-module:*"]}],
+                         ids=["jit", "composite", "cross-module"])
+def test_types_of_two_assemblies_stay_apart(how):
+    program = crossgen(twins(), **how) if how else twins()
+    recording = record(LATEST.command(program), "--alloc")
+
+    assert callers_of_spin(recording.folded) == {f"Twins.{name}()" for name in (
+        "Over<North::Shop.Key>", "Over<South::Shop.Key>", "Often<Key>", "Often<ValueTuple<Own>>")}
+    allocated = recording.export_folded("--event", "alloc").frames
+    assert allocated >= {"North::Shop.Item", "South::Shop.Item", "Key[]",
+                         "East::Made.Proxy", "West::Made.Proxy"}
+    assert not allocated & {"Item", "Shop.Item", "North::Shop.Key[]"}
+    chosen = recording.export_folded("--function", "Over<South::Shop.Key>")
+    assert callers_of_spin(chosen) == {"Twins.Over<South::Shop.Key>()"}
+
+
+@pytest.mark.parametrize("optimized", [False, True])
+def test_a_thrown_type_is_named_only_as_far_as_it_is_known(runtime, optimized):
+    setting = {"DOTNET_TieredCompilation": 0} if optimized else {
+        "DOTNET_TC_CallCountThreshold": "ffff"}
+    recording = record(runtime.command(twins()), "--exceptions", env=setting)
+
+    thrown = recording.report("--event", "exceptions")["functions"]
+    cart, order, either = (10, 26, 109) if optimized else (14, 31, 100)
+    assert {row["name"]: row["self"] for row in thrown if row["self"]} == {
+        "North::Shop.Refusal": 1, "South::Shop.Refusal": 2, "Order.Late": 3,
+        "Cart.Failure": cart, "Order.Failure": order, "Cart.Failure or Order.Failure": either}
 
 
 def test_dynamic_methods_made_and_freed_in_a_loop(runtime, clock):

@@ -23,6 +23,13 @@ def namesakes() -> Assembly:
     return compile_csharp("record/Namesakes.cs", "record/NamesakesToo.cs", "Work.cs")
 
 
+def twins() -> Assembly:
+    libraries = [compile_csharp("record/Twin.cs", name=name, library=True)
+                 for name in ("North", "South")]
+    return compile_csharp("record/Twins.cs", "Work.cs", references=libraries,
+                          flags=[f"-r:{each.path.stem}={each.path}" for each in libraries])
+
+
 def plugin(version: int) -> Assembly:
     return compile_csharp("record/Plugin.cs", library=True,
                           flags=["-platform:anycpu", *(["-define:SECOND"] if version > 1 else [])])

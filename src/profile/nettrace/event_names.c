@@ -180,7 +180,7 @@ static struct argument_list write_path(struct writer *writer, struct type_text t
         struct span name = take_item(&part, "`"), own = without_namespace(name);
         if (cursor_remaining(&path) && generated_name_parse(own).kind == GENERATED_CLOSURE)
             continue;
-        if (is_qualified || writer->form == NAME_QUALIFIED)
+        if (is_qualified || writer->form != NAME_SHORT)
             write_span(writer, span_of(name.data, (size_t)(own.data - name.data)));
         struct buffer source AUTO_BUFFER = {0};
         name_type_part(own, outer, &source);

@@ -2,10 +2,10 @@
 
 #include "base/text.h"
 #include "formats/metadata_query.h"
-#include "formats/method_search.h"
 #include "formats/name_writer.h"
 #include "os/file.h"
 #include "profile/nettrace/event_names.h"
+#include "profile/nettrace/event_types.h"
 #include "symbols/managed_image.h"
 
 enum {
@@ -144,13 +144,10 @@ struct candidates {
 void trace_modules_outer_types(struct trace_modules *modules, const char *type, uint32_t allocator,
                                struct buffer *out)
 {
-    AUTO_FREE char *name = xasprintf("%.*s", (int)strcspn(type, "["), type);
-    if (!modules->use_assemblies || strchr(name, '.'))
+    if (!modules->use_assemblies || memchr(type, '.', strcspn(type, "[")))
         return;
-    struct event_type_arguments arguments CLEANUP(event_type_arguments_deinit);
-    event_type_arguments_init(&arguments, type, NAME_SHORT);
+    AUTO_ARRAY struct event_type *found = NULL;
     const struct profile_function *function = &modules->profile->functions[allocator];
-    struct span source_name = type_name_in_source(span_of(name, strcspn(name, "`")));
     struct candidates all = {0}, own = {0};
     bool are_private = true;
     array_each (load, modules->loads) {
@@ -160,19 +157,12 @@ void trace_modules_outer_types(struct trace_modules *modules, const char *type, 
         if (!load->image)
             continue;
         const struct metadata *metadata = managed_image_metadata(load->image);
-        struct method_search search = method_search_types(metadata, source_name);
-        for (uint32_t row; (row = token_row(method_search_next(&search)));) {
-            uint32_t token = token_of(TABLE_TYPE_DEF, row);
-            if (strcmp(metadata_get_string(metadata, row, COLUMN_TYPE_DEF_NAME), name) != 0 ||
-                *metadata_type_name(metadata, token).space)
-                continue;
-            struct metadata_rows parameters =
-                metadata_find(metadata, COLUMN_GENERIC_PARAM_OWNER, token);
-            if (parameters.end - parameters.first != arguments.count)
-                continue;
+        array_clear(found);
+        event_types_find(metadata, type, &found);
+        array_each (each, found) {
             all = (struct candidates){all.count + 1, metadata,
-                                      metadata_enclosing_type(metadata, token)};
-            are_private &= (metadata_get(metadata, row, COLUMN_TYPE_DEF_FLAGS) &
+                                      metadata_enclosing_type(metadata, each->token)};
+            are_private &= (metadata_get(metadata, each->token, COLUMN_TYPE_DEF_FLAGS) &
                             TYPE_VISIBILITY_MASK) == TYPE_NESTED_PRIVATE;
             if (load->row == function->module && lies_in(metadata, function->token, all.outer))
                 own = (struct candidates){own.count + 1, metadata, all.outer};
@@ -181,6 +171,18 @@ void trace_modules_outer_types(struct trace_modules *modules, const char *type, 
     struct candidates chosen = all.count > 1 && are_private ? own : all;
     if (chosen.count == 1)
         append_path(chosen.metadata, chosen.outer, 0, out);
+}
+
+uint32_t trace_modules_thrown_type(struct trace_modules *modules, struct span type, uint32_t leaf)
+{
+    struct thrown_search search CLEANUP(thrown_search_deinit);
+    thrown_search_init(&search, modules->profile, type, leaf, false);
+    for (size_t i = 0; modules->use_assemblies && i < arrlenu(modules->loads); i++) {
+        struct trace_module *load = &modules->loads[i];
+        open_same_build(load);
+        thrown_search_add(&search, load->row, load->image, load->is_emitted);
+    }
+    return thrown_search_frame(&search);
 }
 
 // Gives the very name that a recording would, so that the two can be compared.

@@ -38,6 +38,9 @@ void trace_modules_add_assembly(struct trace_modules *modules, struct trace_even
 void trace_modules_outer_types(struct trace_modules *modules, const char *type, uint32_t allocator,
                                struct buffer *out);
 
+// After the last event: the frame for the type, in UTF-16, of an exception that `leaf` threw.
+uint32_t trace_modules_thrown_type(struct trace_modules *modules, struct span type, uint32_t leaf);
+
 // After the last event: the profile's function for a method that was described at `time`.
 uint32_t trace_modules_function(struct trace_modules *modules,
                                 const struct trace_method_name *method, uint64_t time);

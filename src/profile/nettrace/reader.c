@@ -3,6 +3,7 @@
 #include "profile/nettrace.h"
 #include "profile/nettrace/code.h"
 #include "profile/nettrace/event_names.h"
+#include "profile/nettrace/event_types.h"
 #include "profile/nettrace/modules.h"
 #include "profile/runtime_reasons.h"
 
@@ -132,35 +133,38 @@ static void on_sample(struct reader *reader, struct trace_event *event, uint32_t
 }
 
 // Events leave out the types around a nested one, so its ID may be all that tells it from another.
-static uint32_t type_frame(struct reader *reader, const struct profile_sample *sample, uint64_t id,
-                           struct span type)
+static uint32_t allocation_frame(struct reader *reader, struct span type, uint32_t leaf)
 {
-    enum profile_event event = sample->event;
-    uint64_t key = word_mix(word_mix(word_hash(type), id), event);
-    uint32_t frame = (uint32_t)word_table_get(&reader->type_frames, key);
-    if (frame)
-        return frame;
     struct buffer text AUTO_BUFFER = {0}, name AUTO_BUFFER = {0}, qualified AUTO_BUFFER = {0};
     struct buffer own AUTO_BUFFER = {0};
     text_append_utf16(&own, type);
-    const struct profile *profile = reader->profile;
-    if (event == EVENT_ALLOC)
-        trace_modules_outer_types(trace_code_modules(reader->code), buffer_text(&own),
-                                  profile->frames[profile->stacks[sample->stack].frame].function,
-                                  &text);
+    trace_modules_outer_types(trace_code_modules(reader->code), buffer_text(&own),
+                              reader->profile->frames[leaf].function, &text);
     buffer_string(&text, buffer_text(&own));
-    if (event == EVENT_ALLOC)
-        event_type_name(buffer_text(&text), NAME_SHORT, &name);
-    else
-        event_exception_name(buffer_text(&text), NAME_SHORT, &name);
+    event_type_name(buffer_text(&text), NAME_SHORT, &name);
     event_type_name(buffer_text(&text), NAME_QUALIFIED, &qualified);
-    uint64_t spelling = word_mix(word_hash(buffer_span(&text)), event);
+    uint64_t spelling = word_hash(buffer_span(&text));
     uint64_t count = word_table_get(&reader->namesakes, spelling) + 1;
     word_table_put(&reader->namesakes, spelling, count);
     if (count > 1)
         buffer_printf(&qualified, "#%u", (unsigned)count);
-    frame = profile_type_frame(reader->profile, name.size ? name.data : "[unknown type]",
-                               qualified.data);
+    return profile_type_frame(reader->profile, buffer_text(&name), qualified.data);
+}
+
+static uint32_t type_frame(struct reader *reader, const struct profile_sample *sample, uint64_t id,
+                           struct span type)
+{
+    const struct profile_stack *stacks = reader->profile->stacks, *leaf = &stacks[sample->stack];
+    bool is_thrown = sample->event == EVENT_EXCEPTIONS;
+    while (is_thrown && leaf->parent && frame_is_messenger(reader->profile, leaf->frame))
+        leaf = &stacks[leaf->parent];
+    uint64_t key = word_mix(word_mix(word_hash(type), is_thrown ? leaf->frame : id), is_thrown);
+    uint32_t frame = (uint32_t)word_table_get(&reader->type_frames, key);
+    if (frame)
+        return frame;
+    frame = is_thrown
+                ? trace_modules_thrown_type(trace_code_modules(reader->code), type, leaf->frame)
+                : allocation_frame(reader, type, leaf->frame);
     word_table_put(&reader->type_frames, key, frame);
     return frame;
 }
@@ -273,8 +277,9 @@ static void on_event(void *context, struct trace_event *event)
         on_process_info(reader, event);
 }
 
-static uint32_t resolve_stack(struct reader *reader, struct span addresses, uint64_t time)
+static uint32_t resolve_stack(struct reader *reader, const struct profile_sample *sample)
 {
+    struct span addresses = reader->stream.stacks[sample->stack];
     struct profile *profile = reader->profile;
     size_t size = reader->stream.pointer_size, count = addresses.size / size;
     uint32_t stack = 0;
@@ -287,9 +292,10 @@ static uint32_t resolve_stack(struct reader *reader, struct span addresses, uint
     while (count--) {
         struct cursor in = cursor_at(addresses, count * size);
         uint64_t address = size == 8 ? cursor_u64(&in) : cursor_u32(&in);
-        // A return address lies after its call.
-        stack = profile_stack(profile, stack,
-                              trace_code_frame(reader->code, address - (count > 0), time));
+        // A return address lies after its call, and a throw is one.
+        address -= count > 0 || sample->event == EVENT_EXCEPTIONS;
+        stack =
+            profile_stack(profile, stack, trace_code_frame(reader->code, address, sample->time));
     }
     return stack;
 }
@@ -302,7 +308,7 @@ static void resolve_samples(struct reader *reader)
     array_each (sample, profile->samples) {
         uint32_t *stack = &resolved[sample->stack];
         if (!*stack)
-            *stack = resolve_stack(reader, reader->stream.stacks[sample->stack], sample->time);
+            *stack = resolve_stack(reader, sample);
         sample->stack = *stack;
         cpu_weight += sample->event == EVENT_CPU ? sample->weight : 0;
         cpu_count += sample->event == EVENT_CPU;

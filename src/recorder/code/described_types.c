@@ -36,7 +36,7 @@ struct span append_emitted_type(const char *path, const struct type_names *argum
         const char *own = path, *bare_end = path + strcspn(path, "`+");
         for (const char *letter = path; letter < bare_end; letter++)
             own = *letter == '.' ? letter + 1 : own;
-        const char *start = form == NAME_QUALIFIED ? path : own;
+        const char *start = form == NAME_SHORT ? own : path;
         buffer_append(name, start, (size_t)(bare_end - start));
         path = bare_end + strcspn(bare_end, "+");
         size_t count = arguments->count - used;
@@ -72,7 +72,9 @@ void read_described_type(struct description_reader *reader, unsigned depth, stru
         else
             buffer_string(name, "?");
     } else if (tag == DESCRIBED_NAME) {
-        cursor_u64(in); // the module
+        const struct module_row *row = code_map_module(reader->map, cursor_u64(in));
+        if (row && reader->form == NAME_FULL)
+            name_assembly(reader->profile->modules[row->module].name, name);
         struct buffer path AUTO_BUFFER = {0};
         text_append_utf16(&path, wire_part(in));
         struct type_names arguments CLEANUP(type_names_deinit);
@@ -85,8 +87,9 @@ void read_described_type(struct description_reader *reader, unsigned depth, stru
         buffer_string(name, "?");
 }
 
-void describe_type_name(struct code_map *map, struct span description, enum name_form form,
-                        struct buffer *name)
+void describe_type_name(const struct profile *profile, struct code_map *map,
+                        struct span description, enum name_form form, struct buffer *name)
 {
-    read_described_type(&(struct description_reader){map, cursor_of(description), form}, 0, name);
+    read_described_type(&(struct description_reader){map, cursor_of(description), form, profile}, 0,
+                        name);
 }

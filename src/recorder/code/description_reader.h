@@ -7,7 +7,8 @@ struct description_reader {
     struct code_map *map;
     struct cursor in;
     enum name_form form;
-    bool met_class; // so the form may matter
+    const struct profile *profile; // for NAME_FULL
+    bool met_class;                // so the form may matter
 };
 
 // described_types.c

@@ -87,7 +87,8 @@ static void name_defined_method(struct describer *describer, struct code_map *ma
         return;
     }
     const char *items[4][WIRE_MAX_TYPE_ARGUMENTS];
-    struct description_reader plain = {map, in, NAME_SHORT}, full = {map, in, NAME_QUALIFIED};
+    struct description_reader plain = {map, in, NAME_SHORT},
+                              full = {map, in, NAME_FULL, describer->profile};
     struct type_arguments of_class = read_arguments(describer, &plain, items[0]);
     struct type_arguments of_method = read_arguments(describer, &plain, items[1]);
     struct type_arguments full_class = read_arguments(describer, &full, items[2]);
@@ -153,8 +154,8 @@ struct described_method describe_method(struct describer *describer, struct code
     method.row = tag == DESCRIBED_DYNAMIC ? NULL : row;
     struct buffer qualified AUTO_BUFFER = {0};
     if (name_generated_method(tag, (struct description_reader){map, in, NAME_SHORT}, name))
-        name_generated_method(tag, (struct description_reader){map, in, NAME_QUALIFIED},
-                              &qualified);
+        name_generated_method(
+            tag, (struct description_reader){map, in, NAME_FULL, describer->profile}, &qualified);
     method.function = named_function(describer, &method, &qualified);
     return method;
 }

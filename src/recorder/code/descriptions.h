@@ -33,8 +33,8 @@ struct described_method describe_method(struct describer *describer, struct code
                                         struct span description);
 
 // Appends the name of the type that a description gives.
-void describe_type_name(struct code_map *map, struct span description, enum name_form form,
-                        struct buffer *name);
+void describe_type_name(const struct profile *profile, struct code_map *map,
+                        struct span description, enum name_form form, struct buffer *name);
 
 // The frame for an IL offset in that method, with its source line if a PDB is at hand.
 uint32_t managed_frame(struct profile *profile, const struct described_method *method,

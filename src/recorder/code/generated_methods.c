@@ -12,7 +12,7 @@ static struct signature_class read_signature_class(struct description_reader *re
     struct buffer name = {0};
     uint8_t tag = cursor_u8(&type);
     if (tag != DESCRIBED_NOTHING)
-        describe_type_name(reader->map, description, reader->form, &name);
+        describe_type_name(reader->profile, reader->map, description, reader->form, &name);
     else
         buffer_string(&name, "?");
     found.name = name.data;
@@ -29,6 +29,9 @@ static void read_signature(struct description_reader *reader, struct type_argume
                            struct type_arguments of_method, struct buffer *name)
 {
     struct span signature = wire_part(&reader->in);
+    // A signature's class comes with the module that refers to it, which may not be its own.
+    if (reader->form == NAME_FULL)
+        reader->form = NAME_QUALIFIED;
     AUTO_ARRAY struct signature_class *classes = NULL;
     while (cursor_remaining(&reader->in))
         arrput(classes, read_signature_class(reader));

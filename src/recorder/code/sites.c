@@ -155,7 +155,7 @@ static uint32_t precompiled_frame(const struct site *site, struct describer *des
         managed_image_code_name(binary->managed, &code, NAME_SHORT, &describer->name);
         struct buffer qualified AUTO_BUFFER = {0};
         if (strchr(buffer_text(&describer->name), '<'))
-            managed_image_code_name(binary->managed, &code, NAME_QUALIFIED, &qualified);
+            managed_image_code_name(binary->managed, &code, NAME_FULL, &qualified);
         struct profile_function named = {buffer_text(&describer->name), method.row->module,
                                          method.token, qualified.data};
         method.function = profile_function(describer->profile, &named);
