@@ -77,7 +77,8 @@ def fsharp(optimize, name="Parcels", library=None, flags=()):
 def lines_marked(source, mark):
     """The numbers of the lines that end in the comment `mark`."""
     lines = (PROGRAMS / "cover" / source).read_text().splitlines()
-    found = [number for number, line in enumerate(lines, 1) if line.endswith(f"// {mark}")]
+    found = [number for number, line in enumerate(lines, 1)
+             if line.endswith((f"// {mark}", f"' {mark}"))]
     assert found
     return found
 

@@ -78,13 +78,26 @@ def test_a_program_that_takes_every_path_has_no_gap(optimize, has_source):
 
 
 @each_build
-def test_a_lambda_that_is_alone_on_a_line_decides_it(optimize):
-    hits = Covered(LATEST.command(compile_csharp("cover/Lambdas.cs", optimize=optimize))
-                   ).files["Lambdas.cs"]
+def test_a_line_with_a_lambda_ran_if_its_statement_has_code_there(optimize):
+    covered = Covered(LATEST.command(compile_csharp("cover/Lambdas.cs", optimize=optimize)))
+    hits = covered.files["Lambdas.cs"]
     assert [line for line in lines_marked("Lambdas.cs", "ran") if not hits[line]] == []
-    assert [line for line in lines_marked("Lambdas.cs", "never") if hits[line]] == []
-    [brace] = lines_marked("Lambdas.cs", "brace")
-    assert hits[brace] == optimize  # a release build's lambda has no code there
+    assert [line for line in lines_marked("Lambdas.cs", "never") if hits.get(line)] == []
+    assert covered.hits("Lambdas.cs", "beside an arm") == 1
+    assert covered.hits("Lambdas.cs", "brace") == (None if optimize else 0)
+    assert "not measured" not in covered.result.stderr
+
+
+@each_build
+def test_a_line_that_only_the_source_could_decide_is_not_measured(optimize):
+    covered = without_source_file("cover/Lambdas.cs", optimize=optimize)
+    hits, left_out = covered.files["Lambdas.cs"], covered.json["files"][0]["lines_not_measured"]
+    assert [line for line in lines_marked("Lambdas.cs", "ran")
+            if not hits.get(line) and line not in left_out] == []
+    assert [line for line in lines_marked("Lambdas.cs", "never") if hits.get(line)] == []
+    assert not set(left_out) & set(hits) and hits[16] == 0  # the columns tell the end of `Math.Max`
+    assert f"the totals leave out {len(left_out)} lines" in covered.result.stderr
+    assert Path("out.info").read_text().count("BRDA") == covered.json["totals"]["branches"]["total"]
 
 
 def test_an_optimized_switch_is_not_put_on_the_statement_before_it():

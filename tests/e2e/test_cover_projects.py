@@ -57,8 +57,17 @@ def test_what_fsharp_copies_into_callers_never_reads_as_not_run(optimize):
     assert sum(name.startswith("Rates.larger<") for name in listed) == 1
     assert ("Rates.sum(int, int, int)" in listed) == optimize
     assert f"not measured: {listed[0]}" in covered.result.stderr
-    merged = Covered(None, "--merge-with", "out.json", "--merge-with", "out.json")
+    [left_out] = [file["lines_not_measured"] for file in covered.json["files"]
+                  if file["path"].endswith("Rates.fs")]
+    assert lines_marked("Rates.fs", "ran")[2] in left_out or not optimize  # the `else` of larger
+    assert left_out and not set(left_out) & set(covered.files["Rates.fs"])
+    count = sum(len(file["lines_not_measured"]) for file in covered.json["files"])
+    assert f"the totals leave out {count} lines" in covered.result.stderr
+    lines = covered.json["totals"]["lines"]
+    merged = Covered(None, "--merge-with", "out.json", "--merge-with", "out.json", "--quiet",
+                     "--fail-under", f"{100 * lines['covered'] / lines['total'] - 0.01:.2f}")
     assert merged.json == covered.json
+    assert "only without the lines that were not measured" in merged.result.stderr
 
     Path("out.json").rename("first.json")
     merged = Covered([*command, "yes", "no"], "--merge-with", "first.json")
@@ -117,6 +126,9 @@ def test_fsharp(optimize):
     unrun = None if optimize else 0  # a release build puts that lambda's code in its statement
     marks = ("lambda", "end of lambda", "end of closure")
     assert [covered.hits("Parcels.fs", mark) for mark in marks] == [unrun, unrun, 0]
+    assert covered.hits("Parcels.fs", "later stage") == 1
+    left_out = covered.json["files"][0]["lines_not_measured"]
+    assert (lines_marked("Parcels.fs", "lambda")[0] in left_out) == optimize
     # A debug build leaves the loop of a task to the library.
     unmarked = check_outcomes_by_function(covered, "Parcels.fs", waits=2 * optimize)
     conditions = 7 - optimize  # of if and for; a release build may have copied ping
@@ -148,6 +160,7 @@ def test_visual_basic(optimize):
              for method in covered.methods.values()}
     assert len(expected) > 10 and {name: found[name] for name in expected} == expected
     assert "Excluded" not in found
+    assert [covered.hits("Ledger.vb", mark) for mark in ("ran", "never")] == [1, 0]
     lines = source.read_text().splitlines()
     assert all(lines[way[1] - 1].endswith("' loop")
                for way in covered.methods["Ledger.Counting(int)"]["branches"])
@@ -182,4 +195,15 @@ def test_covered_lines_agree_with_coverlet_on_real_libraries(tmp_path):
         return {(file, line): hits > 0 for file, lines in read_lcov(path).items()
                 for line, hits in lines.items()}
 
-    assert by_line("out.info") == by_line(next(tmp_path.glob("results/*/coverage.info")))
+    ours, theirs = by_line("out.info"), by_line(next(tmp_path.glob("results/*/coverage.info")))
+    files = covered.json["files"]
+    left_out = {(file["path"], line) for file in files for line in file["lines_not_measured"]}
+    spans = [(files[file]["path"], first, last) for module in covered.modules.values()
+             for method in module["methods"] for file, _, first, last, *_ in method["points"]]
+    starts = {(file, first) for file, first, _ in spans}
+    ends = {(file, last) for file, first, last in spans if first < last}
+    assert set(ours) <= set(theirs) and len(ours) > 0.97 * len(theirs)
+    # coverlet gives a lambda's blank lines and braces to the statement around it.
+    assert starts - set(ours) <= left_out
+    differing = {line for line in ours if ours[line] != theirs[line]}
+    assert differing <= ends and not any(ours[line] for line in differing) and len(differing) < 10

@@ -437,6 +437,8 @@ def test_coverage_marks_the_lines_of_lcov(page, options):
 def test_coverage_lists_fsharp_that_may_have_run_as_a_copy(page):
     covered = Covered(LATEST.command(fsharp(True, "Billing", library="Rates")), "-o", "out.html")
     page.open("out.html")
+    count = sum(len(file["lines_not_measured"]) for file in covered.json["files"])
+    assert f"{count} lines left out" in page.text("#summary")
     page.click("#summary button")
     assert sorted(row["name"] for row in page.rows("Not measured")) == covered.json["not_measured"]
 

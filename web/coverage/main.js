@@ -111,6 +111,8 @@ startPage((payload) => {
         meter(coverage[key]),
       ),
     ),
+    coverage.linesNotMeasured > 0 &&
+      el("span", "dim", `${plural(coverage.linesNotMeasured, "line")} left out as not measured`),
     unmeasured.length > 0 &&
       button(
         `${plural(unmeasured.length, "method")} could not be measured`,

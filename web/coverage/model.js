@@ -9,7 +9,7 @@ import { formatCount } from "../shared/format.js";
 /** @typedef {Covered & {notRewritten: string, file: number, line: number, complexity: number}} CoveredMethod */
 /**
  * @typedef {Totals & {hasCounts: boolean, unixSeconds: number, notMeasured: string[],
- *   files: CoveredFile[],
+ *   linesNotMeasured: number, files: CoveredFile[],
  *   modules: (Covered & {classes: (Covered & {members: CoveredMethod[]})[]})[]}} Coverage
  */
 

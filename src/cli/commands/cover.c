@@ -191,7 +191,25 @@ static void note_not_measured(const struct coverage *coverage)
              count - NOT_MEASURED_SHOWN);
     if (count)
         note("F# copies inline functions, and in a release build small ones, into their callers, "
-             "so their lines count only if seen to run");
+             "so their lines and branches count only if seen to run");
+}
+
+// Where line coverage would be if none of the lines that were not measured had run.
+static struct coverage_ratio lines_at_worst(const struct coverage *coverage)
+{
+    struct coverage_ratio lines = coverage->totals.lines;
+    lines.total += coverage->unmeasured_line_count;
+    return lines;
+}
+
+static void note_unmeasured_lines(const struct coverage *coverage)
+{
+    uint64_t count = coverage->unmeasured_line_count;
+    if (count)
+        note("the totals leave out %" PRIu64 " line%s not measured, which a JSON report lists; "
+             "counted as not run, line coverage would be %.1f%%",
+             count, count == 1 ? " that was" : "s that were",
+             coverage_rounded_down(lines_at_worst(coverage), 1000) / 10);
 }
 
 // Gives EXIT_ERROR if a pattern matched nothing. `coverage` stays empty if the run gave nothing.
@@ -222,10 +240,15 @@ static int measure(const struct arguments *arguments, struct instrumented_run *r
     return coverage->modules && matched ? 0 : EXIT_ERROR;
 }
 
-static bool passes_gate(const char *what, struct coverage_ratio ratio, double least)
+static bool reaches(struct coverage_ratio ratio, double least)
 {
     // The margin keeps 57 of 100 from falling short of 57% by a rounding error.
-    if (coverage_rate(ratio) * 100 >= least - 1e-9)
+    return coverage_rate(ratio) * 100 >= least - 1e-9;
+}
+
+static bool passes_gate(const char *what, struct coverage_ratio ratio, double least)
+{
+    if (reaches(ratio, least))
         return true;
     note("%s coverage is %.2f%% (%" PRIu64 " of %" PRIu64 "), which is under %g%%", what,
          coverage_rounded_down(ratio, 10000) / 100, ratio.covered, ratio.total, least);
@@ -275,6 +298,7 @@ static int run_cover(const struct arguments *arguments)
     bool is_quiet = option_given(arguments, "quiet");
     if (!is_quiet)
         coverage_write_summary(&coverage, stderr);
+    note_unmeasured_lines(&coverage);
     array_each (report, reports) {
         if (!write_report(report, &coverage, &error))
             status = report_error(&error);
@@ -282,6 +306,9 @@ static int run_cover(const struct arguments *arguments)
             note("wrote %s", report->path);
     }
     bool passes = passes_gate("line", coverage.totals.lines, least_lines);
+    if (passes && !reaches(lines_at_worst(&coverage), least_lines))
+        note("line coverage reaches %g%% only without the lines that were not measured",
+             least_lines);
     passes &= passes_gate("branch", coverage.totals.branches, least_branches);
     return instrumented_run_status(&run, status || passes ? status : EXIT_GATE);
 }

@@ -22,7 +22,8 @@ struct covered_document {
 
 struct covered_point {
     struct sequence_point at;
-    uint32_t counter; // NO_COUNTER in a method that was refused
+    uint32_t counter;   // NO_COUNTER in a method that was refused
+    uint32_t lines_cut; // from the end of `at`, since its counter says nothing about them
 };
 
 // Edges with the same decision and target are adjacent, and add up to one outcome.

@@ -1,6 +1,7 @@
 // Plans the coverage of each method of one module.
 #include "recorder/instrument/cover.h"
 
+#include "base/text.h"
 #include "formats/metadata_query.h"
 #include "recorder/instrument/counter_placement.h"
 #include "recorder/instrument/exclusion.h"
@@ -54,20 +55,33 @@ static void find_wanted(struct planner *planner)
     arrsetlen(planner->edges, kept);
 }
 
+static uint32_t indent_of(const struct source_text *text, uint32_t line)
+{
+    return (uint32_t)strspn(find_place(text, line, 1), " ");
+}
+
 // An optimized F# statement may hold the code of its lambda, which then has no lines of its own.
-// That the statement ran says nothing about them.
-static struct sequence_point without_lambda(const struct planner *planner, struct sequence_point at)
+// That the statement ran says nothing about them, but for the later stages of its pipeline.
+static void add_point(struct planner *planner, struct sequence_point at, uint32_t counter)
 {
     const struct source_text *text = &planner->texts[at.document];
-    if (text->language != LANGUAGE_FSHARP || planner->plan->is_debuggable ||
-        at.start_line == at.end_line)
-        return at;
-    uint32_t lines = statement_read(text, &at).lines_to_lambda;
-    if (lines && lines <= at.end_line - at.start_line) {
+    uint32_t last = at.end_line, lines = 0;
+    if (text->language == LANGUAGE_FSHARP && !planner->plan->is_debuggable && at.start_line < last)
+        lines = statement_read(text, &at).lines_to_lambda;
+    if (lines && lines <= last - at.start_line) {
         at.end_line = at.start_line + lines - 1;
         at.end_column = text->line_starts[at.end_line] - text->line_starts[at.end_line - 1];
     }
-    return at;
+    arrput(planner->module->points, ((struct covered_point){at, counter, last - at.end_line}));
+    for (uint32_t line = at.end_line + (lines == 1); lines && line <= last; line++) {
+        struct sequence_point stage = at;
+        stage.start_line = stage.end_line = line;
+        stage.start_column = indent_of(text, line) + 1;
+        stage.end_column = stage.start_column + 2;
+        if (stage.start_column <= indent_of(text, at.end_line) + 1 &&
+            text_starts_with(find_place(text, line, stage.start_column), "|>"))
+            arrput(planner->module->points, ((struct covered_point){stage, counter}));
+    }
 }
 
 static bool rewrite(struct planner *planner, uint32_t token)
@@ -95,9 +109,7 @@ static bool rewrite(struct planner *planner, uint32_t token)
 
     for (size_t i = 0; i < point_count; i++)
         if (planner->wanted[i])
-            arrput(planner->module->points,
-                   ((struct covered_point){without_lambda(planner, method->points[i].at),
-                                           planner->counters[i]}));
+            add_point(planner, method->points[i].at, planner->counters[i]);
     array_each (edge, planner->edges) {
         const struct sequence_point *at = &method->points[edge->point].at;
         struct covered_edge covered = {at->document, at->start_line,

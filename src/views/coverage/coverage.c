@@ -1,6 +1,8 @@
 #include "views/coverage/coverage.h"
 
+#include "base/bisect.h"
 #include "base/text.h"
+#include "base/word_table.h"
 #include "views/coverage/statement_lines.h"
 #include "views/string_numbers.h"
 
@@ -18,8 +20,10 @@ void coverage_deinit(struct coverage *coverage)
         }
         arrfree(module->classes);
     }
-    array_each (file, coverage->files)
+    array_each (file, coverage->files) {
         arrfree(file->lines);
+        arrfree(file->unmeasured_lines);
+    }
     arrfree(coverage->modules);
     arrfree(coverage->files);
     arrfree(coverage->not_measured);
@@ -128,27 +132,62 @@ static void append_lines(struct coverage_line **to, const struct coverage_line *
         arrput(*to, *line);
 }
 
-static void summarize_method(const struct source_text *texts, struct coverage_method *method,
-                             const struct coverage_point *others)
+// Leaves out each line on which nothing was seen to run, though a statement that ran may have code
+// there. The line's branches go with it.
+static void leave_out_doubts(struct coverage *coverage, struct coverage_class *type,
+                             const struct coverage_line *doubts)
 {
-    array_clear(method->lines);
+    struct word_table open CLEANUP(word_table_deinit) = {0};
+    array_each (line, doubts) {
+        word_table_put(&open, coverage_line_key(line->file, line->number), true);
+        arrput(coverage->files[line->file].unmeasured_lines, line->number);
+    }
+    array_each (method, type->methods)
+        array_each (line, method->lines)
+            if (line->hits)
+                word_table_remove(&open, coverage_line_key(line->file, line->number));
+    array_each (method, type->methods) {
+        size_t kept = 0;
+        array_each (line, method->lines)
+            if (!word_table_get(&open, coverage_line_key(line->file, line->number)))
+                method->lines[kept++] = *line;
+        arrsetlen(method->lines, kept);
+    }
+}
+
+static void find_lines(struct coverage *coverage, const struct source_text *texts,
+                       struct coverage_class *type)
+{
+    AUTO_ARRAY struct code_span *spans = code_spans_of(type);
+    AUTO_ARRAY struct coverage_line *doubts = NULL;
+    array_each (method, type->methods) {
+        array_clear(method->lines);
+        array_each (point, method->points)
+            add_statement_lines(&texts[point->file], point, spans, &method->lines, &doubts);
+        array_each (branch, method->branches) {
+            struct coverage_line line = {branch->file, branch->line, 0, {branch->hits > 0, 1}};
+            arrput(method->lines, line);
+        }
+    }
+    if (doubts)
+        leave_out_doubts(coverage, type, doubts);
+}
+
+static void summarize_method(struct coverage_method *method)
+{
     method->file = method->points[0].file;
     method->line = method->points[0].start_line;
     method->hits = method->points[0].hits;
     bool ran = false;
     array_each (point, method->points) {
-        add_statement_lines(&texts[point->file], point, others, &method->lines);
         if (point->file == method->file && point->start_line < method->line)
             method->line = point->start_line;
         ran |= point->hits > 0;
     }
     method->hits = max_u64(method->hits, ran);
     method->complexity = 1;
-    array_each (branch, method->branches) {
-        struct coverage_line line = {branch->file, branch->line, 0, {branch->hits > 0, 1}};
-        arrput(method->lines, line);
+    array_each (branch, method->branches)
         method->complexity += branch->way > 0;
-    }
     fold_lines(method->lines, &method->totals);
     method->totals.methods = (struct coverage_ratio){ran, 1};
     method->totals.complexity = method->complexity;
@@ -157,16 +196,11 @@ static void summarize_method(const struct source_text *texts, struct coverage_me
 static void summarize_class(struct coverage *coverage, const struct source_text *texts,
                             struct coverage_class *type)
 {
-    AUTO_ARRAY struct coverage_point *points = NULL;
-    array_each (method, type->methods)
-        array_each (point, method->points)
-            arrput(points, *point);
-    array_sort(points, compare_point_starts);
-
+    find_lines(coverage, texts, type);
     array_clear(type->lines);
     type->totals = (struct coverage_totals){0};
     array_each (method, type->methods) {
-        summarize_method(texts, method, points);
+        summarize_method(method);
         add_methods(&type->totals, &method->totals);
         add_methods(&coverage->files[method->file].totals, &method->totals);
     }
@@ -205,6 +239,29 @@ static void settle_not_measured(struct coverage *coverage)
     arrsetlen(coverage->not_measured, kept);
 }
 
+const struct coverage_line *coverage_find_line(const struct coverage_file *file, uint32_t number)
+{
+    size_t index = bisect(i, arrlenu(file->lines), file->lines[i].number < number);
+    return index < arrlenu(file->lines) && file->lines[index].number == number ? &file->lines[index]
+                                                                               : NULL;
+}
+
+static int compare_numbers(const void *a, const void *b)
+{
+    return compare_u64(*(const uint32_t *)a, *(const uint32_t *)b);
+}
+
+static void settle_unmeasured_lines(struct coverage_file *file)
+{
+    uint32_t *numbers = file->unmeasured_lines;
+    array_sort(numbers, compare_numbers);
+    size_t kept = 0;
+    array_each (number, numbers)
+        if (!(kept && numbers[kept - 1] == *number) && !coverage_find_line(file, *number))
+            numbers[kept++] = *number;
+    arrsetlen(file->unmeasured_lines, kept);
+}
+
 void coverage_summarize(struct coverage *coverage)
 {
     settle_not_measured(coverage);
@@ -229,8 +286,11 @@ void coverage_summarize(struct coverage *coverage)
     array_each (text, texts)
         source_text_deinit(text);
     coverage->totals = (struct coverage_totals){0};
+    coverage->unmeasured_line_count = 0;
     array_each (file, coverage->files) {
         fold_lines(file->lines, &file->totals);
+        settle_unmeasured_lines(file);
+        coverage->unmeasured_line_count += arrlenu(file->unmeasured_lines);
         ratio_add(&coverage->totals.lines, file->totals.lines);
         ratio_add(&coverage->totals.branches, file->totals.branches);
         add_methods(&coverage->totals, &file->totals);

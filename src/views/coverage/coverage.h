@@ -86,6 +86,9 @@ struct coverage_file {
     const char *checksum;        // hex, from the PDB
     const char *source;          // the whole text, or "" when it is not available
     struct coverage_line *lines; // only lines with code, in order, over all modules
+    // The numbers of the lines that were left out since they may have run unseen. They are in no
+    // total. coverage_summarize sorts them, and drops those that another method or run measured.
+    uint32_t *unmeasured_lines;
     struct coverage_totals totals;
 };
 
@@ -97,6 +100,7 @@ struct coverage {
     // Full names of the methods that are left out, wholly or in part, since they may have run
     // unseen.
     const char **not_measured;
+    uint64_t unmeasured_line_count; // over all files
     struct coverage_totals totals;
 
     struct arena arena;
@@ -110,6 +114,14 @@ const char *coverage_string(struct coverage *coverage, const char *text);
 
 // Sorts modules, classes and files by name and methods by position, and fills what is derived.
 void coverage_summarize(struct coverage *coverage);
+
+// NULL for a line that has no code, or was not measured.
+const struct coverage_line *coverage_find_line(const struct coverage_file *file, uint32_t number);
+
+static inline uint64_t coverage_line_key(uint32_t file, uint32_t number)
+{
+    return (uint64_t)file << 32 | number;
+}
 
 // From 0 to 1. Nothing to cover counts as 1.
 static inline double coverage_rate(struct coverage_ratio ratio)

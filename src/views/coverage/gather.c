@@ -30,6 +30,12 @@ static uint32_t file_of(struct gatherer *gatherer, uint32_t row)
     return gatherer->files[row] - 1;
 }
 
+static void leave_out_lines(struct coverage *coverage, uint32_t file, uint32_t first, uint32_t last)
+{
+    for (uint32_t line = first; line <= last; line++)
+        arrput(coverage->files[file].unmeasured_lines, line);
+}
+
 static void add_hits(struct gatherer *gatherer, const struct covered_method *covered,
                      struct coverage_method *method)
 {
@@ -46,6 +52,8 @@ static void add_hits(struct gatherer *gatherer, const struct covered_method *cov
                                         at->start_line, at->end_line, (uint16_t)at->start_column,
                                         (uint16_t)at->end_column,
                                         has_counter ? module->hits[point->counter] : 0}));
+        leave_out_lines(gatherer->merger.coverage, arrlast(method->points).file, at->end_line + 1,
+                        at->end_line + point->lines_cut);
     }
     for (uint32_t i = 0; i < covered->edges.count; i++) {
         const struct covered_edge *edge = &module->edges[covered->edges.first + i];
@@ -74,6 +82,9 @@ static void leave_out_unseen(struct coverage *coverage, struct coverage_method *
                              const char *name)
 {
     size_t parts = arrlenu(method->points) + arrlenu(method->branches);
+    array_each (point, method->points)
+        if (!point->hits)
+            leave_out_lines(coverage, point->file, point->start_line, point->end_line);
     keep_points_that_ran(method);
     keep_decisions_fully_taken(method);
     method->is_partial = arrlenu(method->points) + arrlenu(method->branches) < parts;

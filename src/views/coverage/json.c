@@ -80,6 +80,10 @@ void coverage_write_json(const struct coverage *coverage, FILE *out)
         json_put_string(&json, "path", file->path);
         json_put_string(&json, "checksum", file->checksum);
         write_totals(&json, &file->totals);
+        json_open_array(&json, "lines_not_measured");
+        array_each (number, file->unmeasured_lines)
+            json_put_number(&json, NULL, *number);
+        json_close(&json);
         json_close(&json);
     }
     json_close(&json);
@@ -201,6 +205,17 @@ static uint32_t *files_by_methods(struct reader *reader, const struct json_value
     return found;
 }
 
+static bool read_unmeasured_lines(const struct json_value *numbers, struct coverage_file *file)
+{
+    for (size_t i = 0; i < json_item_count(numbers); i++) {
+        int64_t number;
+        if (!json_as_integer(json_item(numbers, i), &number) || number < 0 || number > INT32_MAX)
+            return false;
+        arrput(file->unmeasured_lines, (uint32_t)number);
+    }
+    return true;
+}
+
 static bool read_files(struct reader *reader, const struct json_value *files,
                        const struct json_value *modules, struct error *error)
 {
@@ -214,6 +229,9 @@ static bool read_files(struct reader *reader, const struct json_value *files,
         uint32_t index = pair_file(&reader->merger, known_files, &file, by_methods[i]);
         if (index == NO_ROW)
             return error_set(error, "it was measured on another version of %s", file.path);
+        if (!read_unmeasured_lines(json_member(json_item(files, i), "lines_not_measured"),
+                                   &reader->merger.coverage->files[index]))
+            return error_set(error, "its file %zu is damaged", i + 1);
         arrput(reader->files, index);
     }
     return true;

@@ -26,18 +26,14 @@ static void add_function(struct file_contents *contents, const struct coverage_c
     shput(contents->functions, name.data, method);
 }
 
-static int compare_line_number(const void *number, const void *line)
-{
-    return compare_u64(*(const uint32_t *)number, ((const struct coverage_line *)line)->number);
-}
-
 static void write_branches(FILE *out, const struct coverage_file *file,
                            const struct coverage_branch *branches)
 {
     uint32_t block = 0;
     array_each (branch, branches) {
-        const struct coverage_line *line = bsearch(&branch->line, file->lines, arrlenu(file->lines),
-                                                   sizeof *line, compare_line_number);
+        const struct coverage_line *line = coverage_find_line(file, branch->line);
+        if (!line)
+            continue;
         block += branch != branches && branch->way == 0;
         fprintf(out, "BRDA:%u,%u,%u,", branch->line, block, branch->way);
         if (line->hits || branch->hits)

@@ -186,21 +186,16 @@ void keep_points_that_ran(struct coverage_method *method)
     arrsetlen(method->points, kept);
 }
 
-static uint64_t line_key(const struct coverage_branch *branch)
-{
-    return (uint64_t)branch->file << 32 | branch->line;
-}
-
 // A line's decisions stay or go together, since runs pair them by their order.
 void keep_decisions_fully_taken(struct coverage_method *method)
 {
     struct word_table open_lines CLEANUP(word_table_deinit) = {0};
     array_each (branch, method->branches)
         if (!branch->hits)
-            word_table_put(&open_lines, line_key(branch), true);
+            word_table_put(&open_lines, coverage_line_key(branch->file, branch->line), true);
     size_t kept = 0;
     array_each (branch, method->branches)
-        if (!word_table_get(&open_lines, line_key(branch)))
+        if (!word_table_get(&open_lines, coverage_line_key(branch->file, branch->line)))
             method->branches[kept++] = *branch;
     arrsetlen(method->branches, kept);
 }

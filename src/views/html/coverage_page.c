@@ -63,6 +63,7 @@ void coverage_write_html(const struct coverage *coverage, FILE *stream)
     json_put_bool(json, "hasCounts", coverage->has_counts);
     json_put_number(json, "unixSeconds", coverage->unix_seconds);
     add_totals(json, &coverage->totals);
+    json_put_number(json, "linesNotMeasured", coverage->unmeasured_line_count);
     json_open_array(json, "notMeasured");
     array_each (name, coverage->not_measured)
         json_put_string(json, NULL, *name);

@@ -88,6 +88,14 @@ Module Ledger
         Return {1, 2}.Sum(Function(x) x + 1)
     End Function
 
+    Function Chain() As Integer
+        Return Array.Empty(Of Integer)().
+            Where(Function(x) x > 0). ' ran
+            Select(
+                Function(x) x + 1 ' never
+            ).Count()
+    End Function
+
     Async Function Waiting() As Task(Of Integer) ' branches 0/0
         Await Task.Yield()
         Return Await Task.FromResult(1)
@@ -120,7 +128,7 @@ Module Ledger
         Console.WriteLine(Plain(1) + Both(1, 1) + Choose(1).Length + Cases(1) + Words("a"))
         Disposing()
         Locking("")
-        Console.WriteLine(Adding(Items()) + Counting(2) + Lambda() + Waiting().Result)
+        Console.WriteLine(Adding(Items()) + Counting(2) + Lambda() + Chain() + Waiting().Result)
         Console.WriteLine(Lifted(1, 2).Value + Catching() + Excluded().Result)
     End Sub
 End Module

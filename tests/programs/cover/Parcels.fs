@@ -72,8 +72,8 @@ let released count =
     seq {
         try
             yield count
-        finally // only at the end
-            System.GC.KeepAlive count
+        finally
+            System.GC.KeepAlive count // only at the end
     }
 
 let labels (found: int option) (items: int list) =
@@ -84,6 +84,7 @@ let labels (found: int option) (items: int list) =
     items
     |> List.map (fun item ->
         item + 1) // end of closure
+    |> List.filter (fun item -> item > 1) // later stage
 
 let waits count =
     task {
