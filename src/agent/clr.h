@@ -131,6 +131,7 @@ COM_METHOD(GetRuntimeInformation, 67, uint16_t *instance, uint32_t *type, uint16
            uint32_t *length, uint16_t *version);
 COM_METHOD(GetModuleInfo2, 70, clr_id, const uint8_t **base, uint32_t capacity, uint32_t *length,
            uint16_t *path, clr_id *assembly, uint32_t *flags);
+COM_METHOD(EnumThreads, 71, struct com_object **);
 COM_METHOD(SetEventMask2, 82, uint32_t low, uint32_t high);
 COM_METHOD(GetDynamicFunctionInfo, 89, clr_id, clr_id *module, const uint8_t **signature,
            uint32_t *signature_size, uint32_t capacity, uint32_t *length, uint16_t *name);

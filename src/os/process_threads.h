@@ -10,9 +10,6 @@ uint32_t *process_thread_ids(uint32_t pid);
 // Empty when it cannot be told.
 NEVER_NULL char *process_thread_name(uint32_t pid, uint32_t thread);
 
-// Whether it is running, or is only kept from it by the system. False when that cannot be told.
-bool process_thread_is_busy(uint32_t pid, uint32_t thread);
-
 // A process in a container knows its threads by other IDs than we do. This gives the thread's own,
 // or 0 when it has ended, or has no other.
 uint32_t process_thread_inner_id(uint32_t pid, uint32_t thread);

@@ -33,14 +33,6 @@ char *process_thread_name(uint32_t pid, uint32_t thread)
     return xasprintf("%.*s", (int)strcspn(buffer_text(&text), "\n"), buffer_text(&text));
 }
 
-bool process_thread_is_busy(uint32_t pid, uint32_t thread)
-{
-    AUTO_FREE char *path = xasprintf("/proc/%u/task/%u/stat", pid, thread);
-    struct buffer text AUTO_BUFFER = {0};
-    const char *end = file_read(path, &text, NULL) ? strrchr(buffer_text(&text), ')') : NULL;
-    return end && (text_starts_with(end, ") R") || text_starts_with(end, ") D"));
-}
-
 uint32_t process_thread_inner_id(uint32_t pid, uint32_t thread)
 {
     static const char label[] = "\nNSpid:";

@@ -24,12 +24,6 @@ char *process_thread_name(uint32_t pid, uint32_t thread)
     return xstrdup(name);
 }
 
-bool process_thread_is_busy(uint32_t pid, uint32_t thread)
-{
-    (void)pid, (void)thread;
-    return false;
-}
-
 uint32_t process_thread_inner_id(uint32_t pid, uint32_t thread)
 {
     (void)pid, (void)thread;

@@ -6,6 +6,3 @@
 // From here on such a request makes the result ready for wait_for_any, and a failed write is an
 // error and never a signal. The caller closes it.
 os_file stop_request_watch(void);
-
-// While this is on, Ctrl-Z takes effect only later.
-void suspend_request_defer(bool defers);

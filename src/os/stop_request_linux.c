@@ -18,11 +18,3 @@ os_file stop_request_watch(void)
     pthread_sigmask(SIG_BLOCK, &blocked, NULL);
     return signalfd(-1, &taken, SFD_CLOEXEC | SFD_NONBLOCK);
 }
-
-void suspend_request_defer(bool defers)
-{
-    sigset_t suspend;
-    sigemptyset(&suspend);
-    sigaddset(&suspend, SIGTSTP);
-    pthread_sigmask(defers ? SIG_BLOCK : SIG_UNBLOCK, &suspend, NULL);
-}

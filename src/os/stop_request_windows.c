@@ -21,9 +21,3 @@ os_file stop_request_watch(void)
     SetConsoleCtrlHandler(note_request, TRUE);
     return os_file_of(callers);
 }
-
-// Windows has no such request.
-void suspend_request_defer(bool defers)
-{
-    (void)defers;
-}

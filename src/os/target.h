@@ -33,11 +33,8 @@ extern const char target_advice_for_rights[], target_advice_for_diagnostics[];
 // Every process, as an stb_ds array that the caller frees.
 uint32_t *target_list_pids(void);
 
-// Connects to the diagnostics server and sends a request. The caller closes the result, which is
-// OS_NO_FILE on failure.
-os_file target_send(const struct target *target, struct span request, struct error *error);
-// Appends `size` bytes, or fewer if the server hangs up. False if it is silent for `timeout_ms`.
-bool target_receive(os_file connection, size_t size, int timeout_ms, struct buffer *out);
+// To the diagnostics server. The caller closes the result, which is OS_NO_FILE on failure.
+os_file target_connect(const struct target *target, struct error *error);
 
 // A listener that the process can reach.
 bool target_listener_init(const struct target *target, struct channel_listener *listener,

@@ -5,7 +5,6 @@
 #include "base/table.h"
 #include "base/text.h"
 #include "os/same_file.h"
-#include "os/wait.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <sys/socket.h>
@@ -39,27 +38,13 @@ static bool connect_to_server(const struct target *target, int handle, struct er
            error_set(error, "another process has taken over %s", target->endpoint);
 }
 
-os_file target_send(const struct target *target, struct span request, struct error *error)
+os_file target_connect(const struct target *target, struct error *error)
 {
     int handle = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
-    if (connect_to_server(target, handle, error) &&
-        (send(handle, request.data, request.size, MSG_NOSIGNAL) == (ssize_t)request.size ||
-         error_set_errno(error, "cannot write to %s", target->endpoint)))
+    if (connect_to_server(target, handle, error))
         return handle;
     os_file_close(handle);
     return OS_NO_FILE;
-}
-
-bool target_receive(os_file connection, size_t size, int timeout_ms, struct buffer *out)
-{
-    char part[1 << 16];
-    for (ssize_t received = 1; size && received > 0; size -= (size_t)received) {
-        if (!wait_for_any(&(struct wait_item){connection}, 1, timeout_ms))
-            return false;
-        received = recv((int)connection, part, min_u64(size, sizeof part), 0);
-        buffer_append(out, part, received > 0 ? (size_t)received : 0);
-    }
-    return true;
 }
 
 static bool shares_namespace(const struct target *target, const char *kind)

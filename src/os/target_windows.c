@@ -125,16 +125,6 @@ uint32_t *target_list_pids(void)
     return pids;
 }
 
-// Waits for a read or write that has just been begun.
-static bool finish(HANDLE pipe, BOOL is_done, OVERLAPPED *transfer, int timeout_ms, DWORD *size)
-{
-    if (!is_done && GetLastError() != ERROR_IO_PENDING)
-        return false;
-    if (WaitForSingleObject(transfer->hEvent, (DWORD)timeout_ms) != WAIT_OBJECT_0)
-        CancelIoEx(pipe, transfer);
-    return GetOverlappedResult(pipe, transfer, size, TRUE);
-}
-
 static HANDLE open_endpoint(const struct target *target)
 {
     // Between two clients the runtime has no free pipe for a moment.
@@ -148,38 +138,18 @@ static HANDLE open_endpoint(const struct target *target)
     }
 }
 
-os_file target_send(const struct target *target, struct span request, struct error *error)
+os_file target_connect(const struct target *target, struct error *error)
 {
-    HANDLE event AUTO_CLOSE = CreateEventW(NULL, TRUE, FALSE, NULL);
-    OVERLAPPED transfer = {.hEvent = event};
     HANDLE pipe = open_endpoint(target);
     ULONG server = 0;
-    DWORD size;
     if (pipe == INVALID_HANDLE_VALUE || !GetNamedPipeServerProcessId(pipe, &server))
         error_set_system(error, "cannot open %s", target->endpoint);
     else if (server != target->pid)
         error_format(error, "%s belongs to process %lu", target->endpoint, server);
-    else if (!finish(pipe, WriteFile(pipe, request.data, (DWORD)request.size, NULL, &transfer),
-                     &transfer, PATIENCE_MS, &size))
-        error_set_system(error, "cannot write to %s", target->endpoint);
     else
         return (os_file)pipe;
     close_handle(&pipe);
     return OS_NO_FILE;
-}
-
-bool target_receive(os_file connection, size_t size, int timeout_ms, struct buffer *out)
-{
-    HANDLE pipe = HANDLE_OF(connection), event AUTO_CLOSE = CreateEventW(NULL, TRUE, FALSE, NULL);
-    OVERLAPPED transfer = {.hEvent = event};
-    char part[1 << 16];
-    for (DWORD received; size; size -= received) {
-        if (!finish(pipe, ReadFile(pipe, part, (DWORD)min_u64(size, sizeof part), NULL, &transfer),
-                    &transfer, timeout_ms, &received))
-            return GetLastError() != ERROR_OPERATION_ABORTED;
-        buffer_append(out, part, received);
-    }
-    return true;
 }
 
 bool target_listener_init(const struct target *target, struct channel_listener *listener,

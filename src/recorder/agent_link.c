@@ -163,38 +163,41 @@ uint64_t agent_link_stalled_at(const struct agent_link *link, uint64_t now)
                                          : UINT64_MAX;
 }
 
-static bool request(struct agent_link *link, enum record_type type, uint32_t thread,
-                    os_file attachment)
+bool agent_link_hand_over(struct agent_link *link, enum record_type type, struct span payload,
+                          os_file file)
+{
+    struct wire_header header = {(uint32_t)(sizeof header + payload.size), type};
+    struct buffer command AUTO_BUFFER = {0};
+    buffer_append(&command, &header, sizeof header);
+    buffer_append(&command, payload.data, payload.size);
+    bool sent = file != OS_NO_FILE && channel_send(&link->channel, buffer_span(&command), file);
+    os_file_close(file);
+    return sent;
+}
+
+static bool request(struct agent_link *link, enum record_type type, uint32_t thread)
 {
     struct wire_header header = {sizeof header, type, .thread = thread};
-    return channel_send(&link->channel, span_of(&header, sizeof header), attachment);
+    return channel_send(&link->channel, span_of(&header, sizeof header), OS_NO_FILE);
 }
 
 void agent_link_request_mappings(struct agent_link *link)
 {
-    request(link, RECORD_LIST_MAPPINGS, 0, OS_NO_FILE);
+    request(link, RECORD_LIST_MAPPINGS, 0);
 }
 
 void agent_link_request_look(struct agent_link *link)
 {
-    request(link, RECORD_CHECK_MAPPINGS, 0, OS_NO_FILE);
+    request(link, RECORD_CHECK_MAPPINGS, 0);
 }
 
 void agent_link_request_timer(struct agent_link *link, uint32_t thread)
 {
-    request(link, RECORD_TIME_THREAD, thread_ids_inner(&link->thread_ids, thread), OS_NO_FILE);
+    request(link, RECORD_TIME_THREAD, thread_ids_inner(&link->thread_ids, thread));
 }
 
 void agent_link_request_all_timers(struct agent_link *link)
 {
     if (!link->was_asked_for_timers)
-        link->was_asked_for_timers = request(link, RECORD_TIME_ALL_THREADS, 0, OS_NO_FILE);
-}
-
-bool agent_link_request_code(struct agent_link *link, struct span list)
-{
-    os_file file = memory_file_of(list);
-    bool sent = file != OS_NO_FILE && request(link, RECORD_DESCRIBE_CODE, 0, file);
-    os_file_close(file);
-    return sent;
+        link->was_asked_for_timers = request(link, RECORD_TIME_ALL_THREADS, 0);
 }

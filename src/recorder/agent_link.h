@@ -60,4 +60,6 @@ void agent_link_request_look(struct agent_link *link);
 void agent_link_request_timer(struct agent_link *link, uint32_t thread);
 void agent_link_request_all_timers(struct agent_link *link);
 void agent_link_request_mappings(struct agent_link *link);
-bool agent_link_request_code(struct agent_link *link, struct span list);
+// Sends a command with a file, and closes that. False if it is OS_NO_FILE.
+bool agent_link_hand_over(struct agent_link *link, enum record_type type, struct span payload,
+                          os_file file);

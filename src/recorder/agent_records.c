@@ -18,7 +18,13 @@ static void note_trouble(struct session *session, const struct wire_hello *hello
         [TROUBLE_NO_EVENTS] = "its runtime refused the profiler's requests",
         [TROUBLE_NO_TIMERS] = "it has no signal to spare for CPU timers",
         [TROUBLE_NO_EVENT_PIPE] =
-            "its runtime refused an event session, which --alloc, --locks and --exceptions need"};
+            "its runtime refused an event session, which --alloc, --locks and --exceptions need",
+        [TROUBLE_NO_FILES] = "it has no file descriptor to spare",
+        [TROUBLE_NO_RUNDOWN] = "its runtime refused an event session, which lists its code",
+        [TROUBLE_LONG_RUNDOWN] = "the list of its code is over its memory, or the limit of 1 GiB",
+        [TROUBLE_INTERRUPTED] =
+            "the listing of its code was held up; was clrlens stopped? Try again"};
+    const char *cause = hello->trouble < COUNT_OF(causes) ? causes[hello->trouble] : NULL;
     struct error *trouble = *session->trouble.message ? NULL : &session->trouble;
     if (hello->version != WIRE_VERSION)
         error_format(trouble, "the agent library comes from another version of clrlens; a process "
@@ -28,8 +34,10 @@ static void note_trouble(struct session *session, const struct wire_hello *hello
                      "process %u runs on .NET %u.%u, so its code has no names; clrlens needs "
                      ".NET 8 or later",
                      pid, hello->major, hello->minor);
-    else if (hello->trouble && hello->trouble < COUNT_OF(causes))
-        error_format(trouble, "process %u was not profiled: %s", pid, causes[hello->trouble]);
+    else if (cause && session->is_attaching)
+        error_format(trouble, "%s", cause);
+    else if (cause)
+        error_format(trouble, "process %u was not profiled: %s", pid, cause);
     else if (hello->major > NEWEST_RUNTIME)
         error_format(trouble,
                      "process %u runs on .NET %u, which is newer than this clrlens, so its "
@@ -83,6 +91,7 @@ void handle_agent_departure(struct session *session, struct agent_link *link)
     forget_types(link->runtime);
     arrfree(link->runtime->lasting_libraries);
     hmfree(link->runtime->threads);
+    buffer_deinit(&link->runtime->rundown);
     free(link->runtime);
 }
 
@@ -92,12 +101,21 @@ void end_thread(struct session *session, struct process *process, uint32_t tid, 
     process_remove_thread(process, tid);
 }
 
-static void handle_ready(struct session *session, struct process *process, uint64_t time,
-                         uint32_t trouble)
+static void handle_trouble(struct session *session, const struct process *process, uint32_t trouble)
 {
     struct wire_hello hello = process->agent->runtime->hello;
     hello.trouble = trouble;
     note_trouble(session, &hello, process->pid);
+}
+
+static void add_rundown_part(struct runtime_state *runtime, struct cursor *body)
+{
+    struct span bytes = wire_part(body);
+    buffer_append(&runtime->rundown, bytes.data, bytes.size);
+}
+
+static void handle_ready(struct session *session, uint64_t time)
+{
     if (!session->is_attaching)
         return;
     session->is_attaching = false;
@@ -186,7 +204,11 @@ static void handle_subject(struct session *session, struct process *process,
         forget_types(process->agent->runtime);
         break;
     case RECORD_READY:
-        handle_ready(session, process, record->header.time, (uint32_t)subject.value);
+        handle_trouble(session, process, (uint32_t)subject.value);
+        handle_ready(session, record->header.time);
+        break;
+    case RECORD_GAVE_UP:
+        handle_trouble(session, process, (uint32_t)subject.value);
         break;
     case RECORD_POOL:
         handle_pool(session, process, &record->header, &subject);
@@ -257,7 +279,10 @@ void handle_agent_record(struct session *session, struct agent_link *link,
     case RECORD_EARLIER_CODE:
         handle_earlier_code(session, process, &record->body);
         break;
-    case RECORD_MODULES_LISTED:
+    case RECORD_RUNDOWN_PART:
+        add_rundown_part(link->runtime, &record->body);
+        break;
+    case RECORD_RUNDOWN_ENDED:
         link->runtime->awaits_code_list = true;
         break;
     case RECORD_MAPPINGS:

@@ -1,13 +1,15 @@
 #include "recorder/attach.h"
 
+#include "base/utf.h"
 #include "os/clock.h"
 #include "os/process.h"
 #include "os/wait.h"
-#include "recorder/diagnostics_port.h"
+#include "wire/diagnostics_port.h"
 #include "wire/records.h"
 #include "wire/roles.h"
 
 enum {
+    PATIENCE_SECONDS = 30,
     RETRY_MS = 10,
 
     SLOTS_TAKEN = (int32_t)0x8013136a,
@@ -50,27 +52,49 @@ static void add_class_id(struct buffer *out, const char *text)
                   (uint8_t)strtoul((char[]){text[places[i]], text[places[i] + 1], 0}, NULL, 16));
 }
 
+void port_add_text(struct buffer *payload, const char *text)
+{
+    struct buffer units AUTO_BUFFER = {0};
+    for (struct cursor in = cursor_of(span_of_string(text)); cursor_remaining(&in);) {
+        uint32_t code = utf8_read(&in);
+        if (code > UINT16_MAX)
+            buffer_u16(&units, (uint16_t)(0xd7c0 + (code >> 10)));
+        buffer_u16(&units, (uint16_t)(code > UINT16_MAX ? 0xdc00 | (code & 0x3ff) : code));
+    }
+    buffer_u16(&units, 0);
+    buffer_u32(payload, (uint32_t)units.size / 2);
+    buffer_append(payload, units.data, units.size);
+}
+
 static bool ask(const struct target *target, const char *agent, const char *settings,
                 int32_t *answer, struct error *error)
 {
     struct buffer payload AUTO_BUFFER = {0};
-    buffer_u32(&payload, PORT_PATIENCE_MS);
+    buffer_u32(&payload, PATIENCE_SECONDS * 1000);
     add_class_id(&payload, SAMPLER_CLASS_ID);
     port_add_text(&payload, agent);
     buffer_u32(&payload, (uint32_t)strlen(settings) + 1);
     buffer_append(&payload, settings, strlen(settings) + 1);
-    struct port_call call CLEANUP(port_call_deinit);
-    bool answered =
-        port_call_init(&call, target, PORT_ATTACH_PROFILER, buffer_span(&payload), error) &&
-        port_call_read_reply(&call, error);
-    *answer = (int32_t)call.result;
-    return answered;
+    os_file connection = target_connect(target, error);
+    if (connection == OS_NO_FILE)
+        return false;
+    uint64_t result = 0;
+    enum port_answer reply = port_send_header(connection, PORT_ATTACH_PROFILER, payload.size) &&
+                                     connection_send(connection, buffer_span(&payload))
+                                 ? port_read_reply(connection, PATIENCE_SECONDS, &result)
+                                 : PORT_HUNG_UP;
+    os_file_close(connection);
+    *answer = (int32_t)result;
+    if (reply == PORT_SILENT)
+        return error_set(error, "its runtime did not answer in %d seconds; is it stopped?",
+                         PATIENCE_SECONDS);
+    return reply != PORT_HUNG_UP || error_set(error, "it hung up without an answer");
 }
 
 static bool ask_patiently(const struct target *target, const char *agent, const char *settings,
                           int32_t *answer, struct error *error)
 {
-    for (uint64_t deadline = clock_now() + PORT_PATIENCE_MS * MILLISECOND;
+    for (uint64_t deadline = clock_now() + PATIENCE_SECONDS * SECOND;
          ask(target, agent, settings, answer, error);) {
         bool may_pass = *answer == ATTACH_STOPPING || *answer == RUNTIME_STARTING ||
                         *answer == NOT_YET_AVAILABLE;

@@ -8,3 +8,6 @@ bool attach_is_possible(const struct target *target, struct error *error);
 
 // `settings` is as SAMPLER_VARIABLE. On success the agent has connected to the channel.
 bool attach_agent(const struct target *target, const char *settings, struct error *error);
+
+// Appends a string as the diagnostics server reads one.
+void port_add_text(struct buffer *payload, const char *text);

@@ -1,15 +1,13 @@
 // Starts a recording of a running process: attaches, and has the agent tell what came before.
 #include "os/clock.h"
 #include "os/process_threads.h"
-#include "os/stop_request.h"
 #include "os/wait.h"
 #include "recorder/attach.h"
-#include "recorder/diagnostics_port.h"
 #include "recorder/recorder_state.h"
 #include "recorder/rundown.h"
 #include "recorder/runtime_state.h"
 
-#define FINALIZER_PATIENCE (250 * MILLISECOND)
+#define PATIENCE (60 * SECOND)
 
 enum {
     EXIT_PATIENCE_MS = 100
@@ -27,51 +25,26 @@ static void meet_threads(struct session *session, uint32_t pid)
     }
 }
 
-// It may be in an unloading that began too early for the agent to hold it.
-static void let_finalizer_rest(uint32_t pid)
-{
-    uint64_t deadline = clock_now() + FINALIZER_PATIENCE;
-    AUTO_ARRAY uint32_t *threads = process_thread_ids(pid);
-    array_each (tid, threads) {
-        AUTO_FREE char *name = process_thread_name(pid, *tid);
-        if (strcmp(name, ".NET Finalizer") != 0)
-            continue;
-        while (process_thread_is_busy(pid, *tid) && clock_now() < deadline)
-            wait_for_any(&(struct wait_item){OS_NO_FILE}, 1, 1);
-        return;
-    }
-}
-
 static bool catch_up(struct recorder *recorder, const struct target *target, struct error *error)
 {
-    uint64_t deadline = recorder->session.start + WIRE_RUNDOWN_START_SECONDS * SECOND;
-    while (recorder->session.is_attaching && arrlenu(recorder->agents)) {
-        if (clock_now() > deadline)
-            return error_set(error,
-                             "the agent did not answer in time; was either process stopped?");
-        struct runtime_state *runtime = recorder->agents[0]->runtime;
-        if (!runtime && *recorder->session.trouble.message)
-            return error_set(error, "%s", recorder->session.trouble.message);
-        if (!runtime || !runtime->awaits_code_list) {
-            recorder_work(recorder, OS_NO_FILE, deadline);
-            continue;
-        }
-        runtime->awaits_code_list = false;
-        let_finalizer_rest(target->pid);
-        struct buffer trace AUTO_BUFFER = {0}, list AUTO_BUFFER = {0};
-        if (!rundown_take(target, runtime->hello.major, &trace, error))
-            return false;
-        recorder_drain(recorder, false);
-        struct process *process = processes_get(&recorder->session.processes, target->pid);
-        if (!process->agent)
+    const struct session *session = &recorder->session;
+    bool has_asked = false;
+    for (uint64_t deadline = clock_now() + PATIENCE;
+         session->is_attaching && arrlenu(recorder->agents) && clock_now() < deadline;) {
+        struct agent_link *agent = recorder->agents[0];
+        if (!agent->runtime && *session->trouble.message)
             break;
-        if (!rundown_list_code(buffer_span(&trace), process, &list, error))
+        if (agent->runtime && !has_asked && !(has_asked = rundown_request(agent, target, error)))
             return false;
-        if (!agent_link_request_code(process->agent, buffer_span(&list)))
-            return error_set(error, "cannot share memory with the agent; is file size limited?");
-        deadline = clock_now() + PORT_PATIENCE_MS * MILLISECOND;
+        if (agent->runtime && agent->runtime->awaits_code_list && !rundown_answer(agent, error))
+            return false;
+        recorder_work(recorder, OS_NO_FILE, deadline);
     }
-    return !recorder->session.is_attaching || error_set(error, "it has ended");
+    if (!session->is_attaching)
+        return true;
+    if (*session->trouble.message)
+        return error_set(error, "%s", session->trouble.message);
+    return error_set(error, "the agent did not answer in time; was either process stopped?");
 }
 
 static bool attach(struct recorder *recorder, const struct recorder_options *options,
@@ -108,11 +81,7 @@ struct recorder *recorder_attach(const struct recorder_options *options, struct 
     struct recorder *recorder = recorder_blank(options, profile);
     recorder->session.is_attaching = true;
     recorder->session.first_pid = target->pid;
-    // Until we have read its rundown, the program can neither make an event source nor exit.
-    suspend_request_defer(true);
-    bool is_attached = attach(recorder, options, target, error);
-    suspend_request_defer(false);
-    if (is_attached)
+    if (attach(recorder, options, target, error))
         return recorder;
     if (is_ending(target->pid))
         error_format(error, "it has ended");

@@ -2,65 +2,54 @@
 
 #include "formats/method_flags.h"
 #include "profile/nettrace/stream.h"
-#include "recorder/diagnostics_port.h"
+#include "recorder/attach.h"
+#include "wire/diagnostics_port.h"
 
 // From ClrEtwAll.man in dotnet/runtime.
 enum {
     BUFFER_MEGABYTES = 1024, // only what is used is allocated
     FORMAT_NETTRACE = 1,
-    KEYWORD_GC = 0x1,
     KEYWORDS_JIT_RUNDOWN = 0x110,
-    LEVEL_INFORMATIONAL = 4,
     FIRST_WITH_RUNDOWN_KEYWORDS = 9,
 
     METHOD_LISTED = 144
 };
 
-static bool start_session(struct port_call *call, const struct target *target, bool can_choose,
-                          struct error *error)
+// `payload` is empty if only the agent will know it.
+static bool begin_command(struct agent_link *agent, const struct target *target,
+                          enum port_command command, struct span payload, struct error *error)
 {
+    os_file port = target_connect(target, error);
+    if (port == OS_NO_FILE)
+        return false;
+    // The server turns to the second only when the agent has finished the first.
+    if (port_send_header(port, command, payload.size ? payload.size : sizeof(uint64_t)) &&
+        payload.size)
+        connection_await_acceptance(port);
+    return agent_link_hand_over(agent, RECORD_PORT, payload, port) ||
+           error_set(error, "cannot pass a connection to the agent");
+}
+
+bool rundown_request(struct agent_link *agent, const struct target *target, struct error *error)
+{
+    bool can_choose = agent->runtime->hello.major >= FIRST_WITH_RUNDOWN_KEYWORDS;
     struct buffer payload AUTO_BUFFER = {0};
     buffer_u32(&payload, BUFFER_MEGABYTES);
     buffer_u32(&payload, FORMAT_NETTRACE);
     if (can_choose)
         buffer_u64(&payload, KEYWORDS_JIT_RUNDOWN);
     buffer_u8(&payload, !can_choose); // whether to take stacks; before, whether to run down
-    // If we are killed, the runtime ends the session when it has an event that it cannot send.
+    // A session needs a provider, and this one is silent: keywords, level, name and filter.
     buffer_u32(&payload, 1);
-    buffer_u64(&payload, KEYWORD_GC);
-    buffer_u32(&payload, LEVEL_INFORMATIONAL);
-    port_add_text(&payload, "Microsoft-Windows-DotNETRuntime");
+    buffer_u64(&payload, 0);
     buffer_u32(&payload, 0);
-    return port_call_init(call, target,
-                          can_choose ? PORT_COLLECT_TRACING_4 : PORT_COLLECT_TRACING_2,
-                          buffer_span(&payload), error) &&
-           port_call_read_reply(call, error) &&
-           (call->succeeded ||
-            error_set(error, "its runtime refused an event session with error 0x%08x",
-                      (unsigned)call->result));
+    port_add_text(&payload, "clrlens");
+    buffer_u32(&payload, 0);
+    return begin_command(agent, target,
+                         can_choose ? PORT_COLLECT_TRACING_4 : PORT_COLLECT_TRACING_2,
+                         buffer_span(&payload), error) &&
+           begin_command(agent, target, PORT_STOP_TRACING, (struct span){0}, error);
 }
-
-bool rundown_take(const struct target *target, uint16_t runtime_major, struct buffer *trace,
-                  struct error *error)
-{
-    struct port_call session CLEANUP(port_call_deinit);
-    if (!start_session(&session, target, runtime_major >= FIRST_WITH_RUNDOWN_KEYWORDS, error))
-        return false;
-    // The runtime answers this only when the whole rundown has been read.
-    struct port_call stop CLEANUP(port_call_deinit);
-    if (!port_call_init(&stop, target, PORT_STOP_TRACING,
-                        span_of(&session.result, sizeof session.result), error) ||
-        !port_call_read_stream(&session, error) || !port_call_read_reply(&stop, error))
-        return false;
-    *trace = session.stream;
-    session.stream = (struct buffer){0};
-    return true;
-}
-
-struct listing {
-    struct process *process;
-    struct buffer *list;
-};
 
 static void add_part(struct buffer *out, struct span bytes)
 {
@@ -68,55 +57,56 @@ static void add_part(struct buffer *out, struct span bytes)
     buffer_append(out, bytes.data, bytes.size);
 }
 
-// As the agent would, but only an emitted method has its class's arguments and its signature.
-static void describe(const struct module_row *row, uint64_t module, uint32_t token,
-                     struct cursor *names, struct buffer *out)
+// The agent cannot ask the runtime about one, which may be freed at any moment.
+static void describe_dynamic_method(uint64_t module, struct cursor *names, struct buffer *out)
 {
-    struct span type = trace_read_string(names), name = trace_read_string(names);
-    buffer_u8(out, !row ? DESCRIBED_DYNAMIC : row->binary ? DESCRIBED_METHOD : DESCRIBED_LISTED);
+    trace_read_string(names); // the class
+    buffer_u8(out, DESCRIBED_DYNAMIC);
     buffer_u64(out, module);
-    if (row && row->binary) {
-        buffer_u32(out, token);
-        buffer_u16(out, 0);
-        return;
-    }
-    if (row)
-        add_part(out, type);
-    add_part(out, name);
-    add_part(out, row ? trace_read_string(names) : (struct span){0});
+    add_part(out, trace_read_string(names));
+    add_part(out, (struct span){0});
 }
 
-static void list_method(void *context, struct trace_event *event)
+static void list_method(void *list, struct trace_event *event)
 {
-    const struct listing *listing = context;
     struct cursor *in = &event->payload;
-    struct wire_earlier_code code = {.function = cursor_u64(in)};
+    struct wire_code code = {.function = cursor_u64(in)};
     uint64_t module = cursor_u64(in);
     code.start = cursor_u64(in);
     code.size = cursor_u32(in);
-    uint32_t token = cursor_u32(in), flags = cursor_u32(in);
-    code.is_dynamic = flags & METHOD_IS_DYNAMIC;
+    cursor_u32(in); // the token
+    uint32_t flags = cursor_u32(in);
     code.tier = method_flags_say_optimized(flags) ? TIER_OPTIMIZED : TIER_UNOPTIMIZED;
-    const struct module_row *row =
-        code.is_dynamic ? NULL : code_map_module(listing->process->map, module);
     if (event->provider != PROVIDER_RUNDOWN || event->id != METHOD_LISTED || in->failed ||
-        !(flags & METHOD_IS_JITTED) || (!row && !code.is_dynamic))
+        !code.function || !(flags & METHOD_IS_JITTED))
         return;
 
     struct buffer description AUTO_BUFFER = {0};
-    if (code.is_dynamic || code_map_is_collectible(listing->process->map, module) ||
-        (flags & METHOD_IS_GENERIC))
-        describe(row, module, token, in, &description);
-    buffer_append(listing->list, &code, sizeof code);
-    add_part(listing->list, buffer_span(&description));
+    if (flags & METHOD_IS_DYNAMIC)
+        describe_dynamic_method(module, in, &description);
+    buffer_append(list, &code, sizeof code);
+    add_part(list, buffer_span(&description));
 }
 
-bool rundown_list_code(struct span trace, struct process *process, struct buffer *list,
-                       struct error *error)
+bool rundown_list_code(struct span trace, struct buffer *list, struct error *error)
 {
     struct trace_stream stream CLEANUP(trace_stream_deinit) = {0};
-    return (trace_stream_init(&stream, trace, NULL) &&
-            trace_stream_read(&stream, list_method, &(struct listing){process, list}, NULL) ==
-                TRACE_WHOLE) ||
-           error_set(error, "its runtime did not list all of its code");
+    struct buffer entries AUTO_BUFFER = {0};
+    if (!trace_stream_init(&stream, trace, NULL) ||
+        trace_stream_read(&stream, list_method, &entries, NULL) != TRACE_WHOLE)
+        return error_set(error, "its runtime did not list all of its code");
+    add_part(list, buffer_span(&entries));
+    return true;
+}
+
+bool rundown_answer(struct agent_link *agent, struct error *error)
+{
+    struct buffer list AUTO_BUFFER = {0};
+    agent->runtime->awaits_code_list = false;
+    if (!rundown_list_code(buffer_span(&agent->runtime->rundown), &list, error))
+        return false;
+    buffer_deinit(&agent->runtime->rundown);
+    return agent_link_hand_over(agent, RECORD_DESCRIBE_CODE, (struct span){0},
+                                memory_file_of(buffer_span(&list))) ||
+           error_set(error, "cannot share memory with the agent; is file size limited?");
 }

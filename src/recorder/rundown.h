@@ -6,10 +6,10 @@
 #include "os/target.h"
 #include "recorder/runtime_state.h"
 
-// Appends the session's .nettrace stream.
-bool rundown_take(const struct target *target, uint16_t runtime_major, struct buffer *trace,
-                  struct error *error);
+// Readies the session for the agent, which may lack the rights to connect.
+bool rundown_request(struct agent_link *agent, const struct target *target, struct error *error);
+// Once the agent has sent the rundown, tells it what to describe.
+bool rundown_answer(struct agent_link *agent, struct error *error);
 
-// Appends the attachment of a RECORD_DESCRIBE_CODE. The process's modules must be up to date.
-bool rundown_list_code(struct span trace, struct process *process, struct buffer *list,
-                       struct error *error);
+// Appends the attachment of a RECORD_DESCRIBE_CODE.
+bool rundown_list_code(struct span trace, struct buffer *list, struct error *error);

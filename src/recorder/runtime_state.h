@@ -25,7 +25,9 @@ struct runtime_state {
     struct type_frame *type_frames;
     struct listed_mapping *lasting_libraries;
     uint64_t code_losses_heeded, module_losses_heeded; // see ring_losses
-    bool awaits_code_list;                             // after an attach
+
+    struct buffer rundown; // after an attach
+    bool awaits_code_list;
 
     struct profile_marker pause; // a collection is under way when its label is set
     uint64_t pause_start;

@@ -10,13 +10,11 @@
 enum {
     OLDEST_RUNTIME = 8,
     NEWEST_RUNTIME = 11, // whose private structures and image format are known
-    WIRE_VERSION = 8,    // raise it with any change to these records or to the ring
+    WIRE_VERSION = 9,    // raise it with any change to these records or to the ring
     WIRE_RING_SIZE = 8 << 20,
     WIRE_MAX_STACK = 1 << 20,               // bytes of stack in one sample
     WIRE_SHORTEST_WALL_INTERVAL = 10000000, // in nanoseconds, between looks at the threads
     WIRE_EVENTS_BEFORE_THINNING = 2000,     // of one kind, in a second
-    WIRE_RUNDOWN_START_SECONDS = 20,        // no rundown starts later than this after an attach
-    WIRE_HOLD_SECONDS = 30, // for which the agent keeps an unloading waiting, at most
     WIRE_MAX_THREAD_NAME = 256,
     WIRE_MAX_TYPE_DEPTH = 16,     // of type arguments inside type arguments
     WIRE_MAX_TYPE_ARGUMENTS = 32, // of one class or method
@@ -64,18 +62,20 @@ enum record_type {
     RECORD_SUSPEND,         // wire_subject: the runtime's reason
     RECORD_GC,              // wire_subject: the generation, and whether the program asked for it
     RECORD_RESUME,
-    RECORD_MODULES_LISTED, // channel: an attached agent awaits RECORD_DESCRIBE_CODE
-    RECORD_READY,          // channel: wire_subject, with an agent_trouble as its value
-    RECORD_EARLIER_CODE,   // as RECORD_CODE, from before an attach
-    RECORD_CODE_UNLOADED,  // wire_subject: a dynamic function
-    RECORD_GC_REASON,      // wire_subject: the generation, and the runtime's reason
-    RECORD_POOL,           // wire_subject: the number of workers, and the runtime's reason
-    RECORD_EVENT,          // wire_event; parts: type, chain of return addresses; then the stack
-    RECORD_WALL_WAITING,   // wire_wait, then the stack. In these three, the header's thread is the
-    RECORD_WALL_RUNNING,   // wire_wait                  one that was looked at
-    RECORD_WALL_ENDED,     // wire_wait
-    RECORD_ENDED_TIME,     // wire_subject: whether all threads end now; the CPU time of ended ones
-    RECORD_THREAD_TIME,    // wire_subject: as RECORD_TIMER_STARTED, now and then for a busy thread
+    RECORD_RUNDOWN_PART,  // after an attach, a part: more of a .nettrace stream that lists code
+    RECORD_RUNDOWN_ENDED, // wire_subject: the agent awaits RECORD_DESCRIBE_CODE
+    RECORD_GAVE_UP,       // wire_subject: an attach has failed, with an agent_trouble as its value
+    RECORD_READY,         // channel: wire_subject, with an agent_trouble as its value
+    RECORD_EARLIER_CODE,  // as RECORD_CODE, from before an attach
+    RECORD_CODE_UNLOADED, // wire_subject: a dynamic function
+    RECORD_GC_REASON,     // wire_subject: the generation, and the runtime's reason
+    RECORD_POOL,          // wire_subject: the number of workers, and the runtime's reason
+    RECORD_EVENT,         // wire_event; parts: type, chain of return addresses; then the stack
+    RECORD_WALL_WAITING,  // wire_wait, then the stack. In these three, the header's thread is the
+    RECORD_WALL_RUNNING,  // wire_wait                  one that was looked at
+    RECORD_WALL_ENDED,    // wire_wait
+    RECORD_ENDED_TIME,    // wire_subject: whether all threads end now; the CPU time of ended ones
+    RECORD_THREAD_TIME,   // wire_subject: as RECORD_TIMER_STARTED, now and then for a busy thread
     RECORD_MAPPINGS_IN_FLUX,  // channel: as RECORD_MAPPINGS, which they become at some moment from
                               // now
     RECORD_LIBRARIES_STAYED,  // channel: the same with no paths: those sure to be there till then
@@ -86,7 +86,13 @@ enum record_type {
     RECORD_CHECK_MAPPINGS,   // bring `mappings_known_until` up to date
     RECORD_TIME_THREAD,      // sample the header's thread
     RECORD_TIME_ALL_THREADS, // go on as with SAMPLER_USE_TIMERS
-    RECORD_DESCRIBE_CODE // with a memory file: any number of wire_earlier_code, each with a part
+    // An attach begins with two of these. Each brings a connection to the diagnostics server, on
+    // which a command lacks only its payload. The first starts a session, and has that payload. The
+    // second stops it.
+    RECORD_PORT,
+    // With a memory file of one part. That has any number of wire_code, each with a part: its
+    // description if the method is dynamic.
+    RECORD_DESCRIBE_CODE
 };
 
 struct wire_header {
@@ -107,7 +113,11 @@ enum agent_trouble {
     TROUBLE_NO_MEMORY,
     TROUBLE_NO_EVENTS,
     TROUBLE_NO_TIMERS,
-    TROUBLE_NO_EVENT_PIPE
+    TROUBLE_NO_EVENT_PIPE,
+    TROUBLE_NO_FILES,
+    TROUBLE_NO_RUNDOWN,
+    TROUBLE_LONG_RUNDOWN,
+    TROUBLE_INTERRUPTED
 };
 
 struct wire_hello {
@@ -154,14 +164,6 @@ struct wire_code {
     uint32_t size;
     uint8_t tier;
     uint8_t reserved[3];
-};
-
-// Its part is a description if the code may be unloaded, for when the runtime cannot be asked.
-struct wire_earlier_code {
-    uint64_t function, start;
-    uint32_t size;
-    uint8_t is_dynamic, tier;
-    uint8_t reserved[2];
 };
 
 // Parts that the runtime does not give are empty.
@@ -224,6 +226,5 @@ enum description_tag {
     DESCRIBED_DYNAMIC, // u64 module; UTF-16 name as a part; signature
     DESCRIBED_CLASS,   // u64 module, u32 token, list of arguments
     DESCRIBED_ARRAY,   // u8 rank, the element's type
-    DESCRIBED_LISTED,  // emitted, from a rundown: u64 module; UTF-16 parts: class, name, signature
     DESCRIBED_NAME     // a class of an emitted module: u64 module, UTF-16 name as a part, arguments
 };

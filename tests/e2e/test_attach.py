@@ -1,5 +1,6 @@
 """`clrlens ps` and `clrlens record --pid`. Each test attaches only to processes that it started."""
 
+import contextlib
 import json
 import os
 import random
@@ -13,15 +14,21 @@ import pytest
 
 from harness import (BUILD, CLRLENS, LATEST, PROGRAMS, RUNTIMES, Recording, clrlens, compile_csharp,
                      crossgen, run, single_file, started, wait_until)
+from harness.process import TIMEOUT
 from harness.service import (STEADY_HEAP, agent_traces, attached, measured_program, private_memory,
                              stage, steady_load, store, thread_names)
 from harness.subjects import native_library, other_profiler
 
 OUTPUT = Path("a.clens")
+MONITOR_ASSEMBLY_LOADS = 0x8
 NOBODY = 65534
 AS_NOBODY = ["setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups"]
 # Ordinary users may make namespaces only inside a user namespace of their own.
 UNSHARE = ["unshare", *(["--map-root-user"] if os.geteuid() else [])]
+
+
+def unloading_program(runtime=LATEST):
+    return runtime.command(compile_csharp("service/Unloading.cs"))
 
 
 def program(runtime=LATEST):
@@ -114,47 +121,79 @@ def test_assembly_that_left_the_disk_before_the_attach(replacement):
 
 def test_attach_while_code_is_being_unloaded(runtime):
     """Unless unloading is held back, one attach in twenty or so crashes the runtime."""
-    with stage(runtime.command(compile_csharp("service/Unloading.cs"))) as target:
+    with stage(unloading_program(runtime)) as target:
         for events in [[], [], [], ["--alloc"]] * 10:
             clrlens("record", "--pid", target.pid, "-o", OUTPUT, "--duration", "5ms", *events)
 
 
-def signal_in_rundown(name):
-    return {"LD_PRELOAD": native_library("signal_in_rundown.c", f"-DSIGNAL={name}"),
-            "ASAN_OPTIONS": "verify_asan_link_order=0"}
+def test_attach_waits_for_an_unloading_that_is_under_way(runtime):
+    staller = native_library("other_profiler.c", f"-DEXTRA_EVENTS={MONITOR_ASSEMBLY_LOADS}")
+    with stage(unloading_program(runtime), env=other_profiler(staller)) as target:
+        for _ in range(5):
+            clrlens("record", "--pid", target.pid, "-o", OUTPUT, "--duration", "5ms")
 
 
-def event_threads(pid):
-    """Each session that streams has one."""
-    return thread_names(pid).count(".NET EventPipe")
+def signal_at(files, number):
+    """Has clrlens send itself a signal once it has handed the agent this many files."""
+    return {"LD_PRELOAD": native_library("signal_in_attach.c"), "FILES": files,
+            "SIGNAL": int(number), "ASAN_OPTIONS": "verify_asan_link_order=0"}
 
 
-def event_threads_after_an_attach(pid):
-    """The first attach leaves a thread of that name for good."""
-    clrlens("record", "--pid", pid, "-o", OUTPUT, "--duration", "5ms")
-    wait_until(lambda: not agent_traces(pid), "the agent to go idle")
-    return event_threads(pid)
-
-
-def test_a_killed_recorder_leaves_no_rundown_for_later(runtime):
-    """It would come with the next collection, which is also when assemblies unload."""
+# The files are two connections to the runtime, and then the list of code to describe.
+@pytest.mark.parametrize("files", [1, 2, 3])
+def test_a_killed_recorder_leaves_no_session_behind(runtime, files):
+    """Its rundown would come at some later time, when nothing holds unloading back."""
     with stage(program(runtime)) as target:
-        before = event_threads_after_an_attach(target.pid)
-        clrlens("record", "--pid", target.pid, "-o", OUTPUT, env=signal_in_rundown("SIGKILL"),
+        clrlens("record", "--pid", target.pid, "-o", OUTPUT, "--duration", "5ms")
+        wait_until(lambda: not agent_traces(target.pid), "the agent to go idle")
+        # Each session that streams has one, and the first attach leaves one for good.
+        before = thread_names(target.pid).count(".NET EventPipe")
+        clrlens("record", "--pid", target.pid, "-o", OUTPUT, env=signal_at(files, signal.SIGKILL),
                 status=-signal.SIGKILL)
         wait_until(lambda: not agent_traces(target.pid), "the agent to go idle")
-        wait_until(lambda: event_threads(target.pid) == before, "the session to end", 30)
+        wait_until(lambda: thread_names(target.pid).count(".NET EventPipe") == before,
+                   "the session to end", 30)
+        clrlens("record", "--pid", target.pid, "-o", OUTPUT, "--duration", "5ms")
 
 
-def test_ctrl_z_waits_for_the_rundown():
-    """A rundown that nobody reads keeps the program from exiting."""
+@contextlib.contextmanager
+def stopped_in_attach(pid, files):
+    with started(CLRLENS, "record", "--pid", pid, "-o", OUTPUT,
+                 env=signal_at(files, signal.SIGSTOP)) as recorder:
+        assert os.WIFSTOPPED(os.waitpid(recorder.pid, os.WUNTRACED)[1])
+        yield recorder
+
+
+@pytest.mark.parametrize("files", [1, 2, 3])
+def test_program_ends_while_the_recorder_is_stopped_in_an_attach(runtime, files):
+    """A rundown that nobody read would keep it from that."""
+    with stage(program(runtime)) as target, stopped_in_attach(target.pid, files):
+        target.play("Compute")
+        target.process.stdin.close()
+        assert target.process.wait(TIMEOUT) == 0
+        target.process.stdin = None
+
+
+def test_an_attach_goes_on_when_the_recorder_does():
     with stage(program()) as target:
-        before = event_threads_after_an_attach(target.pid)
-        # The kernel drops this signal in a session of its own.
-        with started(CLRLENS, "record", "--pid", target.pid, "-o", OUTPUT, start_new_session=False,
-                     process_group=0, env=signal_in_rundown("SIGTSTP")) as recorder:
-            assert os.WIFSTOPPED(os.waitpid(recorder.pid, os.WUNTRACED)[1])
-            wait_until(lambda: event_threads(target.pid) == before, "the session to end", 30)
+        target.play("Compute")
+        with stopped_in_attach(target.pid, 2) as recorder:
+            target.play("Throw 8")
+            recorder.send_signal(signal.SIGCONT)
+            assert "Ctrl-C ends it" in recorder.stderr.readline()
+            target.play("Compute")
+            recorder.send_signal(signal.SIGINT)
+            assert recorder.wait(TIMEOUT) == 0
+    check_computation(Recording(OUTPUT))
+
+
+def test_unloading_goes_on_while_the_recorder_is_stopped_in_an_attach():
+    with stage(unloading_program()) as target, stopped_in_attach(target.pid, 2) as recorder:
+        wait_until(lambda: target.play("Tell")["longest"] >= 5000, "the hold to come and go")
+        recorder.send_signal(signal.SIGCONT)
+        assert "was clrlens stopped?" in recorder.communicate(timeout=TIMEOUT)[1]
+        assert recorder.returncode == 1
+        clrlens("record", "--pid", target.pid, "-o", OUTPUT, "--duration", "5ms")
 
 
 def test_target_in_a_container(clock):

@@ -16,7 +16,7 @@ from .build import Assembly, compile_csharp, crossgen, single_file
 from .described import described, row, sample
 from .dotnet import LATEST, OLDEST, Runtime
 from .image_maps import recompiled
-from .nettrace_thinning import RUNDOWN, Event, thinned
+from .nettrace_thinning import thinned
 from .paths import PROGRAMS
 from .process import clrlens, run
 from .subjects import native_library
@@ -75,19 +75,8 @@ def coverage_json() -> Seeds:
 
 
 def diagnostics_port() -> Seeds:
-    modules = itertools.cycle((1, 2, 3))
-
-    def as_compiled(event: Event) -> bytes:
-        """Puts each method in a module that the target knows, with flags that are worth a look."""
-        if (event.provider, event.id) != (RUNDOWN, 144):
-            return b""
-        module = next(modules)
-        return (event.payload[:8] + struct.pack("<Q", module) + event.payload[16:32]
-                + struct.pack("<I", 8 | module) + event.payload[36:])
-
     yield b"DOTNET_IPC_V1\0" + struct.pack("<HBBHI", 24, 0xff, 0xff, 0, 0x80131385)
-    yield (b"DOTNET_IPC_V1\0" + struct.pack("<HBBHQ", 28, 0xff, 0, 0, 1)
-           + thinned(_trace(LATEST), 3, as_compiled))
+    yield thinned(_trace(LATEST), 9, {144})
 
 
 def il_body() -> Seeds:
@@ -155,7 +144,7 @@ def native_pe() -> Seeds:
 def nettrace() -> Seeds:
     for trace in (_trace(OLDEST), _trace(LATEST)):
         for each in (1, 3):
-            yield thinned(trace, each, lambda event: event.payload * (event.id in EVENTS_READ))
+            yield thinned(trace, each, EVENTS_READ)
     yield b"Shop.Cart`1+<Total>d__2[System.__Canon]"
     yield b"instance int32  (class System.Collections.Generic.List`1<!0>,int32&,string[])"
 

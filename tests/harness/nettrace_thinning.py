@@ -4,21 +4,11 @@ import io
 import re
 import struct
 from collections import Counter
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-
-RUNDOWN = "Microsoft-Windows-DotNETRuntimeRundown"
+from collections.abc import Container, Iterator
 
 _BLOCK = re.compile(rb"\x05\x05\x01.{12}(\w+Block)\x06(.{4})", re.DOTALL)
 _METHOD_EVENTS = (143, 144)
 _STACKS, _FRAMES = 4, 4
-
-
-@dataclass
-class Event:
-    provider: str
-    id: int
-    payload: bytes
 
 
 def _varint(stream: io.BytesIO) -> int:
@@ -59,32 +49,28 @@ def _event_block(events: list[tuple[int, bytes]]) -> bytes:
         for number, (kind, payload) in enumerate(events))
 
 
-def thinned(trace: bytes, each: int, edit: Callable[[Event], bytes]) -> bytes:
-    """Keeps the first events of each type, all on one thread, with stacks in the methods kept.
-
-    `edit` gives an event's payload, or nothing to leave the event out.
-    """
+def thinned(trace: bytes, each: int, kept_ids: Container[int]) -> bytes:
+    """Keeps the first events of each kept type, all on one thread, with stacks in their methods."""
     types = {}
     for _, definition in _events(trace, b"MetadataBlock"):
         provider = definition[4:].decode("utf-16-le", "replace").partition("\0")[0]
         head = definition[:4 + 2 * len(provider) + 2 + 4]  # up to its name
-        types[int.from_bytes(head[:4], "little")] = (provider, head)
+        types[int.from_bytes(head[:4], "little")] = head
     counts: Counter[int] = Counter()
     events, starts = [], []
     for kind, payload in _events(trace, b"EventBlock"):
-        provider, head = types[kind]
-        event = Event(provider, int.from_bytes(head[-4:], "little"), payload)
-        if counts[kind] < each and (payload := edit(event)):
+        event_id = int.from_bytes(types[kind][-4:], "little")
+        if counts[kind] < each and payload and event_id in kept_ids:
             counts[kind] += 1
             events.append((kind, payload))
-            if event.id in _METHOD_EVENTS:
+            if event_id in _METHOD_EVENTS:
                 starts.append(int.from_bytes(payload[16:24], "little"))
 
     [start, *_] = _BLOCK.finditer(trace)
     file = bytearray(trace[:start.start()])
     struct.pack_into("<Q", file, len(file) - 33, 0)  # when the trace began
     _add_block(file, b"MetadataBlock",
-               _event_block([(0, types[kind][1] + struct.pack("<10xI", 1)) for kind in counts]))
+               _event_block([(0, types[kind] + struct.pack("<10xI", 1)) for kind in counts]))
     _add_block(file, b"StackBlock", struct.pack("<II", 1, _STACKS) + b"".join(
         struct.pack(f"<I{_FRAMES}Q", 8 * _FRAMES, *(starts[(stack + frame) % len(starts)] + 9
                                                     for frame in range(_FRAMES)))

@@ -1,6 +1,7 @@
 // Reports what the runtime loaded and compiled before the attach.
 #include "agent/sampler/code_header.h"
 
+#include "agent/sampler/rundown.h"
 #include "agent/sampler/unload_hold.h"
 #include "os/guest.h"
 #include "os/peek.h"
@@ -12,33 +13,31 @@ enum {
 
 COM_METHOD(NextModule, 7, uint32_t capacity, clr_id *modules, uint32_t *count);
 
-void catch_up_with_modules(void)
+static bool list_modules(void)
 {
-    outbox_be_patient(true);
-    unload_hold_begin();
     struct com_object *modules = NULL;
-    if (COM_CALL(sampler.info, EnumModules, &modules) == CLR_OK) {
-        clr_id module;
-        for (uint32_t count;
-             !sampler.is_shutting_down &&
-             COM_CALL(modules, NextModule, 1, &module, &count) == CLR_OK && unload_hold_enter();
-             unload_hold_leave())
-            report_module(module);
-        COM_CALL(modules, Release);
-    }
-    outbox_be_patient(false);
-    unload_hold_settle();
+    if (COM_CALL(sampler.info, EnumModules, &modules) != CLR_OK)
+        return false;
+    clr_id module;
+    for (uint32_t count;
+         outbox_is_patient() && !sampler.is_shutting_down &&
+         COM_CALL(modules, NextModule, 1, &module, &count) == CLR_OK && unload_hold_enter();
+         unload_hold_leave())
+        report_module(module);
+    COM_CALL(modules, Release);
+    return outbox_is_patient();
 }
 
-// This code may be freed at any moment, or be gone already. So nothing is asked of the runtime, and
-// memory is read only through copies that cannot fault.
-static void describe_mortal_code(struct packet *packet, const struct wire_code *code,
-                                 bool is_dynamic, struct span description)
+// This code may be freed at any moment, or be gone already, and so may the classes of its
+// parameters. So nothing is asked of the runtime, and memory is read only through copies that
+// cannot fault.
+static void describe_dynamic_code(struct packet *packet, const struct wire_code *code,
+                                  struct span description)
 {
     struct code_header header CLEANUP(code_header_deinit);
     uint64_t address = 0;
     peek_memory(guest_thread_id(), code->start - sizeof address, sizeof address, &address);
-    code_header_read(&header, &(struct code_body){code->function, code->start, address, is_dynamic,
+    code_header_read(&header, &(struct code_body){code->function, code->start, address, true,
                                                   .may_be_freed = true});
     size_t size = min_u64(code->size, LARGEST_BODY);
     AUTO_FREE uint8_t *storage = malloc(size + 1);
@@ -54,42 +53,109 @@ static void describe_mortal_code(struct packet *packet, const struct wire_code *
             packet_add(packet, copy.data, copy.size);
         else if (part == CODE_PART_UNWIND)
             code_header_add_unwind_data(&header, packet);
-        else if (part == CODE_PART_BOUNDS)
-            packet_add(packet, header.bounds.data, header.bounds.size);
         packet_end_part(packet, beginning);
     }
 }
 
-static bool describe_held_code(struct packet *packet, const struct wire_code *code)
+static bool report_earlier_code(const struct wire_code *code, struct span description)
 {
-    if (!unload_hold_enter())
+    if (sampler.is_shutting_down || !unload_hold_enter())
         return false;
+    struct packet packet CLEANUP(packet_deinit);
+    packet_init(&packet, RECORD_EARLIER_CODE);
     bool is_there = !unload_hold_has_leaked();
-    if (is_there)
-        describe_code(packet, code, false);
+    if (description.size)
+        describe_dynamic_code(&packet, code, description);
+    else if (is_there)
+        describe_code(&packet, code, false);
     unload_hold_leave();
-    return is_there;
+    if (is_there)
+        packet_post(&packet);
+    return is_there && outbox_is_patient();
 }
 
-void catch_up_with_code(os_file list_file)
+struct handed_file {
+    os_file file; // OS_NO_FILE if the recorder has gone
+    struct span payload;
+    uint64_t storage[32];
+};
+
+// No other command matters until the agent is ready.
+static void handed_file_init(struct handed_file *handed, enum record_type type)
 {
-    struct shared_memory list CLEANUP(shared_memory_deinit);
-    shared_memory_init(&list, list_file);
-    outbox_be_patient(true);
-    struct cursor in = cursor_of(span_of(list.data, list.size));
-    while (cursor_remaining(&in) && !sampler.is_shutting_down) {
-        struct wire_earlier_code earlier;
-        cursor_copy(&in, sizeof earlier, &earlier);
-        struct span description = wire_part(&in);
-        struct packet packet CLEANUP(packet_deinit);
-        struct wire_code code = {earlier.function, earlier.start, earlier.size, earlier.tier};
-        packet_init(&packet, RECORD_EARLIER_CODE);
-        if (!description.size)
-            describe_code(&packet, &code, false);
-        else if (earlier.is_dynamic || !describe_held_code(&packet, &code))
-            describe_mortal_code(&packet, &code, earlier.is_dynamic, description);
-        packet_post(&packet);
+    *handed = (struct handed_file){OS_NO_FILE};
+    struct channel_message command;
+    while (channel_receive(&outbox.channel, WAIT_FOREVER, handed->storage, sizeof handed->storage,
+                           &command) != CHANNEL_CLOSED) {
+        struct wire_header header;
+        struct cursor in = cursor_of(command.bytes);
+        cursor_copy(&in, sizeof header, &header);
+        if (header.type == type) {
+            handed->file = command.attachment;
+            handed->payload = cursor_rest(&in);
+            return;
+        }
+        os_file_close(command.attachment);
     }
+}
+
+static void handed_file_deinit(struct handed_file *handed)
+{
+    os_file_close(handed->file);
+}
+
+// Callbacks come on before each listing, so that nothing falls between the two.
+static enum agent_trouble list_modules_and_code(void)
+{
+    struct handed_file start CLEANUP(handed_file_deinit), stop CLEANUP(handed_file_deinit);
+    handed_file_init(&start, RECORD_PORT);
+    handed_file_init(&stop, RECORD_PORT);
+    if (start.file == OS_NO_FILE || stop.file == OS_NO_FILE)
+        return TROUBLE_NO_FILES;
+    if (!life_cycle_begin_using_runtime())
+        return TROUBLE_INTERRUPTED;
+    unload_hold_begin();
+    bool has_modules = list_modules();
+    if (has_modules) {
+        unload_hold_settle();
+        has_modules = !sampler.is_shutting_down &&
+                      sampler_monitor(ATTACH_EVENTS | MONITOR_ASSEMBLY_LOADS | MONITOR_JIT);
+    }
+    life_cycle_end_using_runtime();
+    return has_modules ? rundown_report(start.file, start.payload, stop.file) : TROUBLE_INTERRUPTED;
+}
+
+static enum agent_trouble describe_listed_code(void)
+{
+    outbox_post_subject(RECORD_RUNDOWN_ENDED, 0, 0);
+    outbox_recorder_listens();
+    if (!outbox_is_patient())
+        return TROUBLE_INTERRUPTED;
+    struct handed_file handed CLEANUP(handed_file_deinit);
+    handed_file_init(&handed, RECORD_DESCRIBE_CODE);
+    struct shared_memory list CLEANUP(shared_memory_deinit);
+    if (!shared_memory_init(&list, handed.file))
+        return TROUBLE_NO_MEMORY;
+    if (!life_cycle_begin_using_runtime())
+        return TROUBLE_INTERRUPTED;
+    bool goes_on = true;
+    struct cursor whole = cursor_of(span_of(list.data, list.size));
+    for (struct cursor in = cursor_of(wire_part(&whole)); goes_on && cursor_remaining(&in);) {
+        struct wire_code code;
+        cursor_copy(&in, sizeof code, &code);
+        goes_on = report_earlier_code(&code, wire_part(&in));
+    }
+    life_cycle_end_using_runtime();
+    return goes_on ? TROUBLE_NONE : TROUBLE_INTERRUPTED;
+}
+
+enum agent_trouble catch_up(void)
+{
+    outbox_be_patient(true);
+    enum agent_trouble trouble = list_modules_and_code();
+    if (!trouble)
+        trouble = describe_listed_code();
     unload_hold_end();
     outbox_be_patient(false);
+    return trouble;
 }

@@ -2,7 +2,6 @@
 // Between recordings it has no thread, memory or callback, and each attach wakes it again.
 #include "agent/sampler/sampler.h"
 
-#include "agent/sampler/unload_hold.h"
 #include "base/cursor.h"
 #include "os/clock.h"
 #include "os/guest.h"
@@ -11,7 +10,6 @@
 enum {
     STACK_EVENTS = SAMPLER_ALLOC | SAMPLER_LOCKS | SAMPLER_EXCEPTIONS,
     WATCH_INTERVAL_MS = 25,
-    SESSION_NOTICE_MS = 1000,  // the runtime sends events ten times as often
     SHUTDOWN_PATIENCE_MS = 100 // a call that takes longer has been parked by the shutdown
 };
 
@@ -69,20 +67,21 @@ static void announce_readiness(void)
     packet_send(&packet, OS_NO_FILE);
 }
 
-// Callbacks come on before each listing, so that nothing falls between the two.
-static void begin_catching_up(void)
+static bool join_running_program(void)
 {
-    catch_up_with_modules();
-    sampler_monitor(ATTACH_EVENTS | MONITOR_ASSEMBLY_LOADS | MONITOR_JIT);
-    struct packet packet CLEANUP(packet_deinit);
-    packet_init(&packet, RECORD_MODULES_LISTED);
-    packet_send(&packet, OS_NO_FILE);
+    enum agent_trouble trouble = catch_up();
+    if (trouble)
+        outbox_post_subject(RECORD_GAVE_UP, 0, trouble);
+    if (trouble || !life_cycle_begin_using_runtime())
+        return false;
+    announce_readiness();
+    life_cycle_end_using_runtime();
+    return true;
 }
 
 static void stop(void)
 {
     sampler.is_ready = false;
-    unload_hold_end();
     timers_stop_all();
     outbox_close();
     waits_deinit();
@@ -113,20 +112,12 @@ static void obey(const struct channel_message *command)
         timers_add_thread(header.thread);
     if (header.type == RECORD_TIME_ALL_THREADS && timers_enable())
         take_over_from_kernel();
-    if (header.type == RECORD_DESCRIBE_CODE && !sampler.is_ready &&
-        life_cycle_begin_using_runtime()) {
-        catch_up_with_code(command->attachment);
-        announce_readiness();
-        life_cycle_end_using_runtime();
-    }
     os_file_close(command->attachment);
 }
 
 // Does what is due, and returns how many milliseconds may pass before the next call.
 static int do_rounds(void)
 {
-    if (!sampler.is_ready)
-        return WAIT_FOREVER;
     uint64_t next = UINT64_MAX;
     if (life_cycle_begin_using_runtime()) {
         next = runtime_events_start_when_due();
@@ -143,37 +134,15 @@ static int do_rounds(void)
     return next == UINT64_MAX ? WAIT_FOREVER : (int)((max_u64(next, now) - now) / MILLISECOND + 1);
 }
 
-static void prod_other_sessions(void)
-{
-    if (life_cycle_begin_using_runtime()) {
-        runtime_events_prod_other_sessions();
-        life_cycle_end_using_runtime();
-    }
-}
-
-// A recorder that was killed may have left its session open. The runtime ends that when it fails to
-// send an event, and does so with a rundown, which needs the hold.
-static void outlast_abandoned_session(void)
-{
-    prod_other_sessions();
-    guest_sleep(SESSION_NOTICE_MS);
-    prod_other_sessions();
-}
-
 // The agent's own thread, which ends when the recorder goes.
 static void *watch(void *unused)
 {
-    if (sampler.is_attached && life_cycle_begin_using_runtime()) {
-        begin_catching_up();
-        life_cycle_end_using_runtime();
-    }
     struct wire_header storage;
     struct channel_message command;
-    while (channel_receive(&outbox.channel, do_rounds(), &storage, sizeof storage, &command) !=
-           CHANNEL_CLOSED)
-        obey(&command);
-    if (sampler.is_attached && !sampler.is_ready)
-        outlast_abandoned_session();
+    if (!sampler.is_attached || join_running_program())
+        while (channel_receive(&outbox.channel, do_rounds(), &storage, sizeof storage, &command) !=
+               CHANNEL_CLOSED)
+            obey(&command);
     stop();
     return unused;
 }

@@ -90,14 +90,6 @@ static void *stop_sessions(void *unused)
     return unused;
 }
 
-static void *pass_through_session(void *unused)
-{
-    uint64_t id = open_session(&(struct clr_provider){u"clrlens"});
-    if (id)
-        COM_CALL(sampler.info, EventPipeStopSession, id);
-    return unused;
-}
-
 // Each of those makes its caller a managed thread, to which most other calls are then refused. So
 // each gets a thread of its own, unless the runtime is still starting and is calling us.
 bool runtime_events_start(void)
@@ -113,13 +105,6 @@ bool runtime_events_start(void)
 bool runtime_events_start_jit(void)
 {
     return guest_run_on_new_thread(start_jit_session) && jit_session;
-}
-
-// A rundown has the lock that a session's start needs, and any session's end is an event in all.
-// See disable_holding_lock in eventpipe/ep.c of dotnet/runtime.
-void runtime_events_prod_other_sessions(void)
-{
-    guest_run_on_new_thread(pass_through_session);
 }
 
 uint64_t runtime_events_start_when_due(void)

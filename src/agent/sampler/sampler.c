@@ -206,12 +206,14 @@ static hresult on_thread_destroyed(void *self, clr_id thread)
 static hresult on_suspend_started(void *self, uint32_t reason)
 {
     (void)self;
+    unload_hold_on_pause(reason);
     return post(RECORD_SUSPEND, reason, 0);
 }
 
 static hresult on_resumed(void *self)
 {
     (void)self;
+    unload_hold_on_resumption();
     return post(RECORD_RESUME, 0, 0);
 }
 

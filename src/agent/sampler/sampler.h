@@ -46,8 +46,7 @@ void life_cycle_end_using_runtime(void);
 bool sampler_monitor(uint32_t events);
 
 // catch_up.c
-void catch_up_with_modules(void);
-void catch_up_with_code(os_file list_file);
+enum agent_trouble catch_up(void);
 
 // compilations.c: the first three are for the calling thread's, and the last is for all.
 void compilation_start(clr_id function);
@@ -67,8 +66,6 @@ bool runtime_events_start_jit(void);
 bool runtime_events_start(void);
 // Returns when to call it again.
 uint64_t runtime_events_start_when_due(void);
-// Waits for a rundown that is under way, and then gives every session an event to send.
-void runtime_events_prod_other_sessions(void);
 void runtime_events_stop(void);
 void runtime_events_deliver(clr_id provider, uint32_t id, struct span payload,
                             const struct registers *at);

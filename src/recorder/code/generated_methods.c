@@ -1,6 +1,5 @@
 // Names the methods that are made at run time, and so have no metadata in a file.
 #include "base/text.h"
-#include "profile/nettrace/event_names.h"
 #include "recorder/code/description_reader.h"
 #include "wire/parts.h"
 
@@ -95,23 +94,11 @@ static void name_emitted_method(struct description_reader *reader, struct buffer
     read_signature(reader, as_arguments(&of_class), as_arguments(&of_method), name);
 }
 
-static void name_listed_method(struct description_reader reader, struct buffer *name)
-{
-    struct buffer type AUTO_BUFFER = {0}, own AUTO_BUFFER = {0}, signature AUTO_BUFFER = {0};
-    text_append_utf16(&type, wire_part(&reader.in));
-    read_own_name(&reader.in, &own);
-    text_append_utf16(&signature, wire_part(&reader.in));
-    event_method_name(buffer_text(&type), buffer_text(&own), buffer_text(&signature), reader.form,
-                      name);
-}
-
 bool name_generated_method(uint8_t tag, struct description_reader reader, struct buffer *name)
 {
     if (tag == DESCRIBED_EMITTED)
         name_emitted_method(&reader, name);
-    else if (tag == DESCRIBED_LISTED)
-        name_listed_method(reader, name);
     else
         name_dynamic_method(&reader, name);
-    return reader.met_class || tag == DESCRIBED_LISTED;
+    return reader.met_class;
 }

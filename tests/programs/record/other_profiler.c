@@ -2,6 +2,7 @@
 // of a compilation.
 #include <stdint.h>
 #include <stdio.h>
+#include <time.h>
 #include <unistd.h>
 
 // More events to ask for.
@@ -13,6 +14,7 @@ enum {
     // Slots of IClassFactory, ICorProfilerCallback and ICorProfilerInfo, after IUnknown's three.
     CREATE_INSTANCE = 3,
     INITIALIZE = 3,
+    ASSEMBLY_UNLOAD_FINISHED = 12,
     JIT_COMPILATION_STARTED = 23,
     JIT_COMPILATION_FINISHED = 24,
     SET_EVENT_MASK = 16,
@@ -75,6 +77,14 @@ static int compilation_finished(void)
     return 0;
 }
 
+// Draws out the time in which an assembly is gone but its code is still listed.
+static int assembly_unloaded(void)
+{
+    for (clock_t start = clock(); clock() - start < CLOCKS_PER_SEC / 30;)
+        continue;
+    return 0;
+}
+
 static int load_as_notification_only(struct object *self, int *only)
 {
 #ifdef ONLY_WATCHES
@@ -91,6 +101,7 @@ int DllGetClassObject(const void *class_id, const void *id, struct object **out)
     profiler_slots[INITIALIZE] = initialize;
     profiler_slots[JIT_COMPILATION_STARTED] = compilation_started;
     profiler_slots[JIT_COMPILATION_FINISHED] = compilation_finished;
+    profiler_slots[ASSEMBLY_UNLOAD_FINISHED] = assembly_unloaded;
     profiler_slots[LOAD_AS_NOTIFICATION_ONLY] = load_as_notification_only;
     *out = &factory;
     return 0;

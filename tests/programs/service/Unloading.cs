@@ -1,4 +1,5 @@
-// Unloads collectible assemblies as fast as it can, until its input ends.
+// Unloads collectible assemblies as fast as it can, until its input ends. It answers each line of
+// that with its longest round so far, in milliseconds.
 using System;
 using System.Collections.Generic;
 using System.Reflection.Emit;
@@ -12,6 +13,14 @@ public static class Unloading
     struct Pair { }
 
     static volatile bool isOver;
+    static volatile int longest;
+
+    static void Listen()
+    {
+        while (Console.ReadLine() != null)
+            Console.WriteLine("{\"longest\": " + longest + "}");
+        isOver = true;
+    }
 
     [MethodImpl(MethodImplOptions.NoInlining)]
     static void LoadAndUnload()
@@ -31,12 +40,15 @@ public static class Unloading
 
     static void Main()
     {
-        new Thread(() => isOver = Console.ReadLine() == null).Start();
-        for (Console.WriteLine("{}"); !isOver; GC.WaitForPendingFinalizers())
+        new Thread(Listen).Start();
+        for (Console.WriteLine("{}"); !isOver;)
         {
+            long start = Environment.TickCount64;
             for (int i = 0; i < 3; i++)
                 LoadAndUnload();
             GC.Collect();
+            GC.WaitForPendingFinalizers();
+            longest = Math.Max(longest, (int)(Environment.TickCount64 - start));
         }
     }
 }

@@ -4,7 +4,9 @@
 #include "os/guest.h"
 #include "os/peek.h"
 
-#define PATIENCE (5 * SECOND)
+enum {
+    PATIENCE_NAPS = 3000 // of a millisecond
+};
 
 struct outbox outbox;
 
@@ -34,19 +36,26 @@ void outbox_close(void)
 
 void outbox_be_patient(bool is_patient)
 {
-    outbox.patient_until = clock_now() + PATIENCE;
     outbox.patient_thread = is_patient ? guest_thread_id() : 0;
 }
 
-// Waits a little, if this thread may. No command comes while the agent is listing anything.
-static bool linger(void)
+bool outbox_is_patient(void)
 {
+    return outbox.patient_thread;
+}
+
+// Waits a little, if this thread may. No command matters while the agent is listing anything.
+static bool linger(unsigned naps_so_far)
+{
+    if (!outbox.patient_thread || outbox.patient_thread != guest_thread_id())
+        return false;
     struct wire_header storage;
     struct channel_message ignored;
-    return outbox.patient_thread && outbox.patient_thread == guest_thread_id() &&
-           clock_now() < outbox.patient_until &&
-           channel_receive(&outbox.channel, 1, &storage, sizeof storage, &ignored) !=
-               CHANNEL_CLOSED;
+    if (naps_so_far < PATIENCE_NAPS &&
+        channel_receive(&outbox.channel, 1, &storage, sizeof storage, &ignored) != CHANNEL_CLOSED)
+        return true;
+    outbox.patient_thread = 0;
+    return false;
 }
 
 struct wire_header outbox_header(enum record_type type, size_t size)
@@ -59,7 +68,8 @@ bool outbox_send(struct span record, os_file attachment)
     if (!enter())
         return false;
     bool sent;
-    while (!(sent = channel_send(&outbox.channel, record, attachment)) && linger()) {
+    for (unsigned naps = 0;
+         !(sent = channel_send(&outbox.channel, record, attachment)) && linger(naps); naps++) {
     }
     leave();
     return sent;
@@ -99,7 +109,7 @@ void outbox_post_with(struct span record, struct span more)
 {
     if (!enter())
         return;
-    while (ring_used(&outbox.ring) > WIRE_RING_SIZE / 2 && linger()) {
+    for (unsigned naps = 0; ring_used(&outbox.ring) > WIRE_RING_SIZE / 2 && linger(naps); naps++) {
     }
     struct wire_header header, *room = ring_reserve(&outbox.ring, record.size + more.size, false);
     memcpy(&header, record.data, sizeof header);

@@ -11,7 +11,6 @@ struct outbox {
     _Atomic bool open; // false before the start, and once the recorder is gone
     _Atomic unsigned users;
     _Atomic uint32_t patient_thread;
-    uint64_t patient_until;
 };
 
 extern struct outbox outbox;
@@ -26,6 +25,8 @@ void outbox_close(void);
 // The agent's own thread, unlike the program's, may wait some seconds for the recorder to make
 // room.
 void outbox_be_patient(bool is_patient);
+// False once such a wait has been in vain.
+bool outbox_is_patient(void);
 
 // A header for now and the calling thread.
 struct wire_header outbox_header(enum record_type type, size_t size);

@@ -1,0 +1,64 @@
+#include "agent/sampler/rundown.h"
+
+#include "agent/sampler/unload_hold.h"
+#include "wire/diagnostics_port.h"
+
+enum {
+    PATIENCE_SECONDS = 120, // the runtime sends nothing until it has listed everything
+    PART_SIZE = 256 * 1024,
+    MOST_PARTS = 4096
+};
+
+struct part {
+    struct part *next;
+    size_t size;
+    uint8_t bytes[PART_SIZE];
+};
+
+static enum agent_trouble read_stream(os_file connection, struct part **end)
+{
+    for (size_t count = 0; count < MOST_PARTS; count++) {
+        struct part *part = *end = malloc(sizeof *part);
+        if (!part)
+            return TROUBLE_LONG_RUNDOWN;
+        part->next = NULL;
+        end = &part->next;
+        if (!port_receive(connection, part->bytes, PART_SIZE, PATIENCE_SECONDS, &part->size))
+            return TROUBLE_NO_RUNDOWN;
+        if (part->size < PART_SIZE)
+            return TROUBLE_NONE;
+    }
+    return TROUBLE_LONG_RUNDOWN;
+}
+
+static enum agent_trouble take(os_file for_start, struct span request, os_file for_stop,
+                               struct part **first)
+{
+    if (!unload_hold_enter())
+        return TROUBLE_INTERRUPTED;
+    uint64_t session;
+    enum agent_trouble trouble =
+        connection_send(for_start, request) &&
+                port_read_reply(for_start, PATIENCE_SECONDS, &session) == PORT_SUCCEEDED &&
+                connection_send(for_stop, span_of(&session, sizeof session))
+            ? read_stream(for_start, first)
+            : TROUBLE_NO_RUNDOWN;
+    unload_hold_leave();
+    return trouble;
+}
+
+enum agent_trouble rundown_report(os_file for_start, struct span request, os_file for_stop)
+{
+    struct part *first = NULL;
+    enum agent_trouble trouble = take(for_start, request, for_stop, &first);
+    for (struct part *next; first; first = next) {
+        struct packet packet CLEANUP(packet_deinit);
+        packet_init(&packet, RECORD_RUNDOWN_PART);
+        packet_add_part(&packet, span_of(first->bytes, first->size));
+        if (!trouble && outbox_is_patient())
+            packet_post(&packet);
+        next = first->next;
+        free(first);
+    }
+    return trouble;
+}
