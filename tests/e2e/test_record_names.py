@@ -241,7 +241,7 @@ def test_a_thrown_type_is_named_only_as_far_as_it_is_known(runtime, optimized):
     thrown = recording.report("--event", "exceptions")["functions"]
     cart, order, either = (10, 26, 109) if optimized else (14, 31, 100)
     assert {row["name"]: row["self"] for row in thrown if row["self"]} == {
-        "North::Shop.Refusal": 1, "South::Shop.Refusal": 2, "Order.Late": 3,
+        "North::Shop.Refusal": 1, "South::Shop.Refusal": 2, "Order.Late": 33, "Late": 7,
         "Cart.Failure": cart, "Order.Failure": order, "Cart.Failure or Order.Failure": either}
 
 

@@ -5,6 +5,8 @@
 #include "formats/method_search.h"
 #include "profile/nettrace/event_names.h"
 
+#define HOST_OF_DYNAMIC_METHODS "Anonymously Hosted DynamicMethods Assembly" // it has no types
+
 enum {
     MAX_BASE_TYPES = 64
 };
@@ -69,8 +71,10 @@ void thrown_search_add(struct thrown_search *search, uint32_t module,
     if (image)
         event_types_find(managed_image_metadata(image), buffer_text(&search->type),
                          &search->candidates);
-    else // most programs have an emitted module, and hardly any of those an exception type
-        search->lacks_module |= !is_emitted || is_thrower;
+    else if (!is_emitted || is_thrower)
+        search->lacks_module = true;
+    else if (strcmp(search->profile->modules[module].name, HOST_OF_DYNAMIC_METHODS) != 0)
+        search->may_be_emitted = true;
 }
 
 static bool may_be_exception(struct event_type type)
@@ -107,15 +111,26 @@ static void narrow_down(struct thrown_search *search)
         if (same == count && may_be_exception(*type))
             types[count++] = *type;
     }
-    uint32_t thrown = count > 1 ? call_site_thrown_type(&search->site) : 0;
+    uint32_t thrown =
+        count > 1 || search->may_be_emitted ? call_site_thrown_type(&search->site) : 0;
     for (size_t i = 0; thrown && i < count; i++) {
         if (is_same_type(types[i],
                          (struct event_type){managed_image_metadata(search->site.image), thrown})) {
             types[0] = types[i];
             count = 1;
+            search->may_be_emitted = false;
         }
     }
     arrsetlen(search->candidates, count);
+}
+
+// The event's own name would not be that type's.
+static bool has_nested_candidate(const struct thrown_search *search)
+{
+    array_each (type, search->candidates)
+        if (token_row(metadata_enclosing_type(type->metadata, type->token)))
+            return true;
+    return false;
 }
 
 static int compare_names(const void *left, const void *right)
@@ -151,7 +166,8 @@ uint32_t thrown_search_frame(struct thrown_search *search)
     struct buffer name AUTO_BUFFER = {0}, qualified AUTO_BUFFER = {0};
     size_t namesakes = arrlenu(search->candidates);
     narrow_down(search);
-    if (search->lacks_module || !arrlenu(search->candidates)) {
+    if (search->lacks_module || !arrlenu(search->candidates) ||
+        (search->may_be_emitted && has_nested_candidate(search))) {
         event_exception_name(type, NAME_SHORT, &name);
         event_type_name(type, NAME_QUALIFIED, &qualified);
     } else {

@@ -24,6 +24,7 @@ struct thrown_search {
     struct throw_site site;
     struct event_type *candidates;
     bool lacks_module; // which may hold the type
+    bool may_be_emitted;
 };
 
 // `type` is in UTF-16, and `leaf` is the frame that threw.

@@ -277,6 +277,12 @@ static void on_event(void *context, struct trace_event *event)
         on_process_info(reader, event);
 }
 
+// Every event but a thread's sample is sent from inside a call.
+static bool ends_in_call(const struct profile_sample *sample)
+{
+    return sample->event != EVENT_CPU && sample->event != EVENT_WALL;
+}
+
 static uint32_t resolve_stack(struct reader *reader, const struct profile_sample *sample)
 {
     struct span addresses = reader->stream.stacks[sample->stack];
@@ -292,8 +298,8 @@ static uint32_t resolve_stack(struct reader *reader, const struct profile_sample
     while (count--) {
         struct cursor in = cursor_at(addresses, count * size);
         uint64_t address = size == 8 ? cursor_u64(&in) : cursor_u32(&in);
-        // A return address lies after its call, and a throw is one.
-        address -= count > 0 || sample->event == EVENT_EXCEPTIONS;
+        // A return address lies after its call.
+        address -= count > 0 || ends_in_call(sample);
         stack =
             profile_stack(profile, stack, trace_code_frame(reader->code, address, sample->time));
     }
@@ -303,10 +309,10 @@ static uint32_t resolve_stack(struct reader *reader, const struct profile_sample
 static void resolve_samples(struct reader *reader)
 {
     struct profile *profile = reader->profile;
-    AUTO_FREE uint32_t *resolved = xcalloc(arrlenu(reader->stream.stacks), sizeof *resolved);
+    AUTO_FREE uint32_t *resolved = xcalloc(arrlenu(reader->stream.stacks), 2 * sizeof *resolved);
     uint64_t cpu_weight = 0, cpu_count = 0;
     array_each (sample, profile->samples) {
-        uint32_t *stack = &resolved[sample->stack];
+        uint32_t *stack = &resolved[(size_t)sample->stack * 2 + ends_in_call(sample)];
         if (!*stack)
             *stack = resolve_stack(reader, sample);
         sample->stack = *stack;

@@ -38,6 +38,10 @@ static class Twins
         return () => Activator.CreateInstance(type);
     }
 
+    static Exception EmittedLate() => (Exception)Activator.CreateInstance(AssemblyBuilder
+        .DefineDynamicAssembly(new("Made"), AssemblyBuilderAccess.Run).DefineDynamicModule("Made")
+        .DefineType("Late", default, typeof(Exception)).CreateType());
+
     static void Catch(int times, Action action)
     {
         while (times-- > 0)
@@ -77,15 +81,6 @@ static class Twins
             Often<ValueTuple<Own>>(); // of an assembly that forwards it
         }
 
-        Allocate(North::Shop.Counter.Make);
-        Allocate(South::Shop.Counter.Make);
-        Allocate(() => new North::Shop.Key[10]);
-        Allocate(Emitted("East"));
-        Allocate(Emitted("West"));
-        Type again = new AssemblyLoadContext("again")
-            .LoadFromAssemblyPath(typeof(North::Shop.Key).Assembly.Location).GetType("Shop.Key");
-        Allocate(() => Array.CreateInstance(again, 10));
-
         Catch(1, North::Shop.Counter.Refuse);
         Catch(2, () => throw new South::Shop.Refusal());
         Catch(3, () => Raise(new Order.Late()));
@@ -95,5 +90,17 @@ static class Twins
         Catch(4, () => Either(true));
         Catch(5, () => Either(false));
         Catch(6, () => AfterOrder(true));
+
+        Allocate(North::Shop.Counter.Make);
+        Allocate(South::Shop.Counter.Make);
+        Allocate(() => new North::Shop.Key[10]);
+        Allocate(Emitted("East"));
+        Allocate(Emitted("West"));
+        Type again = new AssemblyLoadContext("again")
+            .LoadFromAssemblyPath(typeof(North::Shop.Key).Assembly.Location).GetType("Shop.Key");
+        Allocate(() => Array.CreateInstance(again, 10));
+
+        Catch(7, () => Raise(EmittedLate()));
+        Catch(30, () => throw new Order.Late());
     }
 }
