@@ -100,6 +100,14 @@ def test_a_line_that_only_the_source_could_decide_is_not_measured(optimize):
     assert Path("out.info").read_text().count("BRDA") == covered.json["totals"]["branches"]["total"]
 
 
+@each_build
+def test_without_the_source_an_arm_decides_only_a_line_that_it_has_to_itself(optimize):
+    covered = without_source_file("cover/Arms.cs", optimize=optimize)
+    assert covered.json["files"][0]["lines_not_measured"] == lines_marked("Arms.cs", "ran")
+    missed = [line for line, hits in covered.files["Arms.cs"].items() if not hits]
+    assert missed == lines_marked("Arms.cs", "never")
+
+
 def test_an_optimized_switch_is_not_put_on_the_statement_before_it():
     covered = Covered(LATEST.command(compile_csharp("cover/Patterns.cs")))
     [line] = lines_marked("Patterns.cs", "before a switch")

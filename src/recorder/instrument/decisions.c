@@ -154,18 +154,51 @@ static uint32_t first_test_of_loop(const struct finder *finder, uint32_t test)
                : 0;
 }
 
+static uint32_t outcome_of(const struct source_method *method, uint32_t test, uint32_t way)
+{
+    return skip_jumps(method, il_way_target(method->body, test, way));
+}
+
+static bool can_lead_to(const struct source_method *method, uint32_t test, uint32_t outcome)
+{
+    for (uint32_t way = 0; way < il_way_count(method->body, test); way++)
+        if (outcome_of(method, test, way) == outcome)
+            return true;
+    return false;
+}
+
+// Each operand that is written in an F# condition is a statement. So tests of one statement that
+// share an outcome are inlined code, as of Option.exists, and make one decision. Gives the last.
+static uint32_t take_condition(struct finder *finder, uint32_t first)
+{
+    const struct source_method *method = finder->method;
+    int32_t point = method->facts[first].governor;
+    arrput(finder->members, first);
+    if (readable_language(&finder->roles) != LANGUAGE_FSHARP || point == NO_POINT)
+        return first;
+    for (uint32_t i = first + 1; i < il_count(method->body); i++) {
+        if (starts_visible_point(method, i) && !lies_within(method, method->facts[i].point, point))
+            break;
+        if (finder->roles.of[i] == ROLE_CONDITION && method->facts[i].governor == point &&
+            can_lead_to(method, i, outcome_of(method, arrlast(finder->members), 0)))
+            arrput(finder->members, i);
+    }
+    return arrlast(finder->members);
+}
+
 static void decide_condition(struct finder *finder, uint32_t first)
 {
     const struct il_body *body = finder->method->body;
     size_t start = arrlenu(*finder->edges);
-    arrput(finder->members, first);
+    uint32_t last = take_condition(finder, first);
     uint32_t earlier = first_test_of_loop(finder, first);
     if (earlier)
         arrput(finder->members, earlier);
     array_each (branch, finder->members)
         for (uint32_t way = 0; way < il_way_count(body, *branch); way++) {
-            uint32_t end = skip_jumps(finder->method, il_way_target(body, *branch, way));
-            add_edge(finder, (struct decision_edge){first, end, *branch, way});
+            uint32_t end = outcome_of(finder->method, *branch, way);
+            if (can_lead_to(finder->method, last, end))
+                add_edge(finder, (struct decision_edge){first, end, *branch, way});
         }
     finish_decision(finder, start, false);
 }

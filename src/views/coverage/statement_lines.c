@@ -2,9 +2,11 @@
 
 #include "base/bisect.h"
 #include "base/text.h"
+#include "base/word_table.h"
 
 enum {
-    SHORTEST_CODE_AT_END = 3 // as in `).A`
+    SHORTEST_CODE_AT_END = 3, // as in `).A`
+    SHORTEST_LEAD_TO_ARM = sizeof "x switch { _ => " - 1
 };
 
 static uint64_t place_at(uint32_t line, uint64_t column)
@@ -20,7 +22,7 @@ static uint32_t line_of(uint64_t place)
 static struct code_span span_of_point(const struct coverage_point *point)
 {
     return (struct code_span){place_at(point->start_line, point->start_column),
-                              place_at(point->end_line, point->end_column), point->file};
+                              place_at(point->end_line, point->end_column), .file = point->file};
 }
 
 // A method comes before its first statement.
@@ -32,6 +34,22 @@ static int compare_spans(const void *left, const void *right)
     return a->start != b->start ? compare_u64(a->start, b->start) : b->is_method - a->is_method;
 }
 
+// For the IL offset of each outcome, the start of the last statement that its decision leads to.
+static struct word_table find_last_arms(const struct coverage_method *method)
+{
+    struct word_table starts CLEANUP(word_table_deinit) = {0}, last_arms = {0};
+    array_each (point, method->points)
+        word_table_put(&starts, point->il_offset, max_u64(span_of_point(point).start, 1));
+    uint64_t last = 1;
+    for (size_t i = arrlenu(method->branches); i-- > 0;) {
+        const struct coverage_branch *branch = &method->branches[i];
+        last = max_u64(last, word_table_get(&starts, branch->target_offset));
+        word_table_put(&last_arms, branch->target_offset, last);
+        last = branch->way ? last : 1;
+    }
+    return last_arms;
+}
+
 struct code_span *code_spans_of(const struct coverage_class *type)
 {
     struct code_span *spans = NULL;
@@ -39,8 +57,10 @@ struct code_span *code_spans_of(const struct coverage_class *type)
         struct code_span whole = span_of_point(method->points);
         whole.is_method = true;
         whole.has_unseen_start = method->points->il_offset > 0;
+        struct word_table last_arms CLEANUP(word_table_deinit) = find_last_arms(method);
         array_each (point, method->points) {
             struct code_span span = span_of_point(point);
+            span.last_arm = word_table_get(&last_arms, point->il_offset);
             arrput(spans, span);
             whole.has_unseen_start &= !point->hits;
             if (span.file == whole.file) {
@@ -124,6 +144,7 @@ static bool has_code(const struct source_text *text, const char *at, const char 
 struct gap {
     uint64_t from, to;
     const struct code_span *before, *after;
+    uint64_t last_arm; // the furthest that inner code before it has
 };
 
 enum claim {
@@ -146,14 +167,25 @@ static enum claim claim_by_text(const struct source_text *text, struct gap part)
     return has_code(text, at, end) ? CLAIM_OWN : CLAIM_NONE;
 }
 
-static enum claim claim_by_columns(struct gap part, uint64_t statement_end)
+// Only a switch's first arm can have code before it, and only its last arm code after it. No line
+// is taken to start left of the statement, or of a `};` that ends it.
+static enum claim claim_by_columns(const struct coverage_point *point, struct gap gap,
+                                   struct gap part)
 {
-    if (part.to == statement_end && part.to - part.from < SHORTEST_CODE_AT_END)
+    uint64_t end = span_of_point(point).end;
+    if (part.to == end && part.to - part.from < SHORTEST_CODE_AT_END)
         return CLAIM_NONE;
-    bool touches_lambda =
-        (part.before && part.before->is_method) || (part.after && part.after->is_method);
-    return touches_lambda || line_of(part.to) == line_of(statement_end) ? CLAIM_DOUBTFUL
-                                                                        : CLAIM_NONE;
+    if ((part.before && part.before->is_method) || (part.after && part.after->is_method))
+        return CLAIM_DOUBTFUL;
+    if (gap.to <= gap.last_arm)
+        return CLAIM_NONE;
+    if (!part.before) {
+        uint64_t margin = min_u64(point->start_column, point->end_column - strlen("};"));
+        return (uint16_t)part.to < margin + SHORTEST_LEAD_TO_ARM ? CLAIM_NONE : CLAIM_DOUBTFUL;
+    }
+    bool closes_on_next_line = gap.to == end && point->end_line == line_of(part.from) + 1 &&
+                               point->end_column <= point->start_column + strlen("});");
+    return closes_on_next_line ? CLAIM_NONE : CLAIM_DOUBTFUL;
 }
 
 // `text` is NULL if it is not available.
@@ -170,7 +202,7 @@ static enum claim claim_on(const struct source_text *text, bool is_fsharp,
     // In F#, what is beside inner code is a pattern, a keyword, or a statement of its own.
     if (is_fsharp)
         return CLAIM_NONE;
-    return text ? claim_by_text(text, part) : claim_by_columns(part, span_of_point(point).end);
+    return text ? claim_by_text(text, part) : claim_by_columns(point, gap, part);
 }
 
 void add_statement_lines(const struct source_text *text, const struct coverage_point *point,
@@ -186,7 +218,9 @@ void add_statement_lines(const struct source_text *text, const struct coverage_p
         text = NULL;
     struct code_span whole = span_of_point(point), before, after;
     size_t next = bisect(i, arrlenu(spans), compare_spans(&spans[i], &whole) <= 0);
-    for (struct gap gap = {whole.start};; gap = (struct gap){before.end, .before = &before}) {
+    for (struct gap gap = {whole.start};;
+         gap = (struct gap){before.end, .before = &before,
+                                        .last_arm = max_u64(gap.last_arm, before.last_arm)}) {
         for (; !gap.after && next < arrlenu(spans) && spans[next].file == whole.file &&
                spans[next].start < whole.end;
              next++)

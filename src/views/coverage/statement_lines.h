@@ -8,6 +8,7 @@
 // The text of a statement, or of all the statements of a method.
 struct code_span {
     uint64_t start, end; // a line, shifted left by 16, and a column
+    uint64_t last_arm;   // for a switch arm or its guard: the start of the last of that switch
     uint32_t file;
     bool is_method;
     bool has_unseen_start; // a method that never ran, and has code before its first statement

@@ -225,6 +225,15 @@ let libraryWithLambdas how =
     let result = Ok how |> Result.bind (fun value -> if value > 2 then Ok value else Error "small")
     if [| how |] |> Array.map (fun item -> item + 1) |> Array.sum > 2 then keep result
 
+let optionsInConditions (found: int option) (other: int voption) how = // branches 16
+    if Option.exists (fun value -> value > 2) found then keep 1 else keep 2
+    if found |> Option.forall (fun value -> value > 2) then keep 3
+    if ValueOption.exists (fun value -> value > 2) other then keep 4
+    if how > 0 && Option.exists (fun value -> value > 2) found then keep 5
+    if Option.exists (fun value -> value > 1 && how > 2) found then keep 6
+    // Only None makes this one false.
+    if Option.exists (fun value -> value >= 0) found then keep 7
+
 let pipedConditions (items: int list) how = // branches 10
     if items |> List.sumBy (fun item -> item + 1) > 2 then keep 1
     if how > 0 && items |> List.length > 2 then keep 2
@@ -314,6 +323,7 @@ let main _ =
         arrays (Array.ofList items)
         for found in [ None; Some how ] do
             guardedArrays (Array.ofList items) found
+            optionsInConditions found (ValueOption.ofOption found) how
         arraysInFunction (Array.ofList items)
         library items (List.tryHead items) how
         libraryInCondition (Array.ofList items) how
