@@ -23,6 +23,7 @@ enum {
     CLR_OK = 0,
     CLR_NO_INTERFACE = (hresult)0x80004002,
     CLR_CLASS_NOT_AVAILABLE = (hresult)0x80040111,
+    CLR_NOT_LOADED = (hresult)0x80131351,       // CORPROF_E_DATAINCOMPLETE
     CLR_CANCEL_ACTIVATION = (hresult)0x80131375 // declines to load, and logs no error
 };
 
@@ -78,7 +79,9 @@ enum {
     MODULE_HAS_NATIVE_IMAGE = 0x2,
     MODULE_IS_DYNAMIC = 0x4,
     MODULE_IS_COLLECTIBLE = 0x8,
-    MODULE_IS_FLAT = 0x20
+    MODULE_IS_FLAT = 0x20,
+
+    MODULE_HEADERS_SIZE = 4096 // readable at its base
 };
 
 struct clr_code_range {
@@ -113,6 +116,7 @@ COM_METHOD(Release, 2);
 
 // ICorProfilerInfo to ICorProfilerInfo12. Lengths of text count UTF-16 units, the NUL included.
 COM_METHOD(GetClassFromObject, 3, clr_id, clr_id *class_id);
+COM_METHOD(GetFunctionFromToken, 8, clr_id module, uint32_t token, clr_id *function);
 COM_METHOD(IsArrayClass, 11, clr_id, uint32_t *element_type, clr_id *element, uint32_t *rank);
 COM_METHOD(GetThreadInfo, 12, clr_id, uint32_t *os_thread);
 COM_METHOD(GetFunctionInfo, 15, clr_id, clr_id *class_id, clr_id *module, uint32_t *token);
@@ -131,7 +135,6 @@ COM_METHOD(GetRuntimeInformation, 67, uint16_t *instance, uint32_t *type, uint16
            uint32_t *length, uint16_t *version);
 COM_METHOD(GetModuleInfo2, 70, clr_id, const uint8_t **base, uint32_t capacity, uint32_t *length,
            uint16_t *path, clr_id *assembly, uint32_t *flags);
-COM_METHOD(EnumThreads, 71, struct com_object **);
 COM_METHOD(SetEventMask2, 82, uint32_t low, uint32_t high);
 COM_METHOD(GetDynamicFunctionInfo, 89, clr_id, clr_id *module, const uint8_t **signature,
            uint32_t *signature_size, uint32_t capacity, uint32_t *length, uint16_t *name);

@@ -52,4 +52,3 @@ void guest_each_unnamed_code(mapping_visitor *visit, void *context);
 // Much cheaper than visiting the threads.
 uint64_t guest_thread_count(void);
 void guest_each_thread(void (*visit)(uint32_t thread));
-bool guest_thread_has_name(uint32_t thread, const char *name);

@@ -184,13 +184,3 @@ void guest_each_thread(void (*visit)(uint32_t thread))
             visit((uint32_t)strtoul(task->d_name, NULL, 10));
     closedir(tasks);
 }
-
-bool guest_thread_has_name(uint32_t thread, const char *name)
-{
-    char text[64];
-    snprintf(text, sizeof text, "/proc/self/task/%u/comm", thread);
-    int file = open(text, O_RDONLY | O_CLOEXEC);
-    ssize_t size = read(file, text, sizeof text);
-    os_file_close(file);
-    return size > 0 && span_equal(span_of(text, (size_t)size - 1), span_of_string(name));
-}

@@ -215,12 +215,3 @@ void guest_each_thread(void (*visit)(uint32_t thread))
     }
     close_handle(&thread);
 }
-
-bool guest_thread_has_name(uint32_t thread, const char *name)
-{
-    char own[64] = "";
-    HANDLE handle AUTO_CLOSE = OpenThread(THREAD_QUERY_LIMITED_INFORMATION, FALSE, thread);
-    if (handle)
-        thread_name_of(handle, own, sizeof own);
-    return strcmp(own, name) == 0;
-}

@@ -20,6 +20,9 @@ static void note_trouble(struct session *session, const struct wire_hello *hello
         [TROUBLE_NO_EVENT_PIPE] =
             "its runtime refused an event session, which --alloc, --locks and --exceptions need",
         [TROUBLE_NO_FILES] = "it has no file descriptor to spare",
+        [TROUBLE_STUCK_FINALIZER] =
+            "its finalizer thread is stuck or overloaded, perhaps in the unloading of an assembly, "
+            "when listing its code could crash it",
         [TROUBLE_NO_RUNDOWN] = "its runtime refused an event session, which lists its code",
         [TROUBLE_LONG_RUNDOWN] = "the list of its code is over its memory, or the limit of 1 GiB",
         [TROUBLE_INTERRUPTED] =

@@ -133,6 +133,18 @@ def test_attach_waits_for_an_unloading_that_is_under_way(runtime):
             clrlens("record", "--pid", target.pid, "-o", OUTPUT, "--duration", "5ms")
 
 
+def test_attach_to_a_program_whose_finalizer_is_stuck(runtime):
+    with stage([*unloading_program(runtime), 0]) as target:
+        clrlens("record", "--pid", target.pid, "-o", OUTPUT, "--duration", "200ms", "--wall")
+    assert Recording(OUTPUT).export_folded("--event", "wall").through("Unloading.Stuck.*").total
+
+
+def test_a_finalizer_that_may_be_stuck_in_an_unloading_is_not_risked():
+    with stage([*unloading_program(), 20]) as target:
+        assert "its finalizer thread is stuck" in refusal(target.pid)
+        wait_until(lambda: not agent_traces(target.pid), "the agent to go idle")
+
+
 def signal_at(files, number):
     """Has clrlens send itself a signal once it has handed the agent this many files."""
     return {"LD_PRELOAD": native_library("signal_in_attach.c"), "FILES": files,

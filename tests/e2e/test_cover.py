@@ -75,6 +75,7 @@ def test_a_program_that_takes_every_path_has_no_gap(optimize, has_source):
     assert covered.gaps() == [] and covered.json["totals"]["branches"]["total"] > 170
     found = branches_by_method(covered)
     assert [found[name][1] for name in ("Logic", "Joins", "Words", "Ranges")] == [2, 0, 2, 2]
+    assert found["Steps"][1] == 2
 
 
 @each_build

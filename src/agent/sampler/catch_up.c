@@ -13,11 +13,26 @@ enum {
 
 COM_METHOD(NextModule, 7, uint32_t capacity, clr_id *modules, uint32_t *count);
 
-static bool list_modules(void)
+// It is the first. 0 on failure.
+static clr_id find_core_library(void)
 {
-    struct com_object *modules = NULL;
-    if (COM_CALL(sampler.info, EnumModules, &modules) != CLR_OK)
-        return false;
+    struct com_object *modules;
+    clr_id module = 0;
+    if (COM_CALL(sampler.info, EnumModules, &modules) == CLR_OK) {
+        COM_CALL(modules, NextModule, 1, &module, &(uint32_t){0});
+        COM_CALL(modules, Release);
+    }
+    return module;
+}
+
+// Callbacks come on before each listing, so that nothing falls between the two.
+static enum agent_trouble list_modules(void)
+{
+    if (!unload_hold_begin(find_core_library()))
+        return TROUBLE_STUCK_FINALIZER;
+    struct com_object *modules;
+    if (sampler.is_shutting_down || COM_CALL(sampler.info, EnumModules, &modules) != CLR_OK)
+        return TROUBLE_NO_EVENTS;
     clr_id module;
     for (uint32_t count;
          outbox_is_patient() && !sampler.is_shutting_down &&
@@ -25,7 +40,10 @@ static bool list_modules(void)
          unload_hold_leave())
         report_module(module);
     COM_CALL(modules, Release);
-    return outbox_is_patient();
+    return outbox_is_patient() &&
+                   sampler_monitor(ATTACH_EVENTS | MONITOR_ASSEMBLY_LOADS | MONITOR_JIT)
+               ? TROUBLE_NONE
+               : TROUBLE_INTERRUPTED;
 }
 
 // This code may be freed at any moment, or be gone already, and so may the classes of its
@@ -63,15 +81,13 @@ static bool report_earlier_code(const struct wire_code *code, struct span descri
         return false;
     struct packet packet CLEANUP(packet_deinit);
     packet_init(&packet, RECORD_EARLIER_CODE);
-    bool is_there = !unload_hold_has_leaked();
     if (description.size)
         describe_dynamic_code(&packet, code, description);
-    else if (is_there)
+    else
         describe_code(&packet, code, false);
     unload_hold_leave();
-    if (is_there)
-        packet_post(&packet);
-    return is_there && outbox_is_patient();
+    packet_post(&packet);
+    return outbox_is_patient();
 }
 
 struct handed_file {
@@ -104,7 +120,6 @@ static void handed_file_deinit(struct handed_file *handed)
     os_file_close(handed->file);
 }
 
-// Callbacks come on before each listing, so that nothing falls between the two.
 static enum agent_trouble list_modules_and_code(void)
 {
     struct handed_file start CLEANUP(handed_file_deinit), stop CLEANUP(handed_file_deinit);
@@ -114,15 +129,9 @@ static enum agent_trouble list_modules_and_code(void)
         return TROUBLE_NO_FILES;
     if (!life_cycle_begin_using_runtime())
         return TROUBLE_INTERRUPTED;
-    unload_hold_begin();
-    bool has_modules = list_modules();
-    if (has_modules) {
-        unload_hold_settle();
-        has_modules = !sampler.is_shutting_down &&
-                      sampler_monitor(ATTACH_EVENTS | MONITOR_ASSEMBLY_LOADS | MONITOR_JIT);
-    }
+    enum agent_trouble trouble = list_modules();
     life_cycle_end_using_runtime();
-    return has_modules ? rundown_report(start.file, start.payload, stop.file) : TROUBLE_INTERRUPTED;
+    return trouble ? trouble : rundown_report(start.file, start.payload, &stop.file);
 }
 
 static enum agent_trouble describe_listed_code(void)

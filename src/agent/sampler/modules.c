@@ -8,8 +8,7 @@
 
 enum {
     PATH_CAPACITY = 4096,
-    NAME_CAPACITY = 512,
-    HEADERS_SIZE = 4096
+    NAME_CAPACITY = 512
 };
 
 struct module_facts {
@@ -98,12 +97,12 @@ void report_module(clr_id id)
     struct pe_image image;
     if (flags & MODULE_IS_DYNAMIC) {
         describe_note_emitted_module();
-    } else if (base && pe_init(&image, span_of(base, HEADERS_SIZE), PE_MAPPED, NULL)) {
+    } else if (base && pe_init(&image, span_of(base, MODULE_HEADERS_SIZE), PE_MAPPED, NULL)) {
         module.timestamp = image.timestamp;
         module.size_of_image = image.size_of_image;
         bytes = open_bytes(facts, &image, flags, &module);
         if (id == sampler.core_library && module.has_native_image)
-            multicore_jit_find_landmarks(&image, module.is_flat);
+            multicore_jit_find_landmarks();
         // Its code is in a composite image, of which the runtime says nothing.
         if (module.has_native_image && !image.directories[PE_EXCEPTIONS].size)
             mappings_note_composite(module.origin == ORIGIN_BUNDLE);

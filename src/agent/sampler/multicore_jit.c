@@ -7,54 +7,29 @@
 // vm/multicorejit.cpp of dotnet/runtime.
 #include "agent/sampler/sampler.h"
 
-#include "formats/metadata_query.h"
 #include "os/guest.h"
 
 enum {
     PATIENCE_MS = 100
 };
 
-enum landmark {
+enum {
     REQUEST,
     WRAPPED_REQUEST, // has the other inlined
     EXIT,
     LANDMARK_COUNT
 };
 
-static const struct {
-    const char *type, *method;
-} landmarks[LANDMARK_COUNT] = {{"AssemblyLoadContext", "SetProfileOptimizationRoot"},
-                               {"ProfileOptimization", "SetProfileRoot"},
-                               {"AppContext", "OnProcessExit"}};
-
-static uint32_t tokens[LANDMARK_COUNT];
+static struct landmark landmarks[LANDMARK_COUNT] = {
+    {"AssemblyLoadContext", "SetProfileOptimizationRoot"},
+    {"ProfileOptimization", "SetProfileRoot"},
+    {"AppContext", "OnProcessExit"}};
 
 static _Atomic bool has_session;
 
-static uint32_t find_method(const struct metadata *metadata, uint32_t type, const char *name)
+void multicore_jit_find_landmarks(void)
 {
-    struct metadata_rows rows = metadata_list(metadata, type, COLUMN_TYPE_DEF_METHOD_LIST);
-    for (uint32_t row = rows.first; row < rows.end; row++)
-        if (strcmp(metadata_method_name(metadata, token_of(TABLE_METHOD_DEF, row)), name) == 0)
-            return token_of(TABLE_METHOD_DEF, row);
-    return 0;
-}
-
-void multicore_jit_find_landmarks(const struct pe_image *headers, bool is_flat)
-{
-    struct pe_image pe;
-    struct pe_cli_header header;
-    struct metadata metadata;
-    if (!pe_init(&pe, span_of(headers->bytes.data, headers->size_of_image),
-                 is_flat ? PE_FLAT : PE_MAPPED, NULL) ||
-        !pe_read_cli_header(&pe, &header, NULL) || !metadata_init(&metadata, header.metadata, NULL))
-        return;
-    for (uint32_t row = 1; row <= metadata_row_count(&metadata, TABLE_TYPE_DEF); row++) {
-        const char *name = metadata_get_string(&metadata, row, COLUMN_TYPE_DEF_NAME);
-        for (size_t i = 0; i < LANDMARK_COUNT; i++)
-            if (strcmp(name, landmarks[i].type) == 0)
-                tokens[i] = find_method(&metadata, row, landmarks[i].method);
-    }
+    landmarks_find(sampler.core_library, landmarks, LANDMARK_COUNT);
 }
 
 static void *start_session(void *unused)
@@ -92,11 +67,11 @@ static void give_way_to_events(void)
 
 void multicore_jit_before_first_call(clr_id module, uint32_t token)
 {
-    if (module != sampler.core_library || !tokens[EXIT])
+    if (module != sampler.core_library || !landmarks[EXIT].token)
         return;
-    if (token == tokens[REQUEST] || token == tokens[WRAPPED_REQUEST])
+    if (token == landmarks[REQUEST].token || token == landmarks[WRAPPED_REQUEST].token)
         give_way_to_events();
     // The runtime ends all sessions before it runs the program's exit handlers.
-    else if (token == tokens[EXIT] && sampler.heeds_jit_events)
+    else if (token == landmarks[EXIT].token && sampler.heeds_jit_events)
         sampler_monitor(LAUNCH_EVENTS | MONITOR_JIT);
 }

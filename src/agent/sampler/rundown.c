@@ -4,7 +4,7 @@
 #include "wire/diagnostics_port.h"
 
 enum {
-    PATIENCE_SECONDS = 120, // the runtime sends nothing until it has listed everything
+    PATIENCE_SECONDS = 30, // the runtime sends nothing until it has listed everything
     PART_SIZE = 256 * 1024,
     MOST_PARTS = 4096
 };
@@ -31,26 +31,27 @@ static enum agent_trouble read_stream(os_file connection, struct part **end)
     return TROUBLE_LONG_RUNDOWN;
 }
 
-static enum agent_trouble take(os_file for_start, struct span request, os_file for_stop,
-                               struct part **first)
+static bool start_and_stop(os_file for_start, struct span request, os_file *for_stop)
+{
+    uint64_t session;
+    bool is_stopping = connection_send(for_start, request) &&
+                       port_read_reply(for_start, PATIENCE_SECONDS, &session) == PORT_SUCCEEDED &&
+                       connection_send(*for_stop, span_of(&session, sizeof session));
+    // The server may need this very descriptor to accept the command.
+    os_file_close(*for_stop);
+    *for_stop = OS_NO_FILE;
+    return is_stopping;
+}
+
+enum agent_trouble rundown_report(os_file for_start, struct span request, os_file *for_stop)
 {
     if (!unload_hold_enter())
         return TROUBLE_INTERRUPTED;
-    uint64_t session;
-    enum agent_trouble trouble =
-        connection_send(for_start, request) &&
-                port_read_reply(for_start, PATIENCE_SECONDS, &session) == PORT_SUCCEEDED &&
-                connection_send(for_stop, span_of(&session, sizeof session))
-            ? read_stream(for_start, first)
-            : TROUBLE_NO_RUNDOWN;
-    unload_hold_leave();
-    return trouble;
-}
-
-enum agent_trouble rundown_report(os_file for_start, struct span request, os_file for_stop)
-{
     struct part *first = NULL;
-    enum agent_trouble trouble = take(for_start, request, for_stop, &first);
+    enum agent_trouble trouble = start_and_stop(for_start, request, for_stop)
+                                     ? read_stream(for_start, &first)
+                                     : TROUBLE_NO_RUNDOWN;
+    unload_hold_leave();
     for (struct part *next; first; first = next) {
         struct packet packet CLEANUP(packet_deinit);
         packet_init(&packet, RECORD_RUNDOWN_PART);

@@ -6,5 +6,5 @@
 #include "agent/sampler/sampler.h"
 
 // Takes what came with the two of RECORD_PORT, and passes the session's stream on as
-// RECORD_RUNDOWN_PART. Call it while the hold on unloading is settled.
-enum agent_trouble rundown_report(os_file for_start, struct span request, os_file for_stop);
+// RECORD_RUNDOWN_PART. It may close the second. Call it during the hold on unloading.
+enum agent_trouble rundown_report(os_file for_start, struct span request, os_file *for_stop);

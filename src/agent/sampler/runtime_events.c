@@ -2,6 +2,7 @@
 // happens. ClrEtwAll.man in dotnet/runtime has their numbers and layouts.
 #include "agent/sampler/sampler.h"
 
+#include "agent/sampler/unload_hold.h"
 #include "base/cursor.h"
 #include "formats/method_flags.h"
 #include "os/clock.h"
@@ -29,6 +30,8 @@ enum {
 
     GC_STARTED = 1,
     ALLOCATION_TICK = 10,
+    FINALIZERS_ENDED = 13,
+    FINALIZERS_BEGUN = 14,
     POOL_ADJUSTED = 55,
     EXCEPTION_THROWN = 80,
     CONTENTION_STOPPED = 91,
@@ -94,6 +97,8 @@ static void *stop_sessions(void *unused)
 // each gets a thread of its own, unless the runtime is still starting and is calling us.
 bool runtime_events_start(void)
 {
+    if (was_tried)
+        return session;
     if (sampler.is_attached || sampler.is_ready)
         guest_run_on_new_thread(start_session);
     else
@@ -227,6 +232,9 @@ static bool is_runtimes(clr_id provider)
 void runtime_events_deliver(clr_id provider, uint32_t id, struct span payload,
                             const struct registers *at)
 {
+    if (!sampler.is_ready && (id == FINALIZERS_BEGUN || id == FINALIZERS_ENDED) &&
+        is_runtimes(provider))
+        unload_hold_between_finalizers();
     if (!sampler.is_ready || !is_runtimes(provider))
         return;
     struct cursor in = cursor_of(payload);

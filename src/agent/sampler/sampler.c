@@ -100,8 +100,6 @@ static hresult on_assembly_unloading(void *self, clr_id assembly)
 static hresult on_module_unloading(void *self, clr_id module)
 {
     (void)self;
-    KEEP_ERRNO;
-    unload_hold_on_destruction();
     return post(RECORD_MODULE_UNLOADED, module, 0);
 }
 
@@ -206,14 +204,12 @@ static hresult on_thread_destroyed(void *self, clr_id thread)
 static hresult on_suspend_started(void *self, uint32_t reason)
 {
     (void)self;
-    unload_hold_on_pause(reason);
     return post(RECORD_SUSPEND, reason, 0);
 }
 
 static hresult on_resumed(void *self)
 {
     (void)self;
-    unload_hold_on_resumption();
     return post(RECORD_RESUME, 0, 0);
 }
 

@@ -3,7 +3,6 @@
 
 #include "agent/clr.h"
 #include "agent/sampler/packet.h"
-#include "formats/pe.h"
 #include "os/runtime_setting.h"
 
 // Besides the JIT's.
@@ -56,13 +55,22 @@ uintptr_t compilation_request(clr_id function);
 void compilation_finish(clr_id function);
 bool compilations_are_under_way(void);
 
-// multicore_jit.c: the first takes the core library's image.
-void multicore_jit_find_landmarks(const struct pe_image *headers, bool is_flat);
+// landmarks.c: a token that is not found is left as it was.
+struct landmark {
+    const char *type, *method;
+    uint32_t token;
+};
+
+void landmarks_find(clr_id core_library, struct landmark *landmarks, size_t count);
+
+// multicore_jit.c: the first is for when the core library has loaded.
+void multicore_jit_find_landmarks(void);
 // Of a precompiled method.
 void multicore_jit_before_first_call(clr_id module, uint32_t token);
 
 // runtime_events.c
 bool runtime_events_start_jit(void);
+// Unless it has been tried in this recording.
 bool runtime_events_start(void);
 // Returns when to call it again.
 uint64_t runtime_events_start_when_due(void);

@@ -1,87 +1,60 @@
 #include "agent/sampler/unload_hold.h"
 
 #include "agent/sampler/sampler.h"
-#include "os/clock.h"
 #include "os/guest.h"
-#include "os/guest_stack.h"
 #include "os/thread.h"
 
-#define LONGEST_STEP (100 * MILLISECOND) // between two callbacks of a batch
-
+// Waits are counted in naps of a millisecond, so that time for which the process is stopped is
+// free.
 enum {
-    PAUSE_FOR_UNLOADING = 2, // COR_PRF_SUSPEND_FOR_APPDOMAIN_SHUTDOWN
-    PATIENCE_NAPS = 5000 // of a millisecond, so that time for which the process is stopped is free
+    HOLDING_NAPS = 5000,
+    SETTLING_NAPS = 10000
 };
 
 static struct thread_lock lock;
 static bool is_holding; // under the lock, as is the next
-static unsigned naps;
-static _Atomic bool has_caught_one, is_paused;
-static _Atomic unsigned pauses;
-static _Atomic uint64_t last_destruction;
-static uint32_t finalizer;
+static unsigned naps_held;
+static _Atomic bool is_settled; // no earlier batch is under way
 
 static void set_holding(bool holds)
 {
     thread_lock(&lock);
     is_holding = holds;
-    naps = 0;
+    naps_held = 0;
+    is_settled = false;
     thread_unlock(&lock);
 }
 
-void unload_hold_begin(void)
+// Nothing unloads before this finalizer has first run.
+static bool may_have_unloaded(clr_id core_library)
 {
-    is_paused = false;
-    last_destruction = 0;
+    static struct landmark scout = {"LoaderAllocatorScout", "Finalize"};
+    if (!scout.token)
+        landmarks_find(core_library, &scout, 1);
+    if (!scout.token)
+        return true;
+    clr_id function;
+    hresult found =
+        COM_CALL(sampler.info, GetFunctionFromToken, core_library, scout.token, &function);
+    if (found != CLR_OK)
+        return found != CLR_NOT_LOADED;
+    uint32_t bodies = 1;
+    COM_CALL(sampler.info, GetNativeCodeStartAddresses, function, 0, 0, &bodies, NULL);
+    return bodies;
+}
+
+bool unload_hold_begin(clr_id core_library)
+{
+    sampler_monitor(MONITOR_MODULE_LOADS | MONITOR_ASSEMBLY_LOADS);
     set_holding(true);
-    sampler_monitor(MONITOR_MODULE_LOADS | MONITOR_ASSEMBLY_LOADS | MONITOR_SUSPENDS);
-}
-
-static void consider_thread(uint32_t thread)
-{
-    if (!finalizer && guest_thread_has_name(thread, ".NET Finalizer"))
-        finalizer = thread;
-}
-
-static uint64_t finalizers_cpu_time(void)
-{
-    uint64_t cpu_time = 0;
-    guest_thread_cpu_time(finalizer, &cpu_time);
-    return cpu_time;
-}
-
-// Inside a batch it waits only for a pause, its own or another's.
-static bool finalizer_rests_through_nap(void)
-{
-    unsigned pauses_before = pauses;
-    bool was_paused = is_paused;
-    uint64_t cpu_time = finalizers_cpu_time(), ignored;
-    guest_sleep(1);
-    return !was_paused &&
-           (!finalizer || guest_waiting_thread(finalizer, &(struct registers){0}, &ignored)) &&
-           finalizers_cpu_time() == cpu_time && pauses == pauses_before;
-}
-
-void unload_hold_settle(void)
-{
-    // This needs the lock that a pause holds, so it waits out one that began unannounced.
-    struct com_object *threads;
-    if (COM_CALL(sampler.info, EnumThreads, &threads) == CLR_OK)
-        COM_CALL(threads, Release);
-    guest_each_thread(consider_thread);
-    uint64_t seen = last_destruction, cpu_time = finalizers_cpu_time();
-    while (!has_caught_one && !sampler.is_shutting_down) {
-        // If it works on and on with no callback, then that is for the program's own finalizers.
-        bool is_outside = finalizer_rests_through_nap() ||
-                          (!is_paused && finalizers_cpu_time() > cpu_time + LONGEST_STEP);
-        if (last_destruction != seen) {
-            seen = last_destruction;
-            cpu_time = finalizers_cpu_time();
-        } else if (is_outside && clock_now() > seen + LONGEST_STEP) {
-            break;
-        }
-    }
-    last_destruction = 0;
+    if (!may_have_unloaded(core_library))
+        return true;
+    // The thread that starts the session then ends, which wakes the finalizer to clean up after it.
+    runtime_events_start();
+    for (unsigned naps = 0; !is_settled && naps < SETTLING_NAPS && !sampler.is_shutting_down;
+         naps++)
+        guest_sleep(1);
+    return is_settled;
 }
 
 void unload_hold_end(void)
@@ -92,16 +65,11 @@ void unload_hold_end(void)
 bool unload_hold_enter(void)
 {
     thread_lock(&lock);
-    naps = 0;
+    naps_held = 0;
     if (is_holding)
         return true;
     thread_unlock(&lock);
     return false;
-}
-
-bool unload_hold_has_leaked(void)
-{
-    return last_destruction;
 }
 
 void unload_hold_leave(void)
@@ -112,9 +80,9 @@ void unload_hold_leave(void)
 static bool stays_caught(void)
 {
     thread_lock(&lock);
-    is_holding = is_holding && ++naps < PATIENCE_NAPS;
-    bool is_caught = is_holding;
-    has_caught_one = is_caught;
+    bool is_caught = is_holding && ++naps_held < HOLDING_NAPS;
+    is_holding = is_caught;
+    is_settled = true;
     thread_unlock(&lock);
     return is_caught;
 }
@@ -125,23 +93,7 @@ void unload_hold_on_announcement(void)
         guest_sleep(1);
 }
 
-void unload_hold_on_destruction(void)
+void unload_hold_between_finalizers(void)
 {
-    last_destruction = clock_now();
-    thread_lock(&lock);
-    thread_unlock(&lock);
-}
-
-void unload_hold_on_pause(uint32_t reason)
-{
-    if (reason == PAUSE_FOR_UNLOADING)
-        last_destruction = clock_now();
-    is_paused = true;
-    pauses++;
-}
-
-void unload_hold_on_resumption(void)
-{
-    is_paused = false;
-    pauses++;
+    is_settled = true;
 }

@@ -2,27 +2,21 @@
 // half unloaded crashes the runtime.
 //
 // The finalizer thread unloads in batches. It announces every assembly of a batch, and only then
-// destroys each module, pauses the program and frees the code. So an announcement is the safe place
-// to hold it. See LoaderAllocator::GCLoaderAllocators in vm/loaderallocator.cpp of dotnet/runtime.
+// destroys each module and frees the code. So an announcement is the safe place to hold it.
+// See LoaderAllocator::GCLoaderAllocators in vm/loaderallocator.cpp of dotnet/runtime.
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "agent/clr.h"
 
-void unload_hold_begin(void);
-// Lets a batch finish that was announced before the hold began.
-void unload_hold_settle(void);
+// False if a batch that was announced earlier may still be under way, after some seconds.
+bool unload_hold_begin(clr_id core_library);
 // It also ends by itself, when a batch has waited some seconds with no call of unload_hold_enter.
 void unload_hold_end(void);
 
-// False if the hold has ended. Else no module is destroyed until unload_hold_leave.
+// False if the hold has ended. Else nothing unloads until unload_hold_leave.
 bool unload_hold_enter(void);
 void unload_hold_leave(void);
-// Whether one has been all the same, since the hold settled.
-bool unload_hold_has_leaked(void);
 
-// The runtime's callbacks.
+// From the finalizer thread.
 void unload_hold_on_announcement(void);
-void unload_hold_on_destruction(void);
-void unload_hold_on_pause(uint32_t reason);
-void unload_hold_on_resumption(void);
+void unload_hold_between_finalizers(void);

@@ -33,10 +33,9 @@ static bool is_this(const struct source_method *method, uint32_t index)
 {
     // An optimized state machine keeps it in a local, which it sets right after that of its state.
     int32_t local = variable_at(method, index, LOADS_LOCAL);
-    if (local != NO_VARIABLE && local == variable_at(method, 5, STORES_LOCAL))
-        index = 4;
+    bool is_copy = local != NO_VARIABLE && local == variable_at(method, 5, STORES_LOCAL);
     return (method->has_this && opcode_at(method, index) == IL_LDARG_0) ||
-           strcmp(field_name(method, index, IL_LDFLD), "<>4__this") == 0;
+           strcmp(field_name(method, is_copy ? 4 : index, IL_LDFLD), "<>4__this") == 0;
 }
 
 static bool is_integer(enum il_opcode opcode)

@@ -29,6 +29,15 @@ class Node(int value, string label = null)
     // A pattern of properties first asks whether its subject is null.
     public int Rank() => this is { Value: > 0 } ? Value : -Value;
 
+    // This local starts as `this`, but changes.
+    public int Steps()
+    {
+        int sum = 0, count = 0;
+        for (var each = this; each != null; each = null)
+            sum += ++count;
+        return sum + count;
+    }
+
     public async Task<int> RankLater()
     {
         await Task.Yield();
@@ -404,6 +413,7 @@ static class EveryPath
             node.Change();
             Use(node.Label + node.Value);
             Use(node.Rank() + await node.RankLater());
+            node.Steps();
             node.Value = 1;
             Extended(flag ? [1] : null, flag ? points[0] : null);
             Assigns(null, null);

@@ -2,7 +2,6 @@
 // of a compilation.
 #include <stdint.h>
 #include <stdio.h>
-#include <time.h>
 #include <unistd.h>
 
 // More events to ask for.
@@ -80,8 +79,7 @@ static int compilation_finished(void)
 // Draws out the time in which an assembly is gone but its code is still listed.
 static int assembly_unloaded(void)
 {
-    for (clock_t start = clock(); clock() - start < CLOCKS_PER_SEC / 30;)
-        continue;
+    usleep(30000);
     return 0;
 }
 

@@ -38,8 +38,41 @@ public static class Unloading
         method.CreateDelegate<Action>()();
     }
 
-    static void Main()
+    class Stuck
     {
+        public static readonly ManualResetEventSlim Entered = new();
+
+        ~Stuck()
+        {
+            Entered.Set();
+            Console.ReadLine();
+        }
+    }
+
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    static void Abandon() => new Stuck();
+
+    // The finalizer thread waits for the end of the input, after this many unloadings.
+    static void BlockFinalizer(int unloadings)
+    {
+        for (int i = 0; i < unloadings; i++, GC.Collect(), GC.WaitForPendingFinalizers())
+            LoadAndUnload();
+        var kept = new AssemblyLoadContext(null, isCollectible: true);
+        kept.LoadFromAssemblyPath(typeof(Unloading).Assembly.Location);
+        for (Abandon(); !Stuck.Entered.Wait(10);)
+            GC.Collect();
+        Console.WriteLine("{}");
+        GC.WaitForPendingFinalizers();
+        GC.KeepAlive(kept);
+    }
+
+    static void Main(string[] arguments)
+    {
+        if (arguments is [var unloadings])
+        {
+            BlockFinalizer(int.Parse(unloadings));
+            return;
+        }
         new Thread(Listen).Start();
         for (Console.WriteLine("{}"); !isOver;)
         {
