@@ -23,7 +23,7 @@ enum {
     CLR_OK = 0,
     CLR_NO_INTERFACE = (hresult)0x80004002,
     CLR_CLASS_NOT_AVAILABLE = (hresult)0x80040111,
-    CLR_NOT_LOADED = (hresult)0x80131351,       // CORPROF_E_DATAINCOMPLETE
+    CLR_BAD_ARGUMENT = (hresult)0x80070057,
     CLR_CANCEL_ACTIVATION = (hresult)0x80131375 // declines to load, and logs no error
 };
 

@@ -31,6 +31,9 @@ os_file guest_open_file(const uint16_t *path);
 // Opens the program's own file, which holds the assemblies of a single-file app.
 os_file guest_open_program(void);
 
+// Whether the process could open this many more files. It opens none.
+bool guest_has_spare_files(unsigned count);
+
 // How often a native library has been loaded and unloaded.
 struct library_changes {
     uint64_t loads, unloads;

@@ -88,6 +88,13 @@ os_file guest_open_file(const uint16_t *path)
     return open((const char *)narrow, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 }
 
+bool guest_has_spare_files(unsigned count)
+{
+    for (int file = getdtablesize(); count && file--;)
+        count -= fcntl(file, F_GETFD) < 0;
+    return !count;
+}
+
 os_file guest_open_program(void)
 {
     return open("/proc/self/exe", O_RDONLY | O_CLOEXEC);

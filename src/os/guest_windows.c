@@ -115,6 +115,12 @@ os_file guest_open_file(const uint16_t *path)
     return os_file_of(CreateFileW(path, GENERIC_READ, SHARE_ALL, NULL, OPEN_EXISTING, 0, NULL));
 }
 
+bool guest_has_spare_files(unsigned count)
+{
+    (void)count;
+    return true;
+}
+
 os_file guest_open_program(void)
 {
     AUTO_FREE wchar_t *path = calloc(PATH_CAPACITY, sizeof *path);

@@ -2,6 +2,7 @@
 #include "base/text.h"
 #include "os/clock.h"
 #include "profile/runtime_reasons.h"
+#include "recorder/attach.h"
 #include "recorder/runtime_state.h"
 #include "wire/parts.h"
 
@@ -19,10 +20,10 @@ static void note_trouble(struct session *session, const struct wire_hello *hello
         [TROUBLE_NO_TIMERS] = "it has no signal to spare for CPU timers",
         [TROUBLE_NO_EVENT_PIPE] =
             "its runtime refused an event session, which --alloc, --locks and --exceptions need",
-        [TROUBLE_NO_FILES] = "it has no file descriptor to spare",
+        [TROUBLE_NO_FILES] = "it has too few file descriptors to spare (see ulimit -n)",
+        [TROUBLE_NO_THREADS] = NO_THREADS_MESSAGE,
         [TROUBLE_STUCK_FINALIZER] =
-            "its finalizer thread is stuck or overloaded, perhaps in the unloading of an assembly, "
-            "when listing its code could crash it",
+            "its finalizer thread is stuck, perhaps in an unloading, so an attach could crash it",
         [TROUBLE_NO_RUNDOWN] = "its runtime refused an event session, which lists its code",
         [TROUBLE_LONG_RUNDOWN] = "the list of its code is over its memory, or the limit of 1 GiB",
         [TROUBLE_INTERRUPTED] =

@@ -17,6 +17,7 @@ enum {
     NOT_YET_AVAILABLE = (int32_t)0x8013135b,
     UNKNOWN_COMMAND = (int32_t)0x80131385,
     NOT_SUPPORTED = (int32_t)0x80131515,
+    NO_MEMORY = (int32_t)0x80070008, // which is what a thread that cannot start gives
     LIBRARY_NOT_LOADED = (int32_t)0x8007007e
 };
 
@@ -119,6 +120,8 @@ static bool explain(int32_t answer, const char *agent, struct error *error)
                                 "may forbid it, or the process has no file descriptor to spare");
     case ATTACH_TROUBLED:
         return error_set(error, "the agent could not start");
+    case NO_MEMORY:
+        return error_set(error, NO_THREADS_MESSAGE);
     case SLOTS_TAKEN:
         return error_set(error, "other profilers occupy every slot that its runtime has for one");
     case ATTACH_FORBIDDEN:
@@ -127,10 +130,11 @@ static bool explain(int32_t answer, const char *agent, struct error *error)
     case NOT_SUPPORTED:
         return error_set(error, "its runtime takes no profiler, as Native AOT and Mono do not");
     case LIBRARY_NOT_LOADED:
-        return error_set(error,
-                         "it could not load %s; that folder may be mounted noexec, or the "
-                         "process may use another C library or processor",
-                         agent);
+        return error_set(
+            error,
+            "it could not load %s; that folder may be mounted noexec, or the "
+            "process may be out of file descriptors, or use another C library or processor",
+            agent);
     default:
         return error_set(error, "its runtime refused the agent with error 0x%08x",
                          (unsigned)answer);

@@ -3,6 +3,8 @@
 
 #include "os/target.h"
 
+#define NO_THREADS_MESSAGE "it cannot start more threads; see its limits on processes and memory"
+
 // Says why not, when the process is not one that we can attach to.
 bool attach_is_possible(const struct target *target, struct error *error);
 

@@ -64,7 +64,7 @@ enum record_type {
     RECORD_RESUME,
     RECORD_RUNDOWN_PART,  // after an attach, a part: more of a .nettrace stream that lists code
     RECORD_RUNDOWN_ENDED, // wire_subject: the agent awaits RECORD_DESCRIBE_CODE
-    RECORD_GAVE_UP,       // wire_subject: an attach has failed, with an agent_trouble as its value
+    RECORD_GAVE_UP,       // wire_subject: the agent leaves, with an agent_trouble as its value
     RECORD_READY,         // channel: wire_subject, with an agent_trouble as its value
     RECORD_EARLIER_CODE,  // as RECORD_CODE, from before an attach
     RECORD_CODE_UNLOADED, // wire_subject: a dynamic function
@@ -115,6 +115,7 @@ enum agent_trouble {
     TROUBLE_NO_TIMERS,
     TROUBLE_NO_EVENT_PIPE,
     TROUBLE_NO_FILES,
+    TROUBLE_NO_THREADS,
     TROUBLE_STUCK_FINALIZER,
     TROUBLE_NO_RUNDOWN,
     TROUBLE_LONG_RUNDOWN,

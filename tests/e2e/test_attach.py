@@ -4,6 +4,7 @@ import contextlib
 import json
 import os
 import random
+import resource
 import shutil
 import signal
 import tempfile
@@ -133,16 +134,41 @@ def test_attach_waits_for_an_unloading_that_is_under_way(runtime):
             clrlens("record", "--pid", target.pid, "-o", OUTPUT, "--duration", "5ms")
 
 
-def test_attach_to_a_program_whose_finalizer_is_stuck(runtime):
-    with stage([*unloading_program(runtime), 0]) as target:
+@pytest.mark.parametrize("past", ["plain", "collectible"])
+def test_attach_to_a_program_whose_finalizer_is_stuck(runtime, past):
+    with stage([*unloading_program(runtime), past]) as target:
         clrlens("record", "--pid", target.pid, "-o", OUTPUT, "--duration", "200ms", "--wall")
     assert Recording(OUTPUT).export_folded("--event", "wall").through("Unloading.Stuck.*").total
 
 
 def test_a_finalizer_that_may_be_stuck_in_an_unloading_is_not_risked():
-    with stage([*unloading_program(), 20]) as target:
+    with stage([*unloading_program(), "unloaded"]) as target:
         assert "its finalizer thread is stuck" in refusal(target.pid)
         wait_until(lambda: not agent_traces(target.pid), "the agent to go idle")
+
+
+def test_a_program_near_its_limit_of_open_files_is_left_unharmed():
+    with stage(program()) as target:
+        target.play("Throw 1")  # so that it has opened its input
+        soft, hard = resource.prlimit(target.pid, resource.RLIMIT_NOFILE)
+        used = {int(name) for name in os.listdir(f"/proc/{target.pid}/fd")}
+        free = sorted(set(range(len(used) + 20)) - used)
+        for spare in range(4, 9):
+            resource.prlimit(target.pid, resource.RLIMIT_NOFILE, (free[spare], hard))
+            assert "too few file descriptors" in refusal(target.pid)
+        resource.prlimit(target.pid, resource.RLIMIT_NOFILE, (soft, hard))
+        clrlens("record", "--pid", target.pid, "-o", OUTPUT, "--duration", "5ms")
+
+
+@pytest.mark.parametrize("spare", [0, 1, 2])
+def test_a_program_near_its_limit_of_threads_is_left_unharmed(spare):
+    with stage(program(), env={"LD_PRELOAD": native_library("thread_limit.c"),
+                               "DOTNET_TieredCompilation": 0}) as target:
+        target.play("Throw 1")  # so that the console has its threads
+        Path("threads").write_text(str(len(thread_names(target.pid)) + spare))
+        assert "cannot start more threads" in refusal(target.pid)
+        Path("threads").unlink()
+        clrlens("record", "--pid", target.pid, "-o", OUTPUT, "--duration", "5ms")
 
 
 def signal_at(files, number):

@@ -120,6 +120,11 @@ static void handed_file_deinit(struct handed_file *handed)
     os_file_close(handed->file);
 }
 
+static void *do_nothing(void *unused)
+{
+    return unused;
+}
+
 static enum agent_trouble list_modules_and_code(void)
 {
     struct handed_file start CLEANUP(handed_file_deinit), stop CLEANUP(handed_file_deinit);
@@ -127,6 +132,9 @@ static enum agent_trouble list_modules_and_code(void)
     handed_file_init(&stop, RECORD_PORT);
     if (start.file == OS_NO_FILE || stop.file == OS_NO_FILE)
         return TROUBLE_NO_FILES;
+    // A session that fails to start its thread never stops, and so keeps the program from exiting.
+    if (!guest_run_on_new_thread(do_nothing))
+        return TROUBLE_NO_THREADS;
     if (!life_cycle_begin_using_runtime())
         return TROUBLE_INTERRUPTED;
     enum agent_trouble trouble = list_modules();
@@ -136,12 +144,14 @@ static enum agent_trouble list_modules_and_code(void)
 
 static enum agent_trouble describe_listed_code(void)
 {
-    outbox_post_subject(RECORD_RUNDOWN_ENDED, 0, 0);
-    outbox_recorder_listens();
     if (!outbox_is_patient())
         return TROUBLE_INTERRUPTED;
+    outbox_be_patient(false); // or a wait might swallow the answer
+    outbox_post_subject(RECORD_RUNDOWN_ENDED, 0, 0);
+    outbox_recorder_listens();
     struct handed_file handed CLEANUP(handed_file_deinit);
     handed_file_init(&handed, RECORD_DESCRIBE_CODE);
+    outbox_be_patient(true);
     struct shared_memory list CLEANUP(shared_memory_deinit);
     if (!shared_memory_init(&list, handed.file))
         return TROUBLE_NO_MEMORY;

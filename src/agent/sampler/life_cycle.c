@@ -9,6 +9,7 @@
 
 enum {
     STACK_EVENTS = SAMPLER_ALLOC | SAMPLER_LOCKS | SAMPLER_EXCEPTIONS,
+    FILES_FOR_ATTACH = 12,
     WATCH_INTERVAL_MS = 25,
     SHUTDOWN_PATIENCE_MS = 100 // a call that takes longer has been parked by the shutdown
 };
@@ -167,6 +168,9 @@ static enum agent_trouble prepare(os_file ring_file, struct wire_hello *hello)
     sampler.runtime_major = hello->major;
     if (hello->major < OLDEST_RUNTIME)
         return TROUBLE_OLD_RUNTIME;
+    // An event session needs some to start its thread; see catch_up.c.
+    if (sampler.is_attached && !guest_has_spare_files(FILES_FOR_ATTACH))
+        return TROUBLE_NO_FILES;
     if (ring_file == OS_NO_FILE || !ring_init(&outbox.ring, ring_file))
         return TROUBLE_NO_MEMORY;
     // A profiler that starts with the JIT's callbacks on loses multicore JIT for good.
@@ -219,6 +223,7 @@ bool life_cycle_watch(void)
 {
     if (guest_start_thread(watch))
         return true;
+    outbox_post_subject(RECORD_GAVE_UP, 0, TROUBLE_NO_THREADS);
     stop();
     return false;
 }

@@ -37,7 +37,7 @@ static bool may_have_unloaded(clr_id core_library)
     hresult found =
         COM_CALL(sampler.info, GetFunctionFromToken, core_library, scout.token, &function);
     if (found != CLR_OK)
-        return found != CLR_NOT_LOADED;
+        return found != CLR_BAD_ARGUMENT; // the answer while its class is not loaded
     uint32_t bodies = 1;
     COM_CALL(sampler.info, GetNativeCodeStartAddresses, function, 0, 0, &bodies, NULL);
     return bodies;

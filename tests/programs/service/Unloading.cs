@@ -52,12 +52,12 @@ public static class Unloading
     [MethodImpl(MethodImplOptions.NoInlining)]
     static void Abandon() => new Stuck();
 
-    // The finalizer thread waits for the end of the input, after this many unloadings.
-    static void BlockFinalizer(int unloadings)
+    // The finalizer thread waits for the end of the input.
+    static void BlockFinalizer(string past)
     {
-        for (int i = 0; i < unloadings; i++, GC.Collect(), GC.WaitForPendingFinalizers())
+        for (int i = 0; past == "unloaded" && i < 20; i++, GC.Collect(), GC.WaitForPendingFinalizers())
             LoadAndUnload();
-        var kept = new AssemblyLoadContext(null, isCollectible: true);
+        var kept = new AssemblyLoadContext(null, isCollectible: past != "plain");
         kept.LoadFromAssemblyPath(typeof(Unloading).Assembly.Location);
         for (Abandon(); !Stuck.Entered.Wait(10);)
             GC.Collect();
@@ -68,9 +68,9 @@ public static class Unloading
 
     static void Main(string[] arguments)
     {
-        if (arguments is [var unloadings])
+        if (arguments is [var past])
         {
-            BlockFinalizer(int.Parse(unloadings));
+            BlockFinalizer(past);
             return;
         }
         new Thread(Listen).Start();

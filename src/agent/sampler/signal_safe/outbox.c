@@ -44,16 +44,18 @@ bool outbox_is_patient(void)
     return outbox.patient_thread;
 }
 
-// Waits a little, if this thread may.
+// Waits a little, if this thread may. No command matters while the agent is listing anything.
 static bool linger(unsigned naps_so_far)
 {
     if (!outbox.patient_thread || outbox.patient_thread != guest_thread_id())
         return false;
-    if (naps_so_far == PATIENCE_NAPS)
-        outbox.patient_thread = 0;
-    else
-        guest_sleep(1);
-    return outbox.patient_thread;
+    struct wire_header storage;
+    struct channel_message ignored;
+    if (naps_so_far < PATIENCE_NAPS &&
+        channel_receive(&outbox.channel, 1, &storage, sizeof storage, &ignored) != CHANNEL_CLOSED)
+        return true;
+    outbox.patient_thread = 0;
+    return false;
 }
 
 struct wire_header outbox_header(enum record_type type, size_t size)
