@@ -15,16 +15,18 @@ enum {
     METHOD_LISTED = 144
 };
 
-// `payload` is empty if only the agent will know it.
+// The agent sends the payload.
 static bool begin_command(struct agent_link *agent, const struct target *target,
                           enum port_command command, struct span payload, struct error *error)
 {
     os_file port = target_connect(target, error);
     if (port == OS_NO_FILE)
         return false;
-    // The server turns to the second only when the agent has finished the first.
-    if (port_send_header(port, command, payload.size ? payload.size : sizeof(uint64_t)) &&
-        payload.size)
+    // A stop's payload is the session, which only the agent will know. The server turns to that
+    // command only once the start is done.
+    if (command == PORT_STOP_TRACING)
+        port_send_header(port, command, sizeof(uint64_t));
+    else if (port_send_header(port, command, payload.size))
         connection_await_acceptance(port);
     return agent_link_hand_over(agent, RECORD_PORT, payload, port) ||
            error_set(error, "cannot pass a connection to the agent");

@@ -1,10 +1,8 @@
 """`clrlens ps` and `clrlens record --pid`. Each test attaches only to processes that it started."""
 
-import contextlib
 import json
 import os
 import random
-import resource
 import shutil
 import signal
 import tempfile
@@ -13,57 +11,23 @@ from pathlib import Path
 
 import pytest
 
-from harness import (BUILD, CLRLENS, LATEST, PROGRAMS, RUNTIMES, Recording, clrlens, compile_csharp,
-                     crossgen, run, single_file, started, wait_until)
-from harness.process import TIMEOUT
+from harness import (BUILD, CLRLENS, LATEST, RUNTIMES, Recording, clrlens, crossgen, run,
+                     single_file, started, wait_until)
+from harness.attaching import check_computation, program, refusal
 from harness.service import (STEADY_HEAP, agent_traces, attached, measured_program, private_memory,
-                             stage, steady_load, store, thread_names)
+                             stage, steady_load, store)
 from harness.subjects import native_library, other_profiler
 
 OUTPUT = Path("a.clens")
-MONITOR_ASSEMBLY_LOADS = 0x8
 NOBODY = 65534
 AS_NOBODY = ["setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups"]
 # Ordinary users may make namespaces only inside a user namespace of their own.
 UNSHARE = ["unshare", *(["--map-root-user"] if os.geteuid() else [])]
 
 
-def unloading_program(runtime=LATEST):
-    return runtime.command(compile_csharp("service/Unloading.cs"))
-
-
-def program(runtime=LATEST):
-    return runtime.command(measured_program())
-
-
-def line_of(remark):
-    lines = (PROGRAMS / "service/Measured.cs").read_text().splitlines()
-    return next(number for number, line in enumerate(lines, 1) if remark in line)
-
-
-def refusal(pid, *options, program=(CLRLENS,), **how):
-    result = run(*program, "record", "--pid", pid, "--duration", "1s", *options, status=1, **how)
-    assert not list(Path().glob("*.clens"))
-    return result.stderr
-
-
 def row_of(pid, program=(CLRLENS,)):
     rows = json.loads(run(*program, "ps", "--format", "json").stdout)["processes"]
     return next((row for row in rows if row["pid"] == pid), None)
-
-
-def check_computation(recording):
-    folded = recording.export_folded("--lines")
-    assert folded.through(f"Measured.Hot() Measured.cs:{line_of('hot line')}").total > 25
-    assert folded.through(f"Measured.LongLoop() Measured.cs:{line_of('long line')}").total > 25
-    # The constructors of the compiler's class for lambdas have no source.
-    assert not [frame for frame in folded.frames if frame.startswith(("Measured.", "Work."))
-                and ".cs:" not in frame and "<>c." not in frame]
-    assert recording.folded.through("Formula(*", "Work.Spin(double)").total > 25
-    assert recording.folded.share("[unknown]") < 0.02
-    assert recording.folded.share("[truncated]") < 0.02
-    threads = recording.report("--view", "threads")["threads"]
-    assert [thread["total"] > 30e6 for thread in threads if thread["name"] == "Latecomer"] == [True]
 
 
 def test_earlier_code_has_names_and_lines_on_every_attach(runtime, clock):
@@ -118,120 +82,6 @@ def test_assembly_that_left_the_disk_before_the_attach(replacement):
         with attached(target.pid, "-o", OUTPUT):
             target.play("Compute")
     check_computation(Recording(OUTPUT))
-
-
-def test_attach_while_code_is_being_unloaded(runtime):
-    """Unless unloading is held back, one attach in twenty or so crashes the runtime."""
-    with stage(unloading_program(runtime)) as target:
-        for events in [[], [], [], ["--alloc"]] * 10:
-            clrlens("record", "--pid", target.pid, "-o", OUTPUT, "--duration", "5ms", *events)
-
-
-def test_attach_waits_for_an_unloading_that_is_under_way(runtime):
-    staller = native_library("other_profiler.c", f"-DEXTRA_EVENTS={MONITOR_ASSEMBLY_LOADS}")
-    with stage(unloading_program(runtime), env=other_profiler(staller)) as target:
-        for _ in range(5):
-            clrlens("record", "--pid", target.pid, "-o", OUTPUT, "--duration", "5ms")
-
-
-@pytest.mark.parametrize("past", ["plain", "collectible"])
-def test_attach_to_a_program_whose_finalizer_is_stuck(runtime, past):
-    with stage([*unloading_program(runtime), past]) as target:
-        clrlens("record", "--pid", target.pid, "-o", OUTPUT, "--duration", "200ms", "--wall")
-    assert Recording(OUTPUT).export_folded("--event", "wall").through("Unloading.Stuck.*").total
-
-
-def test_a_finalizer_that_may_be_stuck_in_an_unloading_is_not_risked():
-    with stage([*unloading_program(), "unloaded"]) as target:
-        assert "its finalizer thread is stuck" in refusal(target.pid)
-        wait_until(lambda: not agent_traces(target.pid), "the agent to go idle")
-
-
-def test_a_program_near_its_limit_of_open_files_is_left_unharmed():
-    with stage(program()) as target:
-        target.play("Throw 1")  # so that it has opened its input
-        soft, hard = resource.prlimit(target.pid, resource.RLIMIT_NOFILE)
-        used = {int(name) for name in os.listdir(f"/proc/{target.pid}/fd")}
-        free = sorted(set(range(len(used) + 20)) - used)
-        for spare in range(4, 9):
-            resource.prlimit(target.pid, resource.RLIMIT_NOFILE, (free[spare], hard))
-            assert "too few file descriptors" in refusal(target.pid)
-        resource.prlimit(target.pid, resource.RLIMIT_NOFILE, (soft, hard))
-        clrlens("record", "--pid", target.pid, "-o", OUTPUT, "--duration", "5ms")
-
-
-@pytest.mark.parametrize("spare", [0, 1, 2])
-def test_a_program_near_its_limit_of_threads_is_left_unharmed(spare):
-    with stage(program(), env={"LD_PRELOAD": native_library("thread_limit.c"),
-                               "DOTNET_TieredCompilation": 0}) as target:
-        target.play("Throw 1")  # so that the console has its threads
-        Path("threads").write_text(str(len(thread_names(target.pid)) + spare))
-        assert "cannot start more threads" in refusal(target.pid)
-        Path("threads").unlink()
-        clrlens("record", "--pid", target.pid, "-o", OUTPUT, "--duration", "5ms")
-
-
-def signal_at(files, number):
-    """Has clrlens send itself a signal once it has handed the agent this many files."""
-    return {"LD_PRELOAD": native_library("signal_in_attach.c"), "FILES": files,
-            "SIGNAL": int(number), "ASAN_OPTIONS": "verify_asan_link_order=0"}
-
-
-# The files are two connections to the runtime, and then the list of code to describe.
-@pytest.mark.parametrize("files", [1, 2, 3])
-def test_a_killed_recorder_leaves_no_session_behind(runtime, files):
-    """Its rundown would come at some later time, when nothing holds unloading back."""
-    with stage(program(runtime)) as target:
-        clrlens("record", "--pid", target.pid, "-o", OUTPUT, "--duration", "5ms")
-        wait_until(lambda: not agent_traces(target.pid), "the agent to go idle")
-        # Each session that streams has one, and the first attach leaves one for good.
-        before = thread_names(target.pid).count(".NET EventPipe")
-        clrlens("record", "--pid", target.pid, "-o", OUTPUT, env=signal_at(files, signal.SIGKILL),
-                status=-signal.SIGKILL)
-        wait_until(lambda: not agent_traces(target.pid), "the agent to go idle")
-        wait_until(lambda: thread_names(target.pid).count(".NET EventPipe") == before,
-                   "the session to end", 30)
-        clrlens("record", "--pid", target.pid, "-o", OUTPUT, "--duration", "5ms")
-
-
-@contextlib.contextmanager
-def stopped_in_attach(pid, files):
-    with started(CLRLENS, "record", "--pid", pid, "-o", OUTPUT,
-                 env=signal_at(files, signal.SIGSTOP)) as recorder:
-        assert os.WIFSTOPPED(os.waitpid(recorder.pid, os.WUNTRACED)[1])
-        yield recorder
-
-
-@pytest.mark.parametrize("files", [1, 2, 3])
-def test_program_ends_while_the_recorder_is_stopped_in_an_attach(runtime, files):
-    """A rundown that nobody read would keep it from that."""
-    with stage(program(runtime)) as target, stopped_in_attach(target.pid, files):
-        target.play("Compute")
-        target.process.stdin.close()
-        assert target.process.wait(TIMEOUT) == 0
-        target.process.stdin = None
-
-
-def test_an_attach_goes_on_when_the_recorder_does():
-    with stage(program()) as target:
-        target.play("Compute")
-        with stopped_in_attach(target.pid, 2) as recorder:
-            target.play("Throw 8")
-            recorder.send_signal(signal.SIGCONT)
-            assert "Ctrl-C ends it" in recorder.stderr.readline()
-            target.play("Compute")
-            recorder.send_signal(signal.SIGINT)
-            assert recorder.wait(TIMEOUT) == 0
-    check_computation(Recording(OUTPUT))
-
-
-def test_unloading_goes_on_while_the_recorder_is_stopped_in_an_attach():
-    with stage(unloading_program()) as target, stopped_in_attach(target.pid, 2) as recorder:
-        wait_until(lambda: target.play("Tell")["longest"] >= 5000, "the hold to come and go")
-        recorder.send_signal(signal.SIGCONT)
-        assert "was clrlens stopped?" in recorder.communicate(timeout=TIMEOUT)[1]
-        assert recorder.returncode == 1
-        clrlens("record", "--pid", target.pid, "-o", OUTPUT, "--duration", "5ms")
 
 
 def test_target_in_a_container(clock):

@@ -1,15 +1,10 @@
 // Reports what the runtime loaded and compiled before the attach.
-#include "agent/sampler/code_header.h"
+#include "agent/sampler/sampler.h"
 
 #include "agent/sampler/rundown.h"
 #include "agent/sampler/unload_hold.h"
 #include "os/guest.h"
-#include "os/peek.h"
 #include "wire/parts.h"
-
-enum {
-    LARGEST_BODY = 512 * 1024
-};
 
 COM_METHOD(NextModule, 7, uint32_t capacity, clr_id *modules, uint32_t *count);
 
@@ -46,35 +41,6 @@ static enum agent_trouble list_modules(void)
                : TROUBLE_INTERRUPTED;
 }
 
-// This code may be freed at any moment, or be gone already, and so may the classes of its
-// parameters. So nothing is asked of the runtime, and memory is read only through copies that
-// cannot fault.
-static void describe_dynamic_code(struct packet *packet, const struct wire_code *code,
-                                  struct span description)
-{
-    struct code_header header CLEANUP(code_header_deinit);
-    uint64_t address = 0;
-    peek_memory(guest_thread_id(), code->start - sizeof address, sizeof address, &address);
-    code_header_read(&header, &(struct code_body){code->function, code->start, address, true,
-                                                  .may_be_freed = true});
-    size_t size = min_u64(code->size, LARGEST_BODY);
-    AUTO_FREE uint8_t *storage = malloc(size + 1);
-    struct span copy =
-        span_of(storage, storage ? peek_memory(guest_thread_id(), code->start, size, storage) : 0);
-
-    packet_add_value(packet, *code);
-    for (enum code_part part = 0; part < CODE_PART_COUNT; part++) {
-        size_t beginning = packet_begin_part(packet);
-        if (part == CODE_PART_DESCRIPTION)
-            packet_add(packet, description.data, description.size);
-        else if (part == CODE_PART_INSTRUCTIONS)
-            packet_add(packet, copy.data, copy.size);
-        else if (part == CODE_PART_UNWIND)
-            code_header_add_unwind_data(&header, packet);
-        packet_end_part(packet, beginning);
-    }
-}
-
 static bool report_earlier_code(const struct wire_code *code, struct span description)
 {
     if (sampler.is_shutting_down || !unload_hold_enter())
@@ -82,7 +48,7 @@ static bool report_earlier_code(const struct wire_code *code, struct span descri
     struct packet packet CLEANUP(packet_deinit);
     packet_init(&packet, RECORD_EARLIER_CODE);
     if (description.size)
-        describe_dynamic_code(&packet, code, description);
+        describe_mortal_code(&packet, code, description);
     else
         describe_code(&packet, code, false);
     unload_hold_leave();

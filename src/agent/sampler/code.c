@@ -1,7 +1,9 @@
-// Describes the code that the JIT has just made.
+// Describes the code that the JIT has made.
 #include "agent/sampler/code_header.h"
 #include "agent/sampler/jit_request.h"
 #include "formats/inline_tree.h"
+#include "os/guest.h"
+#include "os/peek.h"
 
 enum {
     USUAL_BODIES = 8,
@@ -59,6 +61,35 @@ void describe_code(struct packet *packet, const struct wire_code *code, bool is_
             packet_add(packet, header.inline_tree.data, header.inline_tree.size);
         else if (part == CODE_PART_INLINEES && has_inlinees)
             add_inlinees(packet, &tree);
+        packet_end_part(packet, beginning);
+    }
+}
+
+// This code may be freed at any moment, or be gone already, and so may the classes of its
+// parameters. So nothing is asked of the runtime, and memory is read only through copies that
+// cannot fault.
+void describe_mortal_code(struct packet *packet, const struct wire_code *code,
+                          struct span description)
+{
+    struct code_header header CLEANUP(code_header_deinit);
+    uint64_t address = 0;
+    peek_memory(guest_thread_id(), code->start - sizeof address, sizeof address, &address);
+    code_header_read(&header, &(struct code_body){code->function, code->start, address, true,
+                                                  .may_be_freed = true});
+    size_t size = min_u64(code->size, MAX_INSTRUCTIONS);
+    AUTO_FREE uint8_t *storage = malloc(size + 1);
+    struct span copy =
+        span_of(storage, storage ? peek_memory(guest_thread_id(), code->start, size, storage) : 0);
+
+    packet_add_value(packet, *code);
+    for (enum code_part part = 0; part < CODE_PART_COUNT; part++) {
+        size_t beginning = packet_begin_part(packet);
+        if (part == CODE_PART_DESCRIPTION)
+            packet_add(packet, description.data, description.size);
+        else if (part == CODE_PART_INSTRUCTIONS)
+            packet_add(packet, copy.data, copy.size);
+        else if (part == CODE_PART_UNWIND)
+            code_header_add_unwind_data(&header, packet);
         packet_end_part(packet, beginning);
     }
 }

@@ -4,7 +4,8 @@
 #include "wire/diagnostics_port.h"
 
 enum {
-    PATIENCE_SECONDS = 30, // the runtime sends nothing until it has listed everything
+    // The runtime sends nothing until it has listed everything, and to give up is to end the hold.
+    PATIENCE_SECONDS = 300,
     PART_SIZE = 256 * 1024,
     MOST_PARTS = 4096
 };

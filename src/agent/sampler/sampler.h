@@ -108,6 +108,9 @@ void report_code(clr_id function, clr_id rejit, bool is_dynamic);
 void report_body(const struct wire_code *code, bool is_dynamic);
 // Adds the wire_code and its parts.
 void describe_code(struct packet *packet, const struct wire_code *code, bool is_dynamic);
+// The same for a dynamic method from before an attach.
+void describe_mortal_code(struct packet *packet, const struct wire_code *code,
+                          struct span description);
 
 // mappings.c: for when the kernel does not tell the recorder what is mapped.
 void mappings_note_composite(bool is_bundled);
