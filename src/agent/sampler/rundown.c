@@ -6,8 +6,8 @@
 enum {
     // The runtime sends nothing until it has listed everything, and to give up is to end the hold.
     PATIENCE_SECONDS = 300,
-    PART_SIZE = 256 * 1024,
-    MOST_PARTS = 4096
+    PART_SIZE = 64 * 1024, // to free a larger block would raise glibc's threshold for mmap
+    MOST_PARTS = 16384
 };
 
 struct part {
@@ -54,11 +54,13 @@ enum agent_trouble rundown_report(os_file for_start, struct span request, os_fil
                                      : TROUBLE_NO_RUNDOWN;
     unload_hold_leave();
     for (struct part *next; first; first = next) {
-        struct packet packet CLEANUP(packet_deinit);
-        packet_init(&packet, RECORD_RUNDOWN_PART);
-        packet_add_part(&packet, span_of(first->bytes, first->size));
+        struct {
+            struct wire_header header;
+            uint32_t size;
+        } start = {outbox_header(RECORD_RUNDOWN_PART, 0), (uint32_t)first->size};
         if (!trouble && outbox_is_patient())
-            packet_post(&packet);
+            outbox_post_with(span_of(&start, sizeof start.header + sizeof start.size),
+                             span_of(first->bytes, first->size));
         next = first->next;
         free(first);
     }
