@@ -4,6 +4,9 @@ PYTHON ?= /usr/bin/python3
 CMAKE_FLAGS ?=
 PREFIX ?= /usr/local
 
+export DOTNET_NOLOGO = 1
+export DOTNET_CLI_TELEMETRY_OPTOUT = 1
+
 .PHONY: all windows install package package-linux package-windows \
         test test-sanitized demo bench fuzz lint clean
 
@@ -32,22 +35,22 @@ test:
 	@scripts/setup test
 	@$(MAKE) --no-print-directory all windows
 	ctest --test-dir $(BUILD) --output-on-failure --no-tests=error -j 2
-	CLRLENS_BUILD=$(BUILD) scripts/with-dotnet $(PYTHON) -m pytest -n 2 $(PYTEST_FLAGS)
+	CLRLENS_BUILD=$(BUILD) $(PYTHON) -m pytest -n 2 $(PYTEST_FLAGS)
 
 test-sanitized:
 	@$(MAKE) --no-print-directory test BUILD=$(BUILD)/sanitized CMAKE_FLAGS=-DCLRLENS_SANITIZE=ON
 
 demo: all
 	@scripts/setup sdk
-	@scripts/with-dotnet examples/demo $(BUILD)
+	@examples/demo $(BUILD)
 
 bench: all
 	@scripts/setup bench
-	CLRLENS_BUILD=$(BUILD) scripts/with-dotnet $(PYTHON) bench/run.py $(BENCH)
+	CLRLENS_BUILD=$(BUILD) $(PYTHON) bench/run.py $(BENCH)
 
 fuzz: all
 	@scripts/setup fuzz
-	CLRLENS_BUILD=$(BUILD) scripts/with-dotnet scripts/fuzz $(FUZZ)
+	CLRLENS_BUILD=$(BUILD) scripts/fuzz $(FUZZ)
 
 lint:
 	@scripts/setup lint

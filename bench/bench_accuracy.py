@@ -59,7 +59,7 @@ def main() -> int:
     rounds = argument_parser(__doc__, rounds=3).parse_args().rounds
     targets = Targets()
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
-        for major in (8, 10):
+        for major in (8, 11):
             compare(RUNTIMES[major], rounds, targets)
     return targets.finish()
 

@@ -64,7 +64,7 @@ def cases(workload: Workload, folder: Path) -> dict[str, Callable[..., Figures]]
                         "--include-generated"]
     settings = folder / "settings.config"
     settings.write_text(MODULE_SETTINGS.format(workload.modules))
-    microsoft: list[Word] = [*dotnet_tool("dotnet-coverage", "18.9.0"), "collect", "-s", settings,
+    microsoft: list[Word] = [*dotnet_tool("dotnet-coverage", "18.12.0"), "collect", "-s", settings,
                              "-f", "cobertura", "-o", "out.xml", "--", *plain]
     commands: dict[str, tuple[str | None, list[Word]]] = {
         "none": (None, plain),

@@ -56,7 +56,7 @@ def main() -> int:
     parser.add_argument("--every", default="10s", help="as for clrlens record")
     parser.add_argument("--rate", type=float, default=200, help="requests a second, at most")
     options = parser.parse_args()
-    runtimes = [runtime for runtime in RUNTIMES.values() if runtime.major in (8, 10)]
+    runtimes = [runtime for runtime in RUNTIMES.values() if runtime.major in (8, 11)]
     with ThreadPoolExecutor() as pool:
         outcomes = dict(zip(runtimes, pool.map(
             lambda runtime: soak(runtime, options.duration, options.every, options.rate),

@@ -269,9 +269,8 @@ def test_allocations_that_a_stopped_recorder_missed_are_not_blamed_on_a_caller(r
     assert not orders.through("Measured.Allocate()", "Order").stacks
 
 
-@pytest.mark.parametrize("major", [8, 10])
-def test_a_hundred_attaches_under_load(major):
-    runtime = next(each for each in RUNTIMES.values() if each.major == major)
+@pytest.mark.parametrize("runtime", [RUNTIMES[8], LATEST], ids=str)
+def test_a_hundred_attaches_under_load(runtime):
     with store(runtime, env=STEADY_HEAP) as (pid, url), steady_load(url, 50) as load:
         memory, descriptors = [], []
         for cycle in range(100):

@@ -91,7 +91,7 @@ def not_in_the_report(covered):
 def app_with(library, folder, listed_as=None):
     """A covered program beside `library`, a package, and perhaps a list of what is what."""
     program = compile_csharp("cover/Customer.cs", references=[library]).copy_to(folder)
-    shutil.copy(nuget_package("Markdig", "0.41.0") / "lib/net8.0/Markdig.dll", folder)
+    shutil.copy(nuget_package("Markdig", "1.9.0") / "lib/net8.0/Markdig.dll", folder)
     if listed_as:
         types = {"Customer": "project", "Shop": listed_as, "Markdig": "package"}
         (folder / "Customer.deps.json").write_text(json.dumps({

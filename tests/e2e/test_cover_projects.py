@@ -173,7 +173,7 @@ def test_the_collector_can_stop_endless_tail_calls(runtime, mode):
 
 
 def test_the_compiler_emits_the_same_bytes_with_every_line_covered(tmp_path):
-    tests = built_projects("Compiler") / "Compiler/bin/Debug/net10.0/Compiler.dll"
+    tests = built_projects("Compiler") / "Compiler/bin/Debug/net11.0/Compiler.dll"
     command = [sdk().dotnet, "test", tests]
     inputs = compiler_workload(tmp_path, files=2)[-1].removeprefix("@")
     run(*command, env={"INPUTS": inputs, "OUTPUT": tmp_path / "plain.dll"})

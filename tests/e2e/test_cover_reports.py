@@ -35,7 +35,7 @@ def cover_both(*options):
 def test_reportgenerator_reads_the_same_totals(name):
     covered = cover_both("-o", name)
     expected = totals(covered)
-    generator = dotnet_tool("dotnet-reportgenerator-globaltool", "5.5.11", "ReportGenerator.dll")
+    generator = dotnet_tool("dotnet-reportgenerator-globaltool", "5.6.0", "ReportGenerator.dll")
     log = run(*generator, f"-reports:{name}", "-targetdir:read", "-reporttypes:JsonSummary").stdout
     assert "not exist" not in log and "rror" not in log
     summary = json.loads(Path("read/Summary.json").read_text(encoding="utf-8-sig"))["summary"]

@@ -27,7 +27,7 @@ def test_precompiled_images_of_the_sdk(path, methods):
 
 
 @pytest.mark.parametrize("name, version, methods", [
-    ("ICSharpCode.Decompiler", "11.0.0.9375", 15_000),
+    ("ICSharpCode.Decompiler", "11.2.0.10050", 15_000),
     ("Mono.Cecil", "0.11.6", 3_000),
 ])
 def test_nuget_packages(name, version, methods):

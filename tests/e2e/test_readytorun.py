@@ -187,7 +187,7 @@ def test_aspnet_package_agrees_with_the_runtime(runtime):
 
 
 def test_precompiled_nuget_package(runtime):
-    library = nuget_package("Markdig", "0.41.0") / "lib/net8.0/Markdig.dll"
+    library = nuget_package("Markdig", "1.9.0") / "lib/net8.0/Markdig.dll"
     image = crossgen(Assembly(library, ()), runtime, flags=MAP_FLAGS)
     assert compare_with_crossgen(image.path, Path("store")) > 1500
     checked, total = check_against_runtime(runtime.dotnet, [image.path])

@@ -149,8 +149,8 @@ def test_dotnet_run(clock, tmp_path):
 
 def test_dotnet_test(clock):
     source = "public class Tests { [Xunit.Fact] public void Spins() => Work.Spin(200); }"
-    packages = {"Microsoft.NET.Test.Sdk": "18.0.1", "xunit": "2.9.3",
-                "xunit.runner.visualstudio": "3.1.5"}
+    packages = {"Microsoft.NET.Test.Sdk": "18.13.0", "xunit": "2.9.3",
+                "xunit.runner.visualstudio": "4.0.2"}
 
     def build(folder):
         write_project(folder, source, "Library", "".join(

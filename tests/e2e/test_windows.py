@@ -45,7 +45,7 @@ def program(request):
 def test_csharp_compiler(tmp_path):
     _, _, *options = compiler_workload(tmp_path, files=10)
     # The SDK's own is precompiled for Linux.
-    toolset = nuget_package("Microsoft.Net.Compilers.Toolset", "5.9.0")
+    toolset = nuget_package("Microsoft.Net.Compilers.Toolset", "5.13.0")
     compiler = toolset / "tasks/netcore/bincore/csc.dll"
     inputs = Path(options.pop()[1:]).read_text().replace('"/', '"Z:/')
     (tmp_path / "inputs.rsp").write_text(inputs)

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from .cache import cached
-from .paths import CACHE, ROOT
+from .paths import CACHE
 from .process import Word, run
 from .sysroots import debian_root
 
@@ -21,6 +21,9 @@ ASPNET = "Microsoft.AspNetCore.App"
 # QEMU keeps a record for each page reserved, and does not see code written through a second
 # mapping.
 QEMU_SETTINGS = ["DOTNET_GCHeapHardLimit=10000000", "DOTNET_EnableWriteXorExecute=0"]
+
+# Keeps the SDK quiet and off the network, however the tests were started.
+os.environ.update(DOTNET_NOLOGO="1", DOTNET_CLI_TELEMETRY_OPTOUT="1")
 
 
 @dataclass(frozen=True)
@@ -36,9 +39,8 @@ class Sdk:
 
 @functools.cache
 def sdk() -> Sdk:
-    """The newest SDK of the `dotnet` on PATH, or the one that scripts/setup fetched."""
-    listing = run(ROOT / "scripts/with-dotnet", "dotnet", "--list-sdks",
-                  env={"CLRLENS_DEV_CACHE": CACHE}).stdout
+    """The newest SDK of the `dotnet` on PATH."""
+    listing = run("dotnet", "--list-sdks").stdout
     version, place = listing.splitlines()[-1].split(" ", 1)
     sdks = Path(place.strip("[]"))
     return Sdk(sdks.parent / "dotnet", version, sdks / version)
@@ -195,7 +197,7 @@ class Runtime:
 
 
 RUNTIMES = {runtime.major: runtime
-            for runtime in map(Runtime, ["8.0.31", "9.0.20", "10.0.12"])}
+            for runtime in map(Runtime, ["8.0.34", "9.0.23", "10.0.15", "11.0.0"])}
 OLDEST = RUNTIMES[min(RUNTIMES)]
 LATEST = RUNTIMES[max(RUNTIMES)]
 

@@ -14,7 +14,7 @@ from pathlib import Path
 from .agent_records import CODE, HELLO, MAPPINGS, MODULE, capture_records, of_type
 from .build import Assembly, compile_csharp, crossgen, single_file
 from .described import described, row, sample
-from .dotnet import LATEST, OLDEST, Runtime
+from .dotnet import LATEST, OLDEST, RUNTIMES, Runtime
 from .image_maps import recompiled
 from .nettrace_thinning import thinned
 from .paths import PROGRAMS
@@ -165,7 +165,7 @@ def readytorun() -> Seeds:
     others = program.copy_to(Path("others")).folder
     for name in ("System.Private.CoreLib", "System.Runtime", "System.Collections"):
         shutil.copy(LATEST.framework / f"{name}.dll", others)
-    for runtime in (OLDEST, LATEST, Runtime("11.0.0")):
+    for runtime in (OLDEST, RUNTIMES[10], LATEST):
         image = (crossgen(program, runtime).folder / "Shapes.dll").read_bytes()
         yield image[:-1] + bytes([runtime == OLDEST])  # which kind of symbol file
     for runtime, system, arch in [(LATEST, "linux", "arm64"), (LATEST, "linux", "arm"),

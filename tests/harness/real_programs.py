@@ -4,7 +4,7 @@ from pathlib import Path
 
 from .build import compile_csharp
 from .cache import cached
-from .dotnet import LATEST, nuget_package, sdk
+from .dotnet import LATEST, RUNTIMES, nuget_package, sdk
 from .process import Word
 from .workloads import generated_source
 
@@ -60,10 +60,11 @@ def msbuild() -> list[Word]:
 
 
 def powershell() -> list[Word]:
+    """The last version whose package is for every platform. It is precompiled for .NET 10."""
     [shell] = nuget_package("PowerShell", "7.6.10").glob("tools/*/any/unix/pwsh.dll")
-    return LATEST.command(shell, "-NoProfile", "-NonInteractive", "-Command", _SCRIPT)
+    return RUNTIMES[10].command(shell, "-NoProfile", "-NonInteractive", "-Command", _SCRIPT)
 
 
 def markdig(times: int = 150) -> list[Word]:
-    library = nuget_package("Markdig", "0.41.0") / "lib/net8.0/Markdig.dll"
+    library = nuget_package("Markdig", "1.9.0") / "lib/net8.0/Markdig.dll"
     return LATEST.command(compile_csharp("Markdown.cs", references=[library]), times)

@@ -3,6 +3,8 @@
 import { innermostWeights, outermostNodes, sumAt } from "./stacks.js";
 
 export class CallNode {
+  depth = 0;
+
   /**
    * @param {number} fn 0 for the root of a whole profile
    * @param {CallNode | undefined} parent
@@ -12,8 +14,7 @@ export class CallNode {
   constructor(fn, parent, members, origins) {
     this.fn = fn;
     this.parent = parent;
-    /** @type {number} */
-    this.depth = parent ? parent.depth + 1 : 0;
+    if (parent) this.depth = parent.depth + 1;
     this.members = members;
     this.origins = origins;
     this.total = 0;
