@@ -21,9 +21,9 @@ def pytest_configure():
             signal.signal(number, signal.SIG_DFL)
 
 
-@pytest.fixture(params=RUNTIMES.values(), ids=str, scope="session")
+@pytest.fixture(params=[RUNTIMES[major] for major in (8, 10, 11)], ids=str, scope="session")
 def runtime(request):
-    """Each supported version of .NET."""
+    """The supported versions of .NET. To save time, 9 has only the tests of test_dotnet_9.py."""
     return request.param
 
 

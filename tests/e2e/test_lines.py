@@ -7,7 +7,8 @@ import shutil
 
 import pytest
 
-from harness import LATEST, Recording, clrlens, compile_csharp, crossgen, record, sdk, single_file
+from harness import (LATEST, RUNTIMES, Recording, clrlens, compile_csharp, crossgen, record, sdk,
+                     single_file)
 from harness.symbol_server import pdb_id
 from symbol_support import (SOURCE, build_elsewhere, hottest, line_of, lines_of, listing, place,
                             record_without_pdb, status_of)
@@ -106,9 +107,10 @@ def test_core_library_without_its_pdb_has_offsets_and_names_the_file(runtime):
     assert re.match(r"System\.Private\.CoreLib\.pdb with ID [0-9a-f]{32}-", rows[0]["problem"])
 
 
+@pytest.mark.parametrize("runtime", [RUNTIMES[10], LATEST], ids=str)
 def test_real_library_has_lines_wherever_its_pdb_does(runtime):
-    """FSharp.Core has an embedded PDB, and precompiled code that only .NET 10 accepts."""
-    program = compile_csharp("SortedWords.cs", "Work.cs",
+    """FSharp.Core has an embedded PDB, and precompiled code that only the SDK's runtime accepts."""
+    program = compile_csharp("SortedWords.cs", "Work.cs", target=RUNTIMES[10],
                              references=[sdk().folder / "FSharp" / "FSharp.Core.dll"])
     recording = record(runtime.command(program), env=UNTIERED)
     rows = [row for row in lines_of(recording, "MapTreeModule.")

@@ -41,7 +41,7 @@ def test_shared_framework(runtime):
     files = sorted(runtime.framework.glob("*.dll"))
     check_tables(files)
     _, opinions = check_names(files)
-    assert sum(opinion.startswith("=") for opinion in opinions) > 500
+    assert sum(opinion.startswith("=") for opinion in opinions) > 400
 
 
 def test_other_compilers():

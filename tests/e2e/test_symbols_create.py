@@ -16,6 +16,7 @@ from harness import (LATEST, PROGRAMS, Assembly, clrlens, compile_csharp, crossg
                      single_file)
 from harness.dotnet import ARCH
 from harness.image_maps import read_map
+from harness.peers import msdia
 from harness.wine import compile_for_windows, windows_path, wine
 
 SHAPES = PROGRAMS / "formats/Shapes.cs"
@@ -117,7 +118,7 @@ if ARCH == "x64":
         rvas = sample_addresses(methods, every)
         source = PROGRAMS / "formats/dia_lookup.c"
         reader = [compile_for_windows(source, "-municode", "-luuid", "-lole32"),
-                  windows_path(sdk().folder / "TestHostNetFramework/x64/msdia140.dll"),
+                  windows_path(msdia()),
                   windows_path(created(image))]
         run_in_wine(*reader, f"{{{uuid.UUID(int=guid.int ^ 1)}}}", input="", status=1)
         output = run_in_wine(*reader, f"{{{guid}}}",
@@ -252,7 +253,7 @@ def test_folder_passes_over_what_has_no_code_and_goes_on_after_damage():
     Path("app/deep").mkdir(parents=True)
     shutil.copy(image, "app/deep/SHAPES.DLL")
     shutil.copy(compile_csharp("Hello.cs"), "app")
-    shutil.copy(sdk().folder / "TestHostNetFramework/x64/msdia140.dll", "app")
+    shutil.copy(msdia(), "app")
     Path("app/notes.dll").write_text("not a program")
     os.symlink("..", "app/deep/loop")
     assert len(create("app").stdout.splitlines()) == 1
@@ -268,12 +269,12 @@ def patched(data, marker, offset, replacement):
     return data[:at] + replacement + data[at + len(replacement):]
 
 
-HEADER = b"RTR\0\x10\0\0\0"
+HEADER = b"RTR\0\x1a\0"
 BAD_IMAGES = {
     "an IL-only assembly": lambda _: compile_csharp("Hello.cs").path.read_bytes(),
     "a .NET Framework NGEN image": lambda data: patched(data, HEADER, 0, b"NGE\0"),
-    "version 27.0 is newer": lambda data: patched(data, HEADER, 4, b"\x1b"),
-    "version 5.0 is older": lambda data: patched(data, HEADER, 4, b"\x05"),
+    "version 27.0 is newer": lambda data: patched(data, HEADER, 4, b"\x1b\0\0"),
+    "version 5.0 is older": lambda data: patched(data, HEADER, 4, b"\x05\0\0"),
     "damaged: it is cut short": lambda data: data[:len(data) // 2],
     "damaged: its metadata": lambda data: data.replace(b"BSJB", b"XXXX"),
     "damaged: its ReadyToRun sections": lambda data: patched(data, HEADER, 12, b"\xff\xff"),

@@ -13,6 +13,11 @@ def dotnet_trace() -> list[Word]:
     return dotnet_tool("dotnet-trace", "10.0.750501")
 
 
+def msdia() -> Path:
+    """Microsoft's reader of Windows PDBs, for x64, which dotnet-trace brings."""
+    return Path(str(dotnet_trace()[-1])).parent / "amd64/msdia140.dll"
+
+
 def collect_nettrace(path: Path, command: Sequence[Word], *options: Word, **how: Any) -> Result:
     return run(*dotnet_trace(), "collect", "-o", path, "--show-child-io", *options, "--", *command,
                **how)
