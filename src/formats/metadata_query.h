@@ -38,6 +38,9 @@ uint32_t metadata_find_attribute(const struct metadata *metadata, uint32_t paren
 
 bool metadata_is_static(const struct metadata *metadata, uint32_t method);
 
+// Whether the runtime, rather than a state machine, suspends this MethodDef, and it returns a task.
+bool metadata_is_runtime_async(const struct metadata *metadata, uint32_t method);
+
 // Whether the assembly has the JIT leave all its code unoptimized, as a Debug build does.
 bool metadata_is_debuggable(const struct metadata *metadata);
 // Whether a MethodDef's own flags keep the JIT from optimizing it.

@@ -152,6 +152,7 @@ void r2r_deinit(struct r2r_image *image)
 {
     free(image->owners);
     image->owners = NULL;
+    word_table_deinit(&image->variants);
 }
 
 static uint32_t read_function_start(const struct r2r_image *image, uint32_t function,

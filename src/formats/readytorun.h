@@ -2,6 +2,8 @@
 // See docs/design/coreclr/botr/readytorun-format.md in dotnet/runtime.
 #pragma once
 
+#include "base/word_table.h"
+#include "formats/async_forms.h"
 #include "formats/il_map.h"
 #include "formats/metadata.h"
 #include "formats/pe.h"
@@ -52,7 +54,8 @@ struct r2r_image {
 
     const struct pe_image *pe;
     struct span section_table, functions, debug_info, hot_cold_map;
-    struct r2r_owner *owners; // one for each function, built on first use
+    struct r2r_owner *owners;   // one for each function, built on first use
+    struct word_table variants; // the MethodDefs whose async variants have code; likewise
     bool has_bad_entry_point;
 };
 
@@ -97,6 +100,7 @@ struct r2r_method {
     uint32_t module; // where the token belongs
     uint32_t token;  // a MethodDef; or a MemberRef of the manifest, for another assembly's generic
     struct r2r_types class_arguments, method_arguments;
+    enum async_form form; // only metadata tells a thunk from FORM_ORDINARY
 };
 
 // The method that a function is part of. To list all methods, ask for each function and keep those
@@ -108,6 +112,8 @@ bool r2r_check_functions(struct r2r_image *image, struct error *error);
 
 // Whether a MethodDef has code that is not an instantiation. `component` is 0 unless composite.
 bool r2r_has_code(const struct r2r_image *image, uint32_t component, uint32_t token);
+// The same for its async variant, in an image that is not composite.
+bool r2r_has_variant(struct r2r_image *image, uint32_t token);
 
 // The offset that the IL map has for an address in the method. Cold code follows the hot code.
 uint32_t r2r_native_offset(const struct r2r_image *image, const struct r2r_method *method,

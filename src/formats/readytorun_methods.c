@@ -14,6 +14,7 @@ enum {
     HAS_CONSTRAINT = 0x20,
     HAS_OWNER_TYPE = 0x40,
     HAS_MODULE = 0x80,
+    IS_ASYNC_VARIANT = 0x100,
     MAX_SIGNATURE_SIZE = 16384,
     FIRST_PACKED_VERSION = 16
 };
@@ -28,7 +29,8 @@ enum owner_kind {
 struct r2r_owner {
     uint32_t value;
     uint32_t kind : 2;
-    uint32_t component : 30;
+    uint32_t component : 27;
+    uint32_t form : 3;
 };
 
 static struct r2r_types read_types(struct cursor *signature, uint32_t module)
@@ -66,6 +68,7 @@ static void read_method_signature(struct cursor *table, struct r2r_method *metho
     uint32_t flags = cursor_compressed(&signature);
     uint32_t context = flags & HAS_MODULE ? cursor_compressed(&signature) : R2R_OWN_MODULE;
     method->module = context;
+    method->form = flags & IS_ASYNC_VARIANT ? FORM_VARIANT : FORM_ORDINARY;
     if (flags & HAS_OWNER_TYPE) {
         uint32_t owner_module = read_owner_type(&signature, context, &method->class_arguments);
         if (!(flags & HAS_MEMBER_REF))
@@ -114,10 +117,37 @@ static void index_instances(struct r2r_image *image)
     uint64_t read = 0; // entries do not overlap, except in a damaged image
     for (struct cursor entry; read <= section.size && native_hashtable_next(&table, &entry);) {
         size_t start = entry.position;
-        read_method_signature(&entry, &(struct r2r_method){0});
-        add_entry_point(image, entry, (struct r2r_owner){(uint32_t)(base + start), OWNER_INSTANCE});
+        struct r2r_method method = {0};
+        read_method_signature(&entry, &method);
+        add_entry_point(
+            image, entry,
+            (struct r2r_owner){(uint32_t)(base + start), OWNER_INSTANCE, 0, method.form});
+        if (method.form == FORM_VARIANT && method.module == R2R_OWN_MODULE)
+            word_table_put(&image->variants, method.token, true);
         read += entry.failed ? MAX_SIGNATURE_SIZE : entry.position - start;
     }
+}
+
+// The routine that resumes a variant follows its funclets, and has no entry point either. But
+// unlike them it has debug information. In an image stripped of that, its alignment mostly leaves a
+// gap.
+static bool stands_alone(const struct r2r_image *image, uint32_t function)
+{
+    struct native_array debug_info = native_array_of(image->debug_info);
+    struct pe_range before = r2r_function_range(image, function - 1);
+    return !native_array_get(&debug_info, function).failed ||
+           r2r_function_range(image, function).rva != before.rva + before.size;
+}
+
+static struct r2r_owner owner_by_position(const struct r2r_image *image, uint32_t function)
+{
+    struct r2r_owner before = image->owners[function - 1];
+    uint32_t first = before.kind == OWNER_PART ? before.value : function - 1;
+    struct r2r_owner method = image->owners[first];
+    if (method.form != FORM_VARIANT || !stands_alone(image, function))
+        return (struct r2r_owner){first, OWNER_PART};
+    method.form = FORM_RESUMPTION;
+    return method;
 }
 
 static void build_index(struct r2r_image *image)
@@ -133,8 +163,7 @@ static void build_index(struct r2r_image *image)
     }
     for (uint32_t i = 1; i < image->function_count; i++)
         if (owners[i].kind == OWNER_NONE && owners[i - 1].kind != OWNER_NONE)
-            owners[i] = (struct r2r_owner){
-                owners[i - 1].kind == OWNER_PART ? owners[i - 1].value : i - 1, OWNER_PART};
+            owners[i] = owner_by_position(image, i);
 }
 
 // The count of the method's functions that lie together from `start` on.
@@ -189,6 +218,7 @@ bool r2r_function_method(struct r2r_image *image, uint32_t function, struct r2r_
     if (owner.kind == OWNER_INSTANCE) {
         struct cursor entry = cursor_at(r2r_section(image, R2R_INSTANCE_ENTRY_POINTS), owner.value);
         read_method_signature(&entry, method);
+        method->form = owner.form;
         return !entry.failed;
     }
     method->module =
@@ -217,6 +247,13 @@ bool r2r_has_code(const struct r2r_image *image, uint32_t component, uint32_t to
     struct native_array entries =
         native_array_of(r2r_component_section(image, component, R2R_METHOD_ENTRY_POINTS));
     return !native_array_get(&entries, token_row(token) - 1).failed;
+}
+
+bool r2r_has_variant(struct r2r_image *image, uint32_t token)
+{
+    if (!image->owners)
+        build_index(image);
+    return word_table_get(&image->variants, token);
 }
 
 uint32_t r2r_native_offset(const struct r2r_image *image, const struct r2r_method *method,

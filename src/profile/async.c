@@ -2,6 +2,8 @@
 // raw stack gives at most one folded stack, and remembers what its callees need to find theirs.
 #include "profile/async.h"
 
+#include "base/text.h"
+#include "formats/async_forms.h"
 #include "profile/async_roles.h"
 
 // What became of a raw stack. The numbers are of folded stacks.
@@ -12,12 +14,13 @@ struct outcome {
     uint8_t role;
     bool is_past_anchor : 1;
     bool caller_is_body : 1; // of an async method, and so no stub that starts one
-    bool is_completing : 1;  // the machinery since `caller` has passed ROLE_COMPLETE
+    bool caller_is_thunk : 1;
+    bool is_completing : 1; // the machinery since `caller` has passed ROLE_COMPLETE
 };
 
 struct frame_part {
     uint8_t role;
-    bool is_managed, is_inlined;
+    bool is_managed, is_inlined, is_thunk;
     uint32_t shown; // in its place
     uint32_t moved; // the same, for when the frame that it was inlined into is gone
 };
@@ -36,17 +39,25 @@ static bool is_machinery(enum async_role role)
     return role >= ROLE_PLUMBING;
 }
 
+static const char *without_suffix(struct profile *profile, const char *name, const char *suffix)
+{
+    if (!text_ends_with(name, suffix))
+        return name;
+    AUTO_FREE char *bare = xasprintf("%.*s", (int)(strlen(name) - strlen(suffix)), name);
+    return profile_string(profile, bare);
+}
+
 static uint32_t renamed(struct profile *profile, uint32_t function, enum async_role role,
                         const char *label)
 {
     struct profile_function row = profile->functions[function];
-    if (role != ROLE_STEP) {
+    if (label) {
         // It stays in its module, so that the cost by module is unchanged.
         row = (struct profile_function){profile_string(profile, label), row.module};
     } else {
-        int size = (int)(strlen(row.name) - strlen(ASYNC_STEP_SUFFIX));
-        AUTO_FREE char *name = xasprintf("%.*s", size, row.name);
-        row.name = profile_string(profile, name);
+        const char *suffix = role == ROLE_STEP ? ASYNC_STEP_SUFFIX : ASYNC_THUNK_SUFFIX;
+        row.name = without_suffix(profile, row.name, suffix);
+        row.qualified_name = without_suffix(profile, row.qualified_name, suffix);
     }
     return profile_function(profile, &row);
 }
@@ -57,7 +68,7 @@ static bool judge_frames(struct folder *folder)
     struct profile *profile = folder->profile;
     size_t count = arrlenu(profile->frames);
     struct judged {
-        bool is_known;
+        bool is_known, is_thunk;
         struct async_part part;
         uint32_t shown;
     };
@@ -76,7 +87,10 @@ static bool judge_frames(struct folder *folder)
         if (!function->is_known) {
             function->is_known = true;
             function->part = async_part_of(profile, &profile->functions[frame.function]);
-            if (function->part.label || function->part.role == ROLE_STEP)
+            function->is_thunk =
+                !function->part.label &&
+                text_ends_with(profile->functions[frame.function].name, ASYNC_THUNK_SUFFIX);
+            if (function->part.label || function->part.role == ROLE_STEP || function->is_thunk)
                 function->shown =
                     renamed(profile, frame.function, function->part.role, function->part.label);
         }
@@ -85,9 +99,12 @@ static bool judge_frames(struct folder *folder)
             frame.kind == CODE_DYNAMIC && !function->shown ? ROLE_LIBRARY : function->part.role;
         if (!function->shown)
             continue;
-        enum code_kind kind = part->is_inlined ? CODE_OPTIMIZED : frame.kind;
-        part->shown = part->moved =
-            profile_frame(profile, &(struct profile_frame){function->shown, kind, NO_IL_OFFSET});
+        part->is_thunk = function->is_thunk;
+        if (!part->is_thunk)
+            frame = (struct profile_frame){0, frame.kind, NO_IL_OFFSET};
+        frame.function = function->shown;
+        frame.kind = part->is_inlined ? CODE_OPTIMIZED : frame.kind;
+        part->shown = part->moved = profile_frame(profile, &frame);
         any = true;
     }
     return any;
@@ -141,7 +158,8 @@ static uint32_t parent_of_work(const struct folder *folder, const struct outcome
                                uint32_t frame)
 {
     bool is_step = folder->frames[frame].role == ROLE_STEP;
-    if ((is_step || from->role == ROLE_START) && follows_stub(folder, from, frame))
+    if ((is_step || from->role == ROLE_START || from->caller_is_thunk) &&
+        follows_stub(folder, from, frame))
         return folder->profile->stacks[from->caller].parent;
     // A trace may hold no machinery, so there a step that no stub started was resumed.
     bool is_continuation =
@@ -165,17 +183,22 @@ static struct outcome fold(struct folder *folder, const struct outcome *from, ui
         // The frames between a state machine's box and its code only pass the call on.
         if (from->role == ROLE_RESUME && part->role == ROLE_INVOKE)
             to.role = ROLE_RESUME;
-        if (part->role == ROLE_RESUME)
+        if (part->role == ROLE_RESUME) {
             to.caller = from->anchor;
+            to.caller_is_thunk = false;
+        }
         to.is_completing |= part->role == ROLE_COMPLETE;
         to.folded = folded_stack(folder, to.caller, part->shown);
     } else {
-        bool is_moved =
-            part->role == ROLE_STEP || (is_machinery(from->role) && is_work(from, part->role));
+        bool is_moved = part->role == ROLE_STEP ||
+                        (from->caller_is_thunk && follows_stub(folder, from, frame)) ||
+                        (is_machinery(from->role) && is_work(from, part->role));
         to.caller = to.folded = is_moved ? folded_stack(folder, parent_of_work(folder, from, frame),
                                                         moved_frame(folder, frame))
-                                         : folded_stack(folder, from->folded, frame);
-        to.caller_is_body = is_moved && (part->role == ROLE_STEP || from->role >= ROLE_START);
+                                         : folded_stack(folder, from->folded, part->shown);
+        to.caller_is_thunk = part->is_thunk;
+        to.caller_is_body =
+            is_moved && !part->is_thunk && (part->role == ROLE_STEP || from->role >= ROLE_START);
         to.is_completing = false;
     }
     to.is_past_anchor |= part->is_managed && part->role != ROLE_THREAD_START;

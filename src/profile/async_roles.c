@@ -2,6 +2,7 @@
 
 #include "base/pattern.h"
 #include "base/text.h"
+#include "formats/async_forms.h"
 #include "profile/async.h"
 
 struct rule {
@@ -16,9 +17,11 @@ struct rule {
 static const struct rule compiler_services[] = {
     {"*StateMachineBox.MoveNext", {ROLE_RESUME, TASKS}},
     {"*StateMachineBox.*Execut*", {ROLE_RESUME, TASKS}},
+    {"AsyncHelpers.RuntimeAsyncTask.*DispatchContinuations", {ROLE_RESUME, TASKS}},
     {"*Async*Builder*.Start", {ROLE_START, TASKS}},
     {"AsyncIteratorMethodBuilder.MoveNext", {ROLE_START, TASKS}},
-    {"*Async*Builder*", {ROLE_PLUMBING, TASKS}},
+    {"*Async*", {ROLE_PLUMBING, TASKS}},
+    {"Continuation.*", {ROLE_PLUMBING, TASKS}},
     {"*Awaiter.*", {ROLE_PLUMBING, TASKS}},
     {"*Awaitable.*", {ROLE_PLUMBING, TASKS}},
     {NULL, {ROLE_PRIMITIVE}}};
@@ -104,6 +107,10 @@ struct async_part async_part_of(const struct profile *profile,
     const char *name = function->name;
     if (profile->info.has_calls && text_ends_with(name, ASYNC_STEP_SUFFIX))
         return (struct async_part){ROLE_STEP};
+    // The JIT's stub for that is a dynamic method, which does not tell what it resumes.
+    if (text_ends_with(name, ASYNC_RESUMPTION_SUFFIX) ||
+        text_starts_with(name, "IL_STUB_AsyncResume"))
+        return (struct async_part){ROLE_RESUME, TASKS};
     if (!text_starts_with(profile->modules[function->module].name, "System.Private.CoreLib"))
         return (struct async_part){ROLE_PROGRAM};
     struct async_part part = {ROLE_LIBRARY};

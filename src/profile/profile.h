@@ -114,7 +114,8 @@ enum method_outcome {
     METHOD_PRECOMPILED, // its precompiled code ran
     METHOD_REJECTED,    // it had precompiled code, which the runtime turned down; compiled
     METHOD_COMPILED,    // compiled for the first time
-    METHOD_RECOMPILED   // compiled again, for another tier
+    METHOD_RECOMPILED,  // compiled again, for another tier
+    METHOD_ADDITIONAL   // an async form was compiled, of a method that another load counts
 };
 
 struct profile_method_load {

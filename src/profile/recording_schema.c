@@ -86,7 +86,7 @@ static const struct recording_column method_loads[] = {
     {FIELD(method_load, duration), CODING_NUMBER},
     {FIELD(method_load, thread), CODING_NUMBER, TABLE_THREADS},
     {FIELD(method_load, function), CODING_DELTA, TABLE_FUNCTIONS},
-    {FIELD(method_load, outcome), CODING_NUMBER, .choices = METHOD_RECOMPILED + 1},
+    {FIELD(method_load, outcome), CODING_NUMBER, .choices = METHOD_ADDITIONAL + 1},
 };
 
 static const struct recording_column markers[] = {

@@ -60,10 +60,26 @@ static void note_search(struct runtime_state *runtime, uint64_t id)
     set_history(runtime, id, history);
 }
 
+// A method counts once, although a thunk, its variant and its ordinary code each have an ID.
+static bool counts_elsewhere(struct runtime_state *runtime, const struct described_method *method)
+{
+    if (method->form != FORM_VARIANT && method->form != FORM_TWIN)
+        return method->form == FORM_THUNK;
+    uint64_t key = word_mix(method->module, method->function);
+    set_history(runtime, key + method->form, (union function_history){.has_code = true});
+    return history_of(runtime, key + (method->form == FORM_TWIN ? FORM_VARIANT : FORM_TWIN))
+        .has_code;
+}
+
 static void add_method_load(struct session *session, struct process *process,
                             const struct wire_header *header, uint64_t start,
                             const struct described_method *method, enum method_outcome outcome)
 {
+    if (outcome != METHOD_RECOMPILED && counts_elsewhere(process->agent->runtime, method)) {
+        if (outcome == METHOD_PRECOMPILED)
+            return;
+        outcome = METHOD_ADDITIONAL;
+    }
     uint32_t thread =
         thread_row(session->profile, process, process_thread(process, header->thread));
     arrput(session->profile->method_loads,
@@ -94,8 +110,9 @@ static bool image_has_code(const struct described_method *method)
     if (!method->row || !method->row->binary || method->row->reason != REASON_USED ||
         method->is_instantiation)
         return false;
-    const struct r2r_image *image = managed_image_readytorun(method->row->binary->managed, NULL);
-    return image && r2r_has_code(image, 0, method->token);
+    struct r2r_image *image = managed_image_readytorun(method->row->binary->managed, NULL);
+    return image && (method->form == FORM_VARIANT ? r2r_has_variant(image, method->token)
+                                                  : r2r_has_code(image, 0, method->token));
 }
 
 // Debuggable code starts by testing its module's flag for "just my code". Nothing else tells that a

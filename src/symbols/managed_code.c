@@ -186,15 +186,6 @@ static struct method_definition find_definer(struct managed_image *image,
     return (struct method_definition){0};
 }
 
-// The routine that resumes an async method lies after that method's funclets, and has no entry
-// point either. But it has a frame of its own, and is aligned as a method is.
-static bool is_resumption_stub(const struct r2r_image *image, uint32_t function)
-{
-    struct pe_range before = r2r_function_range(image, function - 1);
-    return image->major_version >= R2R_FIRST_ASYNC_VERSION &&
-           r2r_function_range(image, function).rva != before.rva + before.size;
-}
-
 bool managed_image_function_code(struct managed_image *image, uint32_t function,
                                  struct precompiled_code *code)
 {
@@ -212,9 +203,12 @@ bool managed_image_function_code(struct managed_image *image, uint32_t function,
         .unwind_data = r2r_unwind_data(&image->r2r, function),
         .is_cold = is_cold && r2r_continues_frame(&image->r2r, function),
         .definer = definition.image,
-        .token = definition.token};
-    code->is_funclet = function != method.first_function && !code->is_cold &&
-                       (is_cold || !is_resumption_stub(&image->r2r, function));
+        .token = definition.token,
+        .form = method.form};
+    code->is_funclet = function != method.first_function && !code->is_cold;
+    if (code->form == FORM_ORDINARY && code->definer &&
+        metadata_is_runtime_async(&code->definer->metadata, code->token))
+        code->form = FORM_THUNK;
     return true;
 }
 
@@ -277,8 +271,23 @@ void managed_image_code_name(struct managed_image *image, const struct precompil
     } else {
         buffer_printf(out, "%s!0x%08x", module_name(image, method.module), method.token);
     }
+    if (code->form >= FORM_THUNK)
+        buffer_string(out, code->form == FORM_THUNK ? ASYNC_THUNK_SUFFIX : ASYNC_RESUMPTION_SUFFIX);
     buffer_deinit(&class_names.text);
     buffer_deinit(&method_names.text);
+}
+
+void managed_image_il_map(const struct managed_image *image, const struct precompiled_code *code,
+                          struct il_map_entry **entries)
+{
+    // What the runtime makes has a map of IL that is not the method's. It counts as its start.
+    if (code->form >= FORM_THUNK) {
+        array_clear(*entries);
+        arrput(*entries, (struct il_map_entry){0});
+        return;
+    }
+    r2r_read_il_map(&image->r2r, code->method_index, entries);
+    il_map_fill_gaps(*entries, arrlenu(*entries));
 }
 
 int32_t managed_image_il_offset(struct managed_image *image, const struct precompiled_code *code,
@@ -289,8 +298,7 @@ int32_t managed_image_il_offset(struct managed_image *image, const struct precom
         !r2r_function_method(&image->r2r, code->method_index, &method))
         return NO_IL_OFFSET;
     if (!image->il_map || image->il_map_method != code->method_index) {
-        r2r_read_il_map(&image->r2r, code->method_index, &image->il_map);
-        il_map_fill_gaps(image->il_map, arrlenu(image->il_map));
+        managed_image_il_map(image, code, &image->il_map);
         image->il_map_method = code->method_index;
     }
     const struct il_map_entry *entry = il_map_find(image->il_map, arrlenu(image->il_map),

@@ -2,10 +2,12 @@
 // Indexes are built on first use, so images that resolve to each other belong to one thread.
 #pragma once
 
+#include "formats/async_forms.h"
 #include "formats/names.h"
 #include "formats/pe.h"
 #include "symbols/identity.h"
 
+struct il_map_entry;
 struct managed_image;
 struct r2r_image;
 
@@ -61,6 +63,7 @@ struct precompiled_code {
     bool is_cold;                  // split from the rest, and running in its frame
     struct managed_image *definer; // where `token` is a MethodDef; NULL when that is absent
     uint32_t token;
+    enum async_form form;
 };
 
 // Says what lies at `rva`, without naming it. False, and PRECOMPILED_NONE, when it is not code.
@@ -74,6 +77,10 @@ bool managed_image_function_code(struct managed_image *image, uint32_t function,
 // named is written as that assembly's name and a token: "Shop!0x06000012".
 void managed_image_code_name(struct managed_image *image, const struct precompiled_code *code,
                              enum name_form form, struct buffer *out);
+// Replaces the contents of an stb_ds array with the method's map, in which every entry has an
+// offset.
+void managed_image_il_map(const struct managed_image *image, const struct precompiled_code *code,
+                          struct il_map_entry **entries);
 // The IL offset of the instruction at `rva`, or NO_IL_OFFSET. For a return address, pass rva - 1.
 int32_t managed_image_il_offset(struct managed_image *image, const struct precompiled_code *code,
                                 uint32_t rva);

@@ -52,10 +52,9 @@ static void collect_lines(struct collector *collector, const struct precompiled_
     struct source_line source;
     if (!image_set_find_line(collector->set, code, 0, &source))
         return;
-    r2r_read_il_map(collector->r2r, code->method_index, &collector->il_map);
+    managed_image_il_map(collector->image, code, &collector->il_map);
     const struct il_map_entry *map = collector->il_map;
     size_t count = arrlenu(map);
-    il_map_fill_gaps(collector->il_map, count);
     for (size_t i = 0; i < count; i++) {
         uint32_t start = i ? (uint32_t)max_u64(map[i].native_offset, base) : base;
         bool is_empty = i + 1 < count && map[i + 1].native_offset <= start;

@@ -48,7 +48,7 @@ static struct cost *refused_loads(const struct view *view)
             load->outcome != METHOD_RECOMPILED && view_covers(view, load->thread, load->time)) {
             loads[module].seen = true;
             loads[module].self += load->duration;
-            loads[module].calls++;
+            loads[module].calls += load->outcome != METHOD_ADDITIONAL;
         }
     }
     costs_rank(loads);

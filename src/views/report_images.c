@@ -4,7 +4,7 @@
 #include "views/runtime_activity.h"
 
 enum {
-    OUTCOME_COUNT = METHOD_RECOMPILED + 1
+    OUTCOME_COUNT = METHOD_ADDITIONAL + 1
 };
 
 struct image_row {
@@ -23,7 +23,8 @@ const char *image_use_name(enum image_use use)
 // What an image would have saved; a hot method is compiled again whether or not it has one.
 static uint64_t first_jit_time(const struct image_row *row)
 {
-    return row->jit_time[METHOD_REJECTED] + row->jit_time[METHOD_COMPILED];
+    return row->jit_time[METHOD_REJECTED] + row->jit_time[METHOD_COMPILED] +
+           row->jit_time[METHOD_ADDITIONAL];
 }
 
 static int compare_rows(const void *first, const void *second)

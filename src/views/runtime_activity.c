@@ -17,7 +17,8 @@ bool view_covers_marker(const struct view *view, const struct profile_marker *ma
 
 const char *method_outcome_name(enum method_outcome outcome)
 {
-    static const char *const names[] = {"precompiled", "rejected", "compiled", "recompiled"};
+    static const char *const names[] = {"precompiled", "rejected", "compiled", "recompiled",
+                                        "additional"};
     return names[outcome];
 }
 

@@ -10,7 +10,7 @@
 enum {
     OLDEST_RUNTIME = 8,
     NEWEST_RUNTIME = 11, // whose private structures and image format are known
-    WIRE_VERSION = 9,    // raise it with any change to these records or to the ring
+    WIRE_VERSION = 10,   // raise it with any change to these records or to the ring
     WIRE_RING_SIZE = 8 << 20,
     WIRE_MAX_STACK = 1 << 20,               // bytes of stack in one sample
     WIRE_SHORTEST_WALL_INTERVAL = 10000000, // in nanoseconds, between looks at the threads
@@ -221,7 +221,8 @@ struct wire_wait {
 // of its classes, the u64 token or address by which it refers to that, and a type as a part.
 enum description_tag {
     DESCRIBED_NOTHING,
-    DESCRIBED_METHOD, // u64 module, u32 token, list of class arguments, list of method arguments
+    // u64 module, u32 token, list of class arguments, list of method arguments, u8 async_form
+    DESCRIBED_METHOD,
     // u64 module; parts: UTF-16 class name, UTF-16 method name; u8 is special; for the class and
     // then the method, a list of arguments and a part of parameter names as parts; signature
     DESCRIBED_EMITTED,

@@ -1,6 +1,7 @@
 """Async code shows under its source methods, with the task machinery folded away."""
 
 import base64
+import json
 import re
 import urllib.request
 import zlib
@@ -9,14 +10,18 @@ from pathlib import Path
 
 import pytest
 
-from harness import CLRLENS, LATEST, Recording, clrlens, compile_csharp, record, run, started
+from harness import (CLRLENS, LATEST, PROGRAMS, RUNTIMES, Recording, clrlens, compile_csharp,
+                     crossgen, record, run, started)
 from harness.described import described, row, sample
 from instrumented import Traced
 
 SCENES = ["tasks", "values", "iterator", "channel", "recursion", "jobs", "loop"]
 TASKS, POOL = "[task machinery]", "[thread pool]"
 MACHINERY = re.compile(r"CompilerServices\.\w*Async\w*Builder|Threading\.(ExecutionContext\.Run"
-                       r"|ThreadPoolWorkQueue\.|Tasks\.(Task\.RunCont|AwaitTaskContinuation))")
+                       r"|ThreadPoolWorkQueue\.|Tasks\.(Task\.RunCont|AwaitTaskContinuation))"
+                       r"|\.AsyncHelpers\.|IL_STUB_AsyncResume|\[async (thunk|resumption)\]")
+RUNTIME_ASYNC = {"target": LATEST, "flags": ["-features:runtime-async=on"]}
+UNTIERED = {"DOTNET_TieredCompilation": 0}
 # Every way to Spin, in the names of the source. A continuation starts a path of its own.
 PATHS = {("Outer",), ("Outer", "Inner"), ("Inner",), ("Main", "Outer", "Inner"),
          ("Values",), ("Value",), ("Pooled",), ("Consume",), ("Consume", "Produce"), ("Produce",),
@@ -29,6 +34,13 @@ ON_ANY_CALLER = {"Outer", "Inner", "Values", "Value", "Consume", "Read", "Write"
 CALLS = {"Main": {"Outer", "Values", "Consume", "Read", "Recurse"}, "Outer": {"Inner"},
          "Values": {"Value"}, "Value": {"Pooled"}, "Consume": {"Produce"}, "Read": {"Write"},
          "Recurse": {"Recurse"}}
+
+
+@pytest.fixture(params=[*RUNTIMES.values(), "runtime-async"],
+                ids=[*map(str, RUNTIMES.values()), f"{LATEST}-runtime-async"])
+def way(request):
+    """A runtime, and options for the compiler: state machines on each, and then none."""
+    return (LATEST, RUNTIME_ASYNC) if request.param == "runtime-async" else (request.param, {})
 
 
 def awaits(*scenes, runtime=LATEST, **options):
@@ -69,20 +81,24 @@ def assert_folded_without_loss(recording, *options):
 
 
 @pytest.mark.parametrize("optimize", [False, True], ids=["debug", "release"])
-def test_continuations_group_under_their_source_methods(runtime, optimize):
-    recording = record(awaits(*SCENES, runtime=runtime, optimize=optimize))
+def test_continuations_group_under_their_source_methods(way, optimize):
+    runtime, options = way
+    recording = record(awaits(*SCENES, runtime=runtime, optimize=optimize, **options))
     folded = assert_folded_without_loss(recording)
     assert_reads_as_the_source(paths_to_spin(folded), PATHS)
     spinning = folded.through("Awaits.Spin(*")
     assert spinning.share(TASKS) + spinning.share(POOL) < 0.005
     assert spinning.through("Awaits.Loop()", "System.Threading.Tasks.Parallel.For(*").total > 0
     raw = recording.export_folded("--raw-frames")
-    assert any(path[:2] == ("Inner", "Outer") for path in paths_to_spin(raw))
+    # The runtime resumes an awaiting method from a loop, and so not on top of the awaited one.
+    woken = ("Write", "Read") if options else ("Inner", "Outer")
+    assert any(path[:2] == woken for path in paths_to_spin(raw))
     assert not MACHINERY.search(recording.stderr)
 
 
-def test_the_cost_of_millions_of_tiny_tasks_stays_visible_and_takes_no_room(runtime):
-    recording = record(awaits("swarm", runtime=runtime))
+def test_the_cost_of_millions_of_tiny_tasks_stays_visible_and_takes_no_room(way):
+    runtime, options = way
+    recording = record(awaits("swarm", runtime=runtime, **options))
     folded = assert_folded_without_loss(recording)
     assert folded.share(TASKS) + folded.share(POOL) > 0.4
     assert folded.through("Awaits.Tiny(*", TASKS).total > 0
@@ -93,8 +109,9 @@ def test_the_cost_of_millions_of_tiny_tasks_stays_visible_and_takes_no_room(runt
     assert recording.path.stat().st_size < 500_000
 
 
-def test_a_web_service(runtime):
-    shop = compile_csharp("record/WebShop.cs", aspnet=True)
+def test_a_web_service(way):
+    runtime, options = way
+    shop = compile_csharp("record/WebShop.cs", aspnet=True, **options)
     command = runtime.command(shop)
     with started(CLRLENS, "record", "-q", "-o", "web.clens", "--", *command) as process:
         url = process.stdout.readline().strip()
@@ -108,7 +125,8 @@ def test_a_web_service(runtime):
     def writing_json_under_the_handler(stacks):
         return stacks.through("WebShop.ListOrders(*").through("System.Text.Json.*").total
 
-    assert writing_json_under_the_handler(recording.export_folded("--raw-frames")) > 0
+    if not options:  # with runtime async, the handler has returned by then
+        assert writing_json_under_the_handler(recording.export_folded("--raw-frames")) > 0
     assert writing_json_under_the_handler(folded) == 0
     assert folded.through("WebShop.ListOrders(*").total > 0
     assert folded.through("System.Text.Json.*").total > 0
@@ -133,8 +151,9 @@ def test_a_trace_counts_calls_of_the_source_method_and_gives_it_the_time_of_its_
 
 
 @pytest.mark.parametrize("has_assembly", [True, False], ids=["assembly", "alone"])
-def test_a_nettrace_file(runtime, has_assembly):
-    program = compile_csharp("async/Awaits.cs").copy_to(Path("app").resolve())
+def test_a_nettrace_file(way, has_assembly):
+    runtime, options = way
+    program = compile_csharp("async/Awaits.cs", **options).copy_to(Path("app").resolve())
     run(*runtime.command(program, "tasks", "recursion", "block"),
         env={"DOTNET_EnableEventPipe": 1, "DOTNET_EventPipeOutputPath": "run.nettrace"})
     if not has_assembly:
@@ -144,6 +163,91 @@ def test_a_nettrace_file(runtime, has_assembly):
                                                        ("Main", "Recurse", "Recurse", "Recurse")})
     blocked = folded.through("Awaits.Block()", "System.Threading.Tasks.Task.Wait(*")
     assert blocked.total > blocked.through(TASKS).total * 2
+
+
+def forms(precompiled=False):
+    program = compile_csharp("async/Forms.cs", "Work.cs", **RUNTIME_ASYNC)
+    return crossgen(program) if precompiled else program
+
+
+def at(method, remark):
+    lines = (PROGRAMS / "async/Forms.cs").read_text().splitlines()
+    [line] = [number for number, text in enumerate(lines, 1) if text.endswith(f"// {remark}")]
+    return f"Forms.{method} Forms.cs:{line}"
+
+
+def assert_forms_read_as_the_source(recording):
+    assert_folded_without_loss(recording)
+    folded = recording.export_folded("--lines").through("Forms.Busy(*")
+    paths = Counter()
+    for stack, weight in folded.stacks.items():
+        path = tuple(frame for frame in stack[:-1] if not frame.startswith("Forms.Busy("))
+        path = path[next((i for i, frame in enumerate(path) if "Forms." in frame), 0):]
+        paths[tuple(frame for frame in path if frame.startswith("Forms."))] += weight
+    call, wait = at("Serve()", "the call"), at("Run(Sender)", "the first await")
+    own, forward = at("Forward()", "not async"), at("Forward()", "forwarded")
+    before = at("Body<int>(int)", "before the await")
+    expected = {(call, own), (call, forward, before), (wait, own), (wait, forward, before),
+                (at("Body<int>(int)", "after the await"),), (at("Run(Sender)", "handler"),),
+                (at("Run(Sender)", "the second await"), at("Locked()", "under the lock"))}
+    found = {tuple(frame for frame in path if "Forms.Main(" not in frame)
+             for path, weight in paths.items() if weight > folded.total / 50}
+    assert found == expected
+    assert folded.share("[unknown]") + folded.share("[truncated]") + folded.share(TASKS) < 0.02
+
+
+@pytest.mark.parametrize("precompiled, env", [(False, {}), (False, UNTIERED), (True, UNTIERED)],
+                         ids=["tier0", "optimized", "precompiled"])
+def test_runtime_async_methods_have_one_frame_and_their_lines(clock, precompiled, env):
+    recording = record(LATEST.command(forms(precompiled)), "--exceptions", clock=clock, env=env,
+                       input="go\n")
+    assert_forms_read_as_the_source(recording)
+    raw = recording.export_folded("--raw-frames", "--lines")
+    # A thunk has IL of its own, whose offsets would give other lines.
+    assert {frame for frame in raw.frames if frame.startswith("Forms.Body<int>(int) [async thunk")
+            } == {at("Body<int>(int) [async thunk]", "before the await")}
+    throws = recording.export_folded("--event", "exceptions").leaf("Forms.Refusal")
+    assert throws.through("Forms.Refuse()", "Forms.Refusal").total == 2
+    # Only awaiting a task throws again: between async methods, the runtime finds the handler.
+    assert throws.through("Forms.Run(Sender)", TASKS).total == 1 == throws.total - 2
+
+
+@pytest.mark.parametrize("precompiled", [False, True], ids=["jit", "precompiled"])
+def test_attaching_to_runtime_async_code(clock, precompiled):
+    with started(*LATEST.command(forms(precompiled))) as program:
+        def serve():
+            print("go", file=program.stdin, flush=True)
+            assert program.stdout.readline() == "done\n"
+
+        serve()
+        with started(CLRLENS, "record", "--pid", program.pid, "--clock", clock,
+                     "-o", "run.clens") as recorder:
+            assert "ecording" in recorder.stderr.readline()
+            serve()
+            program.communicate(timeout=240)
+            recorder.communicate(timeout=240)
+    assert_forms_read_as_the_source(Recording(Path("run.clens")))
+
+
+@pytest.mark.parametrize("precompiled", [False, True], ids=["jit", "precompiled"])
+def test_images_counts_each_async_method_once(precompiled):
+    recording = record(LATEST.command(forms(precompiled)), input="go\n")
+    [module] = json.loads(clrlens("images", recording.path, "--methods", "--module", "Forms.dll",
+                                  "--format", "json").stdout)["modules"]
+    counted = Counter(method["name"] for method in module["methods"]
+                      if method["outcome"] in ("precompiled", "compiled"))
+    assert {"Forms.Forward()", "Forms.Body<int>(int)", "CountingSender.Send()"} <= set(counted)
+    assert set(counted.values()) == {1} and not [name for name in counted if "[async" in name]
+    assert module["precompiled"] + module["compiled"] == len(counted)
+    assert module["rejected"] == 0 and (module["precompiled"] > 10) == precompiled
+    assert module["jit_time"] == sum(method["jit_time"] or 0 for method in module["methods"]
+                                     if method["outcome"] != "recompiled")
+
+
+def test_suspended_methods_are_allocated_as_continuations():
+    recording = record(awaits("swarm", **RUNTIME_ASYNC), "--alloc")
+    allocated = recording.export_folded("--event", "alloc").through("Awaits.Tiny(int)")
+    assert allocated.leaf("Continuation").total > 0.95 * allocated.total > 50e6
 
 
 COMPILER, THREADING = "System.Runtime.CompilerServices.", "System.Threading."
@@ -156,6 +260,8 @@ CORE = {"thread": THREADING + "Thread.StartCallback()",
         "result": COMPILER + "TaskAwaiter<(int, int)>.GetResult()",
         "start": COMPILER + "AsyncMethodBuilderCore.Start<T>(ref T)",
         "box": COMPILER + "AsyncTaskMethodBuilder<List<int>>.AsyncStateMachineBox<T>.MoveNext()",
+        "loop": COMPILER + "AsyncHelpers.RuntimeAsyncTask<int>.DispatchContinuations()",
+        "suspend": COMPILER + "AsyncHelpers.CreateRuntimeAsyncTask<T>(ref RuntimeAsyncAwaitState)",
         "queue": "System.Collections.Concurrent.ConcurrentQueue<T>.TryDequeue(out T)",
         "copy": "System.IO.Stream.CopyToAsync(Stream)"}
 
@@ -166,6 +272,8 @@ def with_stacks(*stacks):
                      row("function", name="EventSource.IsEnabled()", kind="inlined", as_="check"),
                      row("module", name="App.dll"), row("function", name="clone", kind="native"),
                      row("function", name="Job()", kind="inlined", as_="inlined"),
+                     row("function", name="A() [async thunk]", as_="thunk"),
+                     row("function", name="A() [async resumption]", as_="resume"),
                      *(sample(*stack.split()) for stack in stacks))
 
 
@@ -188,6 +296,14 @@ def with_stacks(*stacks):
     # The JIT may inline a stub and leave no trace of it.
     ("Main() A() start A() start A()", "Main() A() A()"),
     ("Main() A() start A(int)", "Main() A() A(int)"),
+    ("Main() thunk A() A()", "Main() A() A()"),
+    ("Main() thunk A() thunk A()", "Main() A() A()"),
+    ("Main() thunk", "Main() A()"),
+    ("Main() thunk suspend", "Main() A() tasks"),
+    ("clone thread dispatch execute context thunk A()", "clone thread A()"),
+    ("clone Main() thunk A() complete loop resume A()", "clone A()"),
+    ("clone Main() complete loop resume", "clone tasks"),
+    ("clone Main() complete loop copy", "clone copy"),
     ("System.Threading.ThreadPoolOfMine.Run()", "System.Threading.ThreadPoolOfMine.Run()")])
 def test_rules(raw, shown):
     names = CORE | {"pool": POOL, "tasks": TASKS, "check": "EventSource.IsEnabled() [inlined]"}

@@ -47,6 +47,19 @@ def test_framework_assemblies_agree_with_crossgen(runtime, name, flags):
     assert compare_with_crossgen(image, Path("store"), "-r", runtime.framework) > 200
 
 
+@pytest.mark.parametrize("arch", ["x64", "arm64"])
+def test_thunks_and_resumption_stubs_agree_with_crossgen(arch):
+    program = compile_csharp("async/Awaits.cs", target=LATEST, flags=["-features:runtime-async=on"])
+    image = crossgen(program, arch=arch, flags=MAP_FLAGS)
+    ours, theirs = our_map(image)[0], read_map(image.path.with_suffix(".ni.r2rmap"))[1]
+    assert {rva for rva, _ in ours} == {rva for rva, _ in theirs}
+    assert ours.keys() == theirs.keys() or arch == "arm64"  # where crossgen2 counts constants
+    assert {rva for (rva, _), name in ours.items() if name.endswith(" [async resumption]")} == {
+        rva for (rva, _), name in theirs.items() if name.endswith("(System.Object, System.Byte&)")}
+    assert [name for name in ours.values() if name.startswith("Awaits.Inner")] == [
+        "Awaits.Inner() [async thunk]", "Awaits.Inner()", "Awaits.Inner() [async resumption]"]
+
+
 def test_namesakes_differ_in_a_symbol_file():
     assert set(our_map(crossgen(namesakes()))[0].values()) >= {
         f"Namesakes.Over<{argument}>()" for argument in ("Left.Key", "Right.Key", "Alone")}

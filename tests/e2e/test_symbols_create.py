@@ -58,7 +58,8 @@ def with_pdb_entry(assembly, runtime=LATEST, arch="x64"):
     guid = uuid.UUID(bytes_le=bytes(data[entry + 4:entry + 20]))
     name = image.path.stem.encode() + b".ni.pdb"
     data[entry:entry + 4] = b"RSDS"
-    data[entry + 24:entry + 284] = name.ljust(260, b"\0")
+    # The name that was there is longer. From .NET 11, other data follows it at once.
+    data[entry + 24:entry + 25 + len(name)] = name + b"\0"
     data[header] = 2
     image.path.write_bytes(data)
     return image, guid

@@ -1,5 +1,6 @@
 #include "agent/sampler/sampler.h"
 
+#include "agent/sampler/descriptors.h"
 #include "formats/signature.h"
 
 enum {
@@ -160,7 +161,13 @@ static void describe_type(struct packet *packet, clr_id type, unsigned depth, si
 
 void describe_class(struct packet *packet, clr_id type)
 {
-    describe_type(packet, type, 0, packet->size + ROOM_FOR_TYPES);
+    size_t start = packet->size, end = start + ROOM_FOR_TYPES;
+    describe_type(packet, type, 0, end);
+    // The classes in which the runtime suspends async methods have no metadata, but their base has.
+    if (!packet->failed && packet->data[start] == DESCRIBED_NOTHING) {
+        packet->size = start;
+        describe_type(packet, descriptor_base_class(type), 0, end);
+    }
 }
 
 struct signature_owner {
@@ -267,6 +274,7 @@ struct method_token describe_function(struct packet *packet, clr_id function)
         packet_add_value(packet, token);
         describe_types(packet, &class_arguments, 0, packet->size + ROOM_FOR_TYPES);
         describe_types(packet, &method_arguments, 0, packet->size + ROOM_FOR_TYPES);
+        packet_add_byte(packet, descriptor_async_form(function));
     }
     return (struct method_token){module, token};
 }

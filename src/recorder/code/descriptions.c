@@ -130,10 +130,17 @@ static struct described_method read_defined_method(struct describer *describer,
         method.is_instantiation |= count > 0;
         key = hash_types(key, map, in, count, &method);
     }
+    method.form = cursor_u8(in);
+    key += method.form == FORM_THUNK;
     method.function = (uint32_t)word_table_get(&describer->functions, key);
     if (!method.function) {
         struct buffer qualified AUTO_BUFFER = {0};
         name_defined_method(describer, map, arguments, &method, &qualified);
+        if (method.form == FORM_THUNK) {
+            buffer_string(&describer->name, ASYNC_THUNK_SUFFIX);
+            if (qualified.size)
+                buffer_string(&qualified, ASYNC_THUNK_SUFFIX);
+        }
         method.function = named_function(describer, &method, &qualified);
         word_table_put(&describer->functions, key, method.function);
     }
@@ -163,6 +170,8 @@ struct described_method describe_method(struct describer *describer, struct code
 uint32_t managed_frame(struct profile *profile, const struct described_method *method,
                        enum code_kind kind, int32_t il_offset)
 {
+    if (method->form == FORM_THUNK)
+        il_offset = 0; // its IL is not the method's
     struct profile_frame frame = {method->function, kind, il_offset < 0 ? NO_IL_OFFSET : il_offset};
     struct managed_lines *lines =
         method->row && method->row->binary ? method->row->binary->lines : NULL;

@@ -8,6 +8,7 @@ struct described_method {
     uint32_t function;
     struct module_row *row; // NULL for a dynamic method
     uint32_t token;         // 0 when it has no IL in a file
+    enum async_form form;
     bool is_dynamic;
     bool is_instantiation;
     bool lacks_module;           // its own, or that of a type argument
