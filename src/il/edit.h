@@ -9,10 +9,12 @@
 #include "il/body.h"
 
 enum il_place {
-    PLACE_ENTRY,  // once a call, even if the first instruction heads a loop or a try block
-    PLACE_BEFORE, // whenever control reaches an instruction
-    PLACE_WAY,    // when a conditional branch or a switch takes one of its ways
-    PLACE_EXIT,   // once a call, as it returns, makes a tail call or an exception leaves it
+    PLACE_ENTRY,   // once a call, even if the first instruction heads a loop or a try block
+    PLACE_BEFORE,  // whenever control reaches an instruction
+    PLACE_AFTER,   // when an instruction that is no branch goes on to the next
+    PLACE_HANDLER, // at the first instruction of a handler or filter, ahead of PLACE_BEFORE
+    PLACE_WAY,     // when a conditional branch or a switch takes one of its ways
+    PLACE_EXIT,    // once a call, as it returns, makes a tail call or an exception leaves it
     // No tail call may lie in a try block, so exit code moves each to behind its handler. The stack
     // does not survive that trip.
     PLACE_SPILL, // where a tail call was, to take its arguments off the stack

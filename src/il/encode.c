@@ -13,7 +13,7 @@ enum {
 
 // What is known about one original instruction, or about the end of the code.
 struct slot {
-    int32_t before, fall_way, spill, reload; // insertions
+    int32_t handler, before, fall_way, spill, reload; // insertions
     uint32_t position;
     uint32_t stub; // the position that a tail call has moved to
     bool moves;    // it is such a call, or one of its prefixes
@@ -74,6 +74,12 @@ static int32_t *insertion_home(struct encoder *encoder, const struct il_insertio
         bool prefixed = index > 0 && il_flow(body, index - 1) == FLOW_PREFIX;
         return prefixed ? NULL : &encoder->layout->slots[index].before;
     }
+    if (insertion->place == PLACE_HANDLER)
+        return &encoder->layout->slots[index].handler;
+    if (insertion->place == PLACE_AFTER) {
+        bool goes_on = il_flow(body, index) <= FLOW_MAY_THROW && !il_is_tail_call(body, index);
+        return goes_on ? &encoder->layout->slots[index].fall_way : NULL;
+    }
     if (insertion->place == PLACE_SPILL || insertion->place == PLACE_RELOAD) {
         struct slot *slot = &encoder->layout->slots[index];
         if (!il_is_tail_call(body, index))
@@ -93,7 +99,7 @@ static bool place_insertions(struct encoder *encoder, struct error *error)
     struct il_layout *layout = encoder->layout;
     arrsetlen(layout->slots, il_count(encoder->body) + 1);
     array_each (slot, layout->slots)
-        *slot = (struct slot){NO_INSERTION, NO_INSERTION, NO_INSERTION, NO_INSERTION};
+        *slot = (struct slot){NO_INSERTION, NO_INSERTION, NO_INSERTION, NO_INSERTION, NO_INSERTION};
     arrsetlen(layout->way_insertions, arrlenu(encoder->body->targets));
     array_each (way, layout->way_insertions)
         *way = NO_INSERTION;
@@ -239,6 +245,7 @@ static void put_instruction(struct encoder *encoder, uint32_t index)
         put_branch(encoder, index, instruction->opcode, il_way_target(body, index, 0));
     } else {
         put_original(encoder, index, index);
+        put_insertion(encoder, encoder->layout->slots[index].fall_way);
     }
 }
 
@@ -252,6 +259,7 @@ static void put_code(struct encoder *encoder)
     put_insertion(encoder, encoder->entry);
     for (uint32_t i = 0; i < count; i++) {
         layout->slots[i].position = position(encoder);
+        put_insertion(encoder, layout->slots[i].handler);
         put_insertion(encoder, layout->slots[i].before);
         put_instruction(encoder, i);
     }

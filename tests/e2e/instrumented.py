@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+import zipfile
 from collections import Counter
 from pathlib import Path
 
@@ -10,6 +11,8 @@ from harness import PROGRAMS, RUNTIMES, Assembly, cached, clrlens, compile_cshar
 from harness.dotnet import ilasm
 
 MODES = {"hits": ["cover"], "counts": ["cover", "--counts"], "trace": ["trace", "--include", "*"]}
+RUNTIME_ASYNC = "-features:runtime-async=on"
+FSHARP_CORE = "lib/netstandard2.1/FSharp.Core.dll"
 
 
 def scenes(optimize=True):
@@ -61,7 +64,10 @@ def fsharp(optimize, name="Parcels", library=None, flags=()):
     def build(folder):
         shutil.copy(scenes().folder / "Scenes.runtimeconfig.json",
                     folder / f"{name}.runtimeconfig.json")
-        core = shutil.copy(compiler / "FSharp.Core.dll", folder)
+        # The compiler's own FSharp.Core needs .NET 10.
+        core = folder / "FSharp.Core.dll"
+        with zipfile.ZipFile(next(compiler.glob("library-packs/FSharp.Core.*.nupkg"))) as package:
+            core.write_bytes(package.read(FSHARP_CORE))
         for source in sources:
             shutil.copy(source, folder)
             run(sdk().dotnet, compiler / "fsc.dll", "--nologo", "--noframework",
@@ -70,7 +76,7 @@ def fsharp(optimize, name="Parcels", library=None, flags=()):
                 source.name, *(f"-r:{file}" for file in [core, *RUNTIMES[8].references()]),
                 cwd=folder)
 
-    inputs = [*sources, sdk().version, RUNTIMES[8], optimize, *flags]
+    inputs = [*sources, sdk().version, RUNTIMES[8], optimize, FSHARP_CORE, *flags]
     return cached(name, inputs, build) / f"{name}.dll"
 
 

@@ -11,7 +11,8 @@ import pytest
 from harness import (CLRLENS, LATEST, PROGRAMS, clrlens, compile_csharp, crossgen, run, started,
                      wait_until)
 from harness.paths import CACHE
-from instrumented import MODES, Covered, customer, lines_marked, scenes, shop, starts, unusual
+from instrumented import (MODES, RUNTIME_ASYNC, Covered, customer, lines_marked, scenes, shop,
+                          starts, unusual)
 
 each_build = pytest.mark.parametrize("optimize", [False, True], ids=["debug", "release"])
 with_and_without_counts = pytest.mark.parametrize("counts", [[], ["--counts"]],
@@ -21,7 +22,7 @@ with_and_without_counts = pytest.mark.parametrize("counts", [[], ["--counts"]],
 def branches_by_method(covered):
     found = {}
     for name, method in covered.methods.items():
-        bare = re.match(r"\w+\.(\w*)", name)[1]
+        bare = re.match(r"[\w<>]+\.(\w*)", name)[1]
         taken, total = found.get(bare, (0, 0))
         found[bare] = (taken + sum(branch[-1] > 0 for branch in method["branches"]),
                        total + len(method["branches"]))
@@ -68,14 +69,18 @@ def test_embedded_source_serves_as_well_as_a_file(optimize):
 
 @each_build
 @pytest.mark.parametrize("has_source", [True, False], ids=["source", "no source"])
-def test_a_program_that_takes_every_path_has_no_gap(optimize, has_source):
-    file, options = "cover/EveryPath.cs", {"optimize": optimize, "target": LATEST}
+@pytest.mark.parametrize("flags", [[], [RUNTIME_ASYNC]], ids=["state machines", "runtime async"])
+def test_a_program_that_takes_every_path_has_no_gap(optimize, has_source, flags):
+    file, options = "cover/EveryPath.cs", {"optimize": optimize, "target": LATEST, "flags": flags}
     covered = (Covered(LATEST.command(compile_csharp(file, **options))) if has_source
                else without_source_file(file, **options))
     assert covered.gaps() == [] and covered.json["totals"]["branches"]["total"] > 170
     found = branches_by_method(covered)
     assert [found[name][1] for name in ("Logic", "Joins", "Words", "Ranges")] == [2, 0, 2, 2]
-    assert found["Steps"][1] == 2
+    expected = {"Steps": 2, "Unions": 5 if has_source else 6, "Closed": 3,
+                "CollectionArguments": 4, "Labels": 8, "Awaits": 4, "SwitchesFirst": 3,
+                "SwitchesAfterRegion": 3, "LoopsOverArray": 2}
+    assert {name: found[name][1] for name in expected} == expected
 
 
 @each_build

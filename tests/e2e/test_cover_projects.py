@@ -93,12 +93,12 @@ def test_fsharp_that_has_no_source_file_is_not_guessed_at(optimize, source):
     assert missed == set(lines_marked("Rates.fs", "never"))
 
 
-def check_outcomes_by_function(covered, source, **others):
+def check_outcomes_by_function(covered, source):
     outcomes = Counter()
     for method in covered.methods.values():
         outcomes[re.split("[(@]", method["name"])[0]] += len(method["branches"])
     marks = re.findall(r"let (\w+) .*// branches (\d+)", (PROGRAMS / "cover" / source).read_text())
-    expected = {name: int(count) for name, count in marks} | others
+    expected = {name: int(count) for name, count in marks}
     assert len(expected) > 7 and {name: outcomes[name] for name in expected} == expected
     return outcomes.total() - sum(expected.values())
 
@@ -129,8 +129,7 @@ def test_fsharp(optimize):
     assert covered.hits("Parcels.fs", "later stage") == 1
     left_out = covered.json["files"][0]["lines_not_measured"]
     assert (lines_marked("Parcels.fs", "lambda")[0] in left_out) == optimize
-    # A debug build leaves the loop of a task to the library.
-    unmarked = check_outcomes_by_function(covered, "Parcels.fs", waits=2 * optimize)
+    unmarked = check_outcomes_by_function(covered, "Parcels.fs")
     conditions = 7 - optimize  # of if and for; a release build may have copied ping
     assert unmarked == 3 + 2 * conditions
     assert Traced(command, "--include", "Parcels").result.stdout == "8\nTrue\n"

@@ -25,7 +25,8 @@ static void find_decisions(const struct il_body *body)
                                                 .hidden = byte & 8}));
     }
     struct source_method method CLEANUP(source_method_deinit) = {0};
-    source_method_read(&method, &no_metadata, body, points, body->init_locals, body->max_stack & 1);
+    source_method_read(&method, &no_metadata, body, points, body->init_locals, body->max_stack & 2,
+                       body->max_stack & 1);
     AUTO_ARRAY struct decision_edge *edges = NULL;
     decisions_find(&method, &text, &edges);
     array_each (edge, edges)

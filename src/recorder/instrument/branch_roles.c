@@ -42,11 +42,14 @@ static bool tests_stored_condition(struct branch_roles *roles, uint32_t index)
            statement_at(roles, facts[-2].governor)->kind != STATEMENT_SWITCH;
 }
 
-// The last branch of an `if` or a loop needs no operator to be spelled out. A jump may follow it.
+// The last branch of an `if` or a loop needs no operator to be spelled out. A jump may follow it,
+// and after a loop, code that clears the fields of a state machine.
 static bool ends_statement(const struct source_method *method, uint32_t index)
 {
+    uint32_t target = il_way_target(method->body, index, 0);
     enum il_flow next = il_flow(method->body, index + 1);
     return method->facts[index + 1].starts_point ||
+           (target < index && starts_visible_point(method, target)) ||
            ((next == FLOW_JUMP || next == FLOW_LEAVE) && index + 2 < il_count(method->body) &&
             method->facts[index + 2].starts_point);
 }
@@ -85,10 +88,12 @@ static enum branch_role role_in_hidden_code(struct branch_roles *roles, uint32_t
         return ROLE_NONE;
     if (tests_stored_condition(roles, index))
         return ROLE_CONDITION;
-    // After a protected region, a state machine replays the jumps and throws that it put off, and
+    // After a protected region, an async method replays the jumps and throws that it put off, and
     // Visual Basic's `On Error` finds where to resume.
-    bool is_replay =
-        governor == NO_POINT && (roles->method->is_state_machine || language == LANGUAGE_BASIC);
+    bool is_replay = governor == NO_POINT &&
+                     (language == LANGUAGE_CSHARP
+                          ? replays_after_region(roles->method, index)
+                          : roles->method->is_state_machine || language == LANGUAGE_BASIC);
     return is_replay ? ROLE_NONE : ROLE_DISPATCH;
 }
 

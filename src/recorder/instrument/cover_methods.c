@@ -94,7 +94,7 @@ static bool rewrite(struct planner *planner, uint32_t token)
     source_method_read(method, plan->module->metadata, &plan->body, planner->points,
                        is_state_machine_step(plan->module->metadata, token) ||
                            closes_fsharp_sequence(plan->module->metadata, token),
-                       is_fsharp);
+                       plan->is_runtime_async, is_fsharp);
     method->has_this = !metadata_is_static(plan->module->metadata, token);
     if (is_fsharp)
         fsharp_resume_conditions(method, planner->texts);

@@ -124,6 +124,14 @@ static bool throws_in_guard(struct finder *finder, uint32_t index)
            statement_at(&finder->roles, governor)->is_guard;
 }
 
+// Each arm of an F# `function` is a statement. Before a method's first statement, a test may also
+// be that of a library's loop, such as List.exists, which was copied around a lambda.
+static bool ends_copied_loop(const struct finder *finder, uint32_t first, uint32_t end)
+{
+    return language_of(&finder->roles) == LANGUAGE_FSHARP &&
+           first < finder->method->points->index && finder->method->facts[end].point == NO_POINT;
+}
+
 static void decide_switch(struct finder *finder, uint32_t first)
 {
     const struct il_body *body = finder->method->body;
@@ -132,7 +140,8 @@ static void decide_switch(struct finder *finder, uint32_t first)
     array_each (branch, finder->members)
         for (uint32_t way = 0; way < il_way_count(body, *branch); way++) {
             uint32_t end = follow_dispatch(finder, first, il_way_target(body, *branch, way));
-            if (finder->roles.of[end] != ROLE_TAKEN && !throws_in_guard(finder, end))
+            if (finder->roles.of[end] != ROLE_TAKEN && !throws_in_guard(finder, end) &&
+                !ends_copied_loop(finder, first, end))
                 add_edge(finder, (struct decision_edge){first, end, *branch, way});
         }
     finish_decision(finder, start, true);

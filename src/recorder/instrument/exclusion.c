@@ -165,6 +165,25 @@ static void exclude_generated(struct excluder *excluder)
     il_body_deinit(&body);
 }
 
+// The copy constructor of a record has the line of the type, though only `with` calls it.
+static void exclude_copy_constructors(struct excluder *excluder)
+{
+    const struct metadata *metadata = excluder->metadata;
+    for (uint32_t row = 1; row <= metadata_row_count(metadata, TABLE_METHOD_DEF); row++) {
+        uint32_t method = token_of(TABLE_METHOD_DEF, row);
+        if (strcmp(metadata_method_name(metadata, method), "<Clone>$") != 0)
+            continue;
+        struct metadata_rows rows = metadata_list(
+            metadata, metadata_declaring_type(metadata, method), COLUMN_TYPE_DEF_METHOD_LIST);
+        for (uint32_t other = rows.first; other < rows.end; other++) {
+            uint32_t member = token_of(TABLE_METHOD_DEF, other);
+            if (strcmp(metadata_method_name(metadata, member), ".ctor") == 0 &&
+                metadata_find_attribute(metadata, member, NULL, "CompilerGeneratedAttribute"))
+                excluder->methods[other] = true;
+        }
+    }
+}
+
 bool *excluded_methods(const struct guest_module *module, const struct portable_pdb *pdb,
                        const char *const *names, bool *used, const bool *generated)
 {
@@ -179,6 +198,7 @@ bool *excluded_methods(const struct guest_module *module, const struct portable_
     exclude_attributed(&excluder, names, used);
     exclude_types(&excluder);
     exclude_generated(&excluder);
+    exclude_copy_constructors(&excluder);
     free(excluder.types);
     arrfree(excluder.pending);
     return excluder.methods;

@@ -46,6 +46,11 @@ static bool tests_state(const struct source_method *method, uint32_t index)
 
 bool is_await_test(const struct source_method *method, uint32_t index)
 {
+    if (method->is_runtime_async)
+        return il_flow(method->body, index) == FLOW_CONDITION &&
+               is_call(method, index - 1, "get_IsCompleted") &&
+               (is_call(method, index + 2, "UnsafeAwaitAwaiter") ||
+                is_call(method, index + 2, "AwaitAwaiter"));
     return method->is_state_machine && il_flow(method->body, index) == FLOW_CONDITION &&
            opcode_at(method, index + 3) == IL_DUP &&
            is_state_field(field_name(method, index + 5, IL_STFLD));
@@ -84,10 +89,15 @@ static bool tests_filter_type(const struct source_method *method, uint32_t index
     return false;
 }
 
+static bool may_await(const struct source_method *method)
+{
+    return method->is_state_machine || method->is_runtime_async;
+}
+
 // A handler with an `await` keeps its exception, and rethrows it in one of two ways.
 static bool picks_rethrow(const struct source_method *method, uint32_t index)
 {
-    if (!method->is_state_machine || il_long_form(opcode_at(method, index)) != IL_BRTRUE)
+    if (!may_await(method) || il_long_form(opcode_at(method, index)) != IL_BRTRUE)
         return false;
     uint32_t target = il_way_target(method->body, index, 0);
     return target > index && target <= index + 4 && opcode_at(method, target - 1) == IL_THROW &&
@@ -96,9 +106,25 @@ static bool picks_rethrow(const struct source_method *method, uint32_t index)
 
 bool is_pending_exception_test(const struct source_method *method, uint32_t index)
 {
-    return method->is_state_machine && il_flow(method->body, index) == FLOW_CONDITION &&
+    return may_await(method) && il_flow(method->body, index) == FLOW_CONDITION &&
            method->facts[index].point == NO_POINT && opcode_at(method, index + 2) == IL_ISINST &&
            (picks_rethrow(method, index + 4) || picks_rethrow(method, index + 5));
+}
+
+// What was put off has a number: in a field of the compiler's, which may be tested through a copy,
+// or in a local that hidden code has set.
+bool replays_after_region(const struct source_method *method, uint32_t index)
+{
+    if (!may_await(method))
+        return false;
+    uint32_t subject = subject_of(method, index);
+    int32_t local = variable_at(method, subject, LOADS_LOCAL);
+    for (uint32_t store = subject; local != NO_VARIABLE && store > 0; store--)
+        if (variable_at(method, store, STORES_LOCAL) == local &&
+            method->facts[store].point == NO_POINT && !method->facts[store].resumed)
+            return is_constant_or_arithmetic(opcode_at(method, store - 1)) ||
+                   text_starts_with(field_name(method, store - 1, IL_LDFLD), "<>");
+    return text_starts_with(field_name(method, subject, IL_LDFLD), "<>");
 }
 
 // Generic code asks whether default(T) is null to learn whether T is a class.

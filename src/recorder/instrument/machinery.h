@@ -19,5 +19,9 @@ bool is_await_test(const struct source_method *method, uint32_t index);
 // Whether it asks, after a `finally` with an `await`, if an exception is waiting to be rethrown.
 bool is_pending_exception_test(const struct source_method *method, uint32_t index);
 
+// In C#: whether a test that follows a protected region picks the jump or the `catch` that an
+// `await` in one of its handlers put off.
+bool replays_after_region(const struct source_method *method, uint32_t index);
+
 // Whether the code from here throws because no arm of a switch expression fitted.
 bool leads_to_unmatched_throw(const struct source_method *method, uint32_t index);

@@ -3,11 +3,11 @@
 #include "formats/metadata_query.h"
 #include "recorder/instrument/app_settings.h"
 #include "recorder/instrument/listing.h"
+#include "recorder/instrument/runtime_async.h"
 
 enum {
     LOCAL_SIGNATURE = 0x07,
-    MAX_LOCALS = 0xfffe,
-    IMPL_RUNTIME_ASYNC = 0x2000
+    MAX_LOCALS = 0xfffe
 };
 
 void plan_builder_init(struct plan_builder *plan, struct guest_module *module,
@@ -39,11 +39,10 @@ bool plan_refuse(struct plan_builder *plan, const char *reason)
 static const char *runtime_objection(const struct plan_builder *plan)
 {
     const struct metadata *metadata = plan->module->metadata;
-    uint32_t flags = metadata_get(metadata, plan->token, COLUMN_METHOD_DEF_IMPL_FLAGS);
-    if (plan->mode != MODE_HITS && (flags & IMPL_RUNTIME_ASYNC))
-        return "the runtime may resume it on another thread";
     if (strcmp(plan->module->name, "System.Private.CoreLib") != 0)
         return NULL;
+    if (plan->is_runtime_async && is_async_helper(metadata, plan->token))
+        return "the runtime suspends other methods with it";
     const uint32_t owners[] = {plan->token, metadata_declaring_type(metadata, plan->token)};
     for (size_t i = 0; i < COUNT_OF(owners); i++) {
         if (metadata_find_attribute(metadata, owners[i], NULL, "IntrinsicAttribute"))
@@ -57,6 +56,7 @@ static const char *runtime_objection(const struct plan_builder *plan)
 bool plan_begin_method(struct plan_builder *plan, uint32_t token)
 {
     plan->token = token;
+    plan->is_runtime_async = is_runtime_async(plan->module->metadata, token);
     il_edit_clear(&plan->edit);
     buffer_truncate(&plan->local_types, 0);
     const char *objection = runtime_objection(plan);

@@ -17,6 +17,7 @@ struct plan_builder {
 
     // The method in hand.
     uint32_t token, trace_id;
+    bool is_runtime_async;
     struct il_body body;
     struct il_edit edit;
     struct buffer local_types; // of its old locals and its new ones; empty if none is new

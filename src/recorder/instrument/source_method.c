@@ -163,11 +163,12 @@ static void spread_governors(struct source_method *method)
 
 void source_method_read(struct source_method *method, const struct metadata *metadata,
                         const struct il_body *body, const struct sequence_point *points,
-                        bool is_state_machine, bool is_fsharp)
+                        bool is_state_machine, bool is_runtime_async, bool is_fsharp)
 {
     method->metadata = metadata;
     method->body = body;
     method->is_state_machine = is_state_machine;
+    method->is_runtime_async = is_runtime_async;
     array_clear(method->points);
     arrsetlen(method->facts, il_count(body));
     place_points(method, points);

@@ -29,7 +29,7 @@ struct source_method {
     const struct il_body *body;
     struct source_point *points;     // the visible ones
     struct instruction_facts *facts; // parallel to the instructions
-    bool is_state_machine;
+    bool is_state_machine, is_runtime_async;
     bool has_this; // for the caller to set
 };
 
@@ -38,7 +38,7 @@ void source_method_deinit(struct source_method *method);
 // `points` are all those of the method, hidden ones included.
 void source_method_read(struct source_method *method, const struct metadata *metadata,
                         const struct il_body *body, const struct sequence_point *points,
-                        bool is_state_machine, bool is_fsharp);
+                        bool is_state_machine, bool is_runtime_async, bool is_fsharp);
 
 static inline bool starts_visible_point(const struct source_method *method, uint32_t index)
 {

@@ -251,6 +251,40 @@ let pipedMatch (items: int list) = // branches 4
     | Some _ when (items |> List.length) > 2 -> keep 3
     | _ -> keep 4
 
+// The compiler may copy the loops of these around their lambdas.
+let copiedLoops (items: int list) (array: int[]) = // branches 2
+    keep (items |> List.forall (fun item -> item < 2))
+    keep (List.exists (fun item -> item > 100) items)
+    keep (List.fold (fun sum item -> sum + item) 0 items)
+    keep (List.tryFind (fun item -> item > 100) items)
+    keep (Array.exists (fun item -> item > 100) array)
+    keep (Array.forall (fun item -> item < 100) array)
+    items |> List.iter (fun item -> if item > 1 then keep item)
+    keep (List.exists (fun item -> item = 1) [ 1 ])
+
+let copiedAroundArms (items: int list) =
+    keep (List.exists (function 1 -> true | _ -> false) items)
+
+type Parcel = { ...Order; Weight: int }
+
+let spreads (order: Order) how = // branches 2
+    let parcel: Parcel = { ...order; Weight = if how > 1 then how else sink }
+    keep {| ...parcel; Label = $"{order.Count} of {order.Note} in {how}" |}
+
+let delegates how = // branches 2
+    Array.ForEach([| how |], Action<int>(fun value -> if value > 1 then keep value))
+    Action<obj>(keep).Invoke how
+
+let loopsInTask (items: int list) how = // branches 4
+    task {
+        for item in items do
+            do! Task.Yield()
+        use _ = new IO.MemoryStream()
+        let! first = Task.FromResult 1
+        and! second = Task.FromResult how
+        if first > second then keep first
+    }
+
 let listsInConditions (items: int[]) how = // branches 10
     keep (List.sum [ for i in 1 .. how -> i ] > 3 && sink > 0)
     match [| for i in 1 .. how -> i |].Length with
@@ -330,6 +364,11 @@ let main _ =
         libraryWithLambdas how
         pipedConditions items how
         pipedMatch items
+        copiedLoops items (Array.ofList items)
+        copiedAroundArms items
+        spreads { Count = how; Note = None } how
+        delegates how
+        (loopsInTask items how).Wait()
         listsInConditions (Array.ofList items) how
         loops items items how
         inlined how

@@ -76,8 +76,54 @@ struct Three
     int first;
 }
 
+record Cat(int Lives);
+
+record Dog(bool IsGood);
+
+union Pet(Cat, Dog, int)
+{
+    public bool IsCat => this is Cat;
+}
+
+union Either<T>(T, Exception);
+
+// A union that is a class, and whose cases are read without boxing.
+[Union]
+class Reading
+{
+    readonly int number;
+    readonly string text;
+
+    public Reading(int value) => number = value;
+
+    public Reading(string value) => text = value;
+
+    public object Value => text ?? (object)number;
+
+    public bool HasValue => true;
+
+    public bool TryGetValue(out int value) => (value = number) != 0;
+
+    public bool TryGetValue(out string value) => (value = text) != null;
+}
+
+closed record Door;
+
+record Shut : Door;
+
+record Ajar(int Angle) : Door;
+
 static class Extensions
 {
+    extension(Node node)
+    {
+        public int this[int place]
+        {
+            get => place > 0 ? node.Value : place;
+            set => node.Value = value;
+        }
+    }
+
     extension<T>(IEnumerable<T> items)
     {
         public bool IsEmpty => items is null || !items.Any();
@@ -402,8 +448,134 @@ static class EveryPath
         number ??= 3;
     }
 
+    static int Unions(Pet pet) => pet switch
+    {
+        Cat { Lives: > 1 } => 1,
+        Cat => 2,
+        Dog(var isGood) when isGood => 3,
+        Dog => 4,
+        int number => number,
+    };
+
+    static void UnionSections(Pet pet, Pet? maybe)
+    {
+        switch (pet)
+        {
+            case Cat cat: Use(cat); break;
+            case Dog or int: Use(1); break;
+        }
+        if (pet is Cat { Lives: 9 } or 1)
+            Use(pet.IsCat);
+        if (maybe is Dog dog && dog.IsGood)
+            Use(2);
+        Use(maybe switch { Cat => 1, Dog or int => 2, null => 3 });
+    }
+
+    static int GenericUnions<T>(Either<T> either) => either switch { Exception => 1, T => 2 };
+
+    static int ClassUnions(Reading reading)
+    {
+        if (reading is string { Length: 1 })
+            Use(reading.Value);
+        return reading switch { int number => number, string => 2, null => 3 };
+    }
+
+    static int Closed(Door door) => door switch
+    {
+        Shut => 0,
+        Ajar { Angle: > 45 } => 1,
+        Ajar(var angle) => angle,
+    };
+
+    static void ClosedSections(Door door)
+    {
+        switch (door)
+        {
+            case Shut: Use(1); break;
+            case Ajar: Use(2); break;
+        }
+    }
+
+    static void CollectionArguments(IEnumerable<string> words, int[] items, bool wanted)
+    {
+        HashSet<string> set = [with(wanted ? StringComparer.Ordinal : null), "a", .. words];
+        List<int> list = [with(capacity: 9), .. items, wanted ? sink : -sink];
+        IList<int> other = [with(3), .. list];
+    }
+
+    static void ExtensionIndexers(Node node, int place)
+    {
+        node?[place] += 1;
+        Use(node?[place] ?? 0);
+    }
+
+    static async Task Labels(int last)
+    {
+    rows: foreach (int row in Enumerable.Range(0, 3))
+        {
+            await using var resource = new Resource();
+            for (int column = 0; column < 2; column++)
+            {
+                if (row + column == last)
+                    break rows;
+                if (row == 1)
+                    continue rows;
+            }
+        }
+    }
+
+    static async Task SwitchesFirst(int how)
+    {
+        switch (how)
+        {
+            case 0: await Task.Yield(); break;
+            case 1: Use(1); break;
+        }
+    }
+
+    static async Task LoopsOverArray(int[] items)
+    {
+        foreach (int item in items)
+            await Task.Yield();
+    }
+
+    static IEnumerable<int> SwitchesAfterRegion(int how)
+    {
+        int twice = 2 * how;
+        using (new Resource())
+            Use(twice);
+        switch (twice)
+        {
+            case 0: yield return 1; break;
+            case 2: yield return 2; break;
+        }
+    }
+
     static async Task Main()
     {
+        foreach (Pet pet in new Pet[] { new Cat(9), new Cat(1), new Dog(true), new Dog(false), 1 })
+        {
+            Unions(pet);
+            UnionSections(pet, pet);
+            UnionSections(default, null);
+        }
+        Use(GenericUnions<int>(1) + GenericUnions<int>(new Exception()));
+        foreach (Reading reading in new Reading[] { 1, "a", "bb", null })
+            Use(ClassUnions(reading) + $"{reading?.Value}{reading?.HasValue}");
+        foreach (Door door in new Door[] { new Shut(), new Ajar(1), new Ajar(90) })
+        {
+            Closed(door);
+            ClosedSections(door is Ajar(1) ? null : door);
+        }
+        foreach (int number in new[] { 0, 1, 9 })
+        {
+            CollectionArguments(["b"], [1], number > 0);
+            ExtensionIndexers(number > 1 ? null : new(1), number);
+            await Labels(number);
+            await SwitchesFirst(number);
+            await LoopsOverArray([number]);
+            Use(SwitchesAfterRegion(number).Count());
+        }
         Point[] points = [new(1, 6), new(1, 2), new(2, 2), new(2, 0), new(1, 0)];
         foreach (bool flag in new[] { false, true })
         {

@@ -86,7 +86,7 @@ let labels (found: int option) (items: int list) =
         item + 1) // end of closure
     |> List.filter (fun item -> item > 1) // later stage
 
-let waits count =
+let waits count = // branches 2
     task {
         for _ in 1 .. count do
             do! System.Threading.Tasks.Task.Yield()
