@@ -47,9 +47,9 @@ def test_only_branches_in_the_source_count(file, optimize, counts):
     check_branches(covered, file, optimize)
 
 
-def without_source_file(file, **options):
+def without_source_file(*files, **options):
     flags = [f"-pathmap:{CACHE / 'built'}=/_", *options.pop("flags", [])]
-    program = compile_csharp(file, flags=flags, **options).copy_to(Path("app").resolve())
+    program = compile_csharp(*files, flags=flags, **options).copy_to(Path("app").resolve())
     covered = Covered(LATEST.command(program), "--include", f"[{program.path.stem}]*")
     assert covered.json["files"][0]["path"].startswith("/_/")
     return covered
@@ -71,9 +71,10 @@ def test_embedded_source_serves_as_well_as_a_file(optimize):
 @pytest.mark.parametrize("has_source", [True, False], ids=["source", "no source"])
 @pytest.mark.parametrize("flags", [[], [RUNTIME_ASYNC]], ids=["state machines", "runtime async"])
 def test_a_program_that_takes_every_path_has_no_gap(optimize, has_source, flags):
-    file, options = "cover/EveryPath.cs", {"optimize": optimize, "target": LATEST, "flags": flags}
-    covered = (Covered(LATEST.command(compile_csharp(file, **options))) if has_source
-               else without_source_file(file, **options))
+    files = "cover/EveryPath.cs", "cover/EveryCase.cs"
+    options = {"optimize": optimize, "target": LATEST, "flags": flags}
+    covered = (Covered(LATEST.command(compile_csharp(*files, **options))) if has_source
+               else without_source_file(*files, **options))
     assert covered.gaps() == [] and covered.json["totals"]["branches"]["total"] > 170
     found = branches_by_method(covered)
     assert [found[name][1] for name in ("Logic", "Joins", "Words", "Ranges")] == [2, 0, 2, 2]
