@@ -181,18 +181,14 @@ def assert_forms_read_as_the_source(recording):
     folded = recording.export_folded("--lines").through("Forms.Busy(*")
     paths = Counter()
     for stack, weight in folded.stacks.items():
-        path = tuple(frame for frame in stack[:-1] if not frame.startswith("Forms.Busy("))
-        path = path[next((i for i, frame in enumerate(path) if "Forms." in frame), 0):]
-        paths[tuple(frame for frame in path if frame.startswith("Forms."))] += weight
+        paths[tuple(frame for frame in stack if re.match(r"Forms\.(?!Busy|Main)", frame))] += weight
     call, wait = at("Serve()", "the call"), at("Run(Sender)", "the first await")
     own, forward = at("Forward()", "not async"), at("Forward()", "forwarded")
     before = at("Body<int>(int)", "before the await")
     expected = {(call, own), (call, forward, before), (wait, own), (wait, forward, before),
                 (at("Body<int>(int)", "after the await"),), (at("Run(Sender)", "handler"),),
                 (at("Run(Sender)", "the second await"), at("Locked()", "under the lock"))}
-    found = {tuple(frame for frame in path if "Forms.Main(" not in frame)
-             for path, weight in paths.items() if weight > folded.total / 50}
-    assert found == expected
+    assert {path for path, weight in paths.items() if weight > folded.total / 50} == expected
     assert folded.share("[unknown]") + folded.share("[truncated]") + folded.share(TASKS) < 0.02
 
 
@@ -222,7 +218,7 @@ def test_attaching_to_runtime_async_code(clock, precompiled):
         serve()
         with started(CLRLENS, "record", "--pid", program.pid, "--clock", clock,
                      "-o", "run.clens") as recorder:
-            assert "ecording" in recorder.stderr.readline()
+            assert "Ctrl-C ends it" in recorder.stderr.readline()
             serve()
             program.communicate(timeout=240)
             recorder.communicate(timeout=240)
@@ -236,7 +232,8 @@ def test_images_counts_each_async_method_once(precompiled):
                                   "--format", "json").stdout)["modules"]
     counted = Counter(method["name"] for method in module["methods"]
                       if method["outcome"] in ("precompiled", "compiled"))
-    assert {"Forms.Forward()", "Forms.Body<int>(int)", "CountingSender.Send()"} <= set(counted)
+    # Sender.Send has precompiled code, but none for callers that await it.
+    assert {"Forms.Forward()", "Forms.Body<int>(int)", "Sender.Send()"} <= set(counted)
     assert set(counted.values()) == {1} and not [name for name in counted if "[async" in name]
     assert module["precompiled"] + module["compiled"] == len(counted)
     assert module["rejected"] == 0 and (module["precompiled"] > 10) == precompiled
@@ -244,8 +241,16 @@ def test_images_counts_each_async_method_once(precompiled):
                                      if method["outcome"] != "recompiled")
 
 
-def test_suspended_methods_are_allocated_as_continuations():
-    recording = record(awaits("swarm", **RUNTIME_ASYNC), "--alloc")
+@pytest.mark.parametrize("source", ["record", "nettrace"])
+def test_suspended_methods_are_allocated_as_continuations(source):
+    command = awaits("swarm", **RUNTIME_ASYNC)
+    if source == "record":
+        recording = record(command, "--alloc")
+    else:
+        recording = Recording(Path("run.nettrace"))
+        run(*command, env={"DOTNET_EnableEventPipe": 1,
+                           "DOTNET_EventPipeOutputPath": recording.path,
+                           "DOTNET_EventPipeConfig": "Microsoft-Windows-DotNETRuntime:0x19:5"})
     allocated = recording.export_folded("--event", "alloc").through("Awaits.Tiny(int)")
     assert allocated.leaf("Continuation").total > 0.95 * allocated.total > 50e6
 

@@ -42,6 +42,7 @@ static inline void exercise_code(struct managed_image *image, struct r2r_image *
         uint32_t rva = range.rva + range.size / 2;
         struct precompiled_code code;
         r2r_has_code(r2r, function % 2, token_of(TABLE_METHOD_DEF, function));
+        r2r_has_variant(r2r, token_of(TABLE_METHOD_DEF, function));
         if (!managed_image_find_code(image, rva, &code) || code.kind != PRECOMPILED_METHOD)
             continue;
         buffer_truncate(&name, 0);

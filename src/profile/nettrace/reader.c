@@ -151,10 +151,26 @@ static uint32_t allocation_frame(struct reader *reader, struct span type, uint32
     return profile_type_frame(reader->profile, buffer_text(&name), qualified.data);
 }
 
+static bool allocates_continuation(const struct profile *profile, uint32_t stack)
+{
+    const int helper_depth = 4;
+    for (int i = 0; stack && i < helper_depth; i++, stack = profile->stacks[stack].parent) {
+        uint32_t function = profile->frames[profile->stacks[stack].frame].function;
+        if (text_starts_with(profile->functions[function].name,
+                             "System.Runtime.CompilerServices.AsyncHelpers.AllocContinuation"))
+            return true;
+    }
+    return false;
+}
+
 static uint32_t type_frame(struct reader *reader, const struct profile_sample *sample, uint64_t id,
                            struct span type)
 {
     const struct profile_stack *stacks = reader->profile->stacks, *leaf = &stacks[sample->stack];
+    // The classes in which the runtime suspends async methods have no name, unlike their base.
+    if (!type.size && allocates_continuation(reader->profile, sample->stack))
+        return profile_type_frame(reader->profile, "Continuation",
+                                  "System.Runtime.CompilerServices.Continuation");
     bool is_thrown = sample->event == EVENT_EXCEPTIONS;
     while (is_thrown && leaf->parent && frame_is_messenger(reader->profile, leaf->frame))
         leaf = &stacks[leaf->parent];

@@ -59,7 +59,8 @@ static class Forms
 
     static async Task Run(Sender sender)
     {
-        await sender.Send();
+        foreach (Sender each in new[] { sender, new Sender() })
+            await each.Send();
         await Forward(); // the first await
         await Locked(); // the second await
         try
