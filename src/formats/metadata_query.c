@@ -159,10 +159,15 @@ bool metadata_is_static(const struct metadata *metadata, uint32_t method)
     return metadata_get(metadata, method, COLUMN_METHOD_DEF_FLAGS) & is_static;
 }
 
-bool metadata_is_runtime_async(const struct metadata *metadata, uint32_t method)
+bool metadata_has_async_flag(const struct metadata *metadata, uint32_t method)
 {
     const uint32_t is_async = 0x2000;
-    if (!(metadata_get(metadata, method, COLUMN_METHOD_DEF_IMPL_FLAGS) & is_async))
+    return metadata_get(metadata, method, COLUMN_METHOD_DEF_IMPL_FLAGS) & is_async;
+}
+
+bool metadata_is_runtime_async(const struct metadata *metadata, uint32_t method)
+{
+    if (!metadata_has_async_flag(metadata, method))
         return false;
     // The core library's helpers for awaiting have the flag too. They return void or a T.
     struct cursor signature = cursor_of(metadata_method_signature(metadata, method));

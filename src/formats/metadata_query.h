@@ -40,6 +40,8 @@ bool metadata_is_static(const struct metadata *metadata, uint32_t method);
 
 // Whether the runtime, rather than a state machine, suspends this MethodDef, and it returns a task.
 bool metadata_is_runtime_async(const struct metadata *metadata, uint32_t method);
+// Those have it, and so do the core library's helpers for awaiting.
+bool metadata_has_async_flag(const struct metadata *metadata, uint32_t method);
 
 // Whether the assembly has the JIT leave all its code unoptimized, as a Debug build does.
 bool metadata_is_debuggable(const struct metadata *metadata);

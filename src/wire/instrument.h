@@ -86,23 +86,12 @@ enum relocation_kind {
     RELOCATE_COUNTERS, // native int (native int): from a plan, this thread's own counters
     RELOCATE_ENTER,    // void (native int): takes a trace_id
     RELOCATE_LEAVE,    // likewise
-    RELOCATE_RESUME,   // void (native int): takes the address of a step's state
-    RELOCATE_PAUSE,    // likewise
     // The token of `calli`:
     RELOCATE_SIGNATURE
 };
 
 enum {
     HIT_PROBE_SIZE = 12
-};
-
-// A traced runtime-async method keeps the state of its step in a local: one of these, plus a
-// trace_id times STEP_PHASES.
-enum step_phase {
-    STEP_NEW,
-    STEP_RUNNING,
-    STEP_PAUSED,
-    STEP_PHASES
 };
 
 struct plan_relocation {

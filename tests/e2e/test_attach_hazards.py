@@ -39,13 +39,20 @@ def test_attach_waits_for_an_unloading_that_is_under_way(runtime):
 
 @pytest.mark.parametrize("past", ["plain", "collectible"])
 def test_attach_to_a_program_whose_finalizer_is_stuck(runtime, past):
-    with stage([*unloading_program(runtime), past]) as target:
+    with stage([*unloading_program(runtime), past, "stuck"]) as target:
         clrlens("record", "--pid", target.pid, "-o", OUTPUT, "--duration", "200ms", "--wall")
     assert Recording(OUTPUT).export_folded("--event", "wall").through("Unloading.Stuck.*").total
 
 
+@pytest.mark.parametrize("finalizer", ["idle", "busy"])
+def test_attach_to_a_program_that_has_unloaded_code(runtime, finalizer):
+    with stage([*unloading_program(runtime), "unloaded", finalizer]) as target:
+        for _ in range(2):
+            clrlens("record", "--pid", target.pid, "-o", OUTPUT, "--duration", "5ms")
+
+
 def test_a_finalizer_that_may_be_stuck_in_an_unloading_is_not_risked():
-    with stage([*unloading_program(), "unloaded"]) as target:
+    with stage([*unloading_program(), "unloaded", "stuck"]) as target:
         assert "its finalizer thread is stuck" in refusal(target.pid)
         wait_until(lambda: not agent_traces(target.pid), "the agent to go idle")
 

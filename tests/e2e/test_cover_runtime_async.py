@@ -8,6 +8,7 @@ from harness import LATEST, clrlens, compile_csharp, crossgen, run
 from instrumented import MODES, RUNTIME_ASYNC, Covered, Traced, lines_marked
 
 WORKERS = 32
+UNTIMED = " [calls only]"
 OPTIMIZED_AT_ONCE = {"DOTNET_TieredCompilation": 0}
 each_build = pytest.mark.parametrize(
     "optimize, env", [(False, {}), (True, {}), (True, OPTIMIZED_AT_ONCE)],
@@ -34,16 +35,16 @@ def test_coverage_is_that_of_state_machines(optimize, env, counts):
     assert outcomes(covered) == outcomes(expected)
     ours, theirs = covered.files["Suspensions.cs"], expected.files["Suspensions.cs"]
     differing = {line for line in ours.keys() & theirs.keys() if ours[line] != theirs[line]}
-    assert differing <= set(lines_marked("Suspensions.cs", "spins")) and len(ours) > 80
+    assert differing <= set(lines_marked("Suspensions.cs", "varies")) and len(ours) > 80
     assert [covered.hits("Suspensions.cs", mark) for mark in ("busy", "busy in a handler")] == (
         [WORKERS * 100 * 500, WORKERS * 200_000] if counts else [1, 1])
 
 
 @each_build
-def test_a_trace_has_exact_calls_and_no_time_for_a_suspension(optimize, env):
+def test_a_trace_has_exact_calls_and_changes_nothing(optimize, env):
     def own_calls(traced):
-        return {name: calls for name, calls in traced.calls.items()
-                if not re.search(r"\[JIT]|IValueTaskSource|\)\.new\(\)", name)}
+        return {name.removesuffix(UNTIMED): calls for name, calls in traced.calls.items()
+                if not re.search(r"\[JIT]|IValueTaskSource|FirstChance|\)\.new\(\)", name)}
 
     expected = Traced(LATEST.command(suspensions(optimize, flags=())), "--include", "*")
     command = LATEST.command(suspensions(optimize))
@@ -51,36 +52,22 @@ def test_a_trace_has_exact_calls_and_no_time_for_a_suspension(optimize, env):
     assert traced.result.stdout == run(*command, env=env).stdout
     assert "not rewritten" not in traced.result.stderr
     assert own_calls(traced) == own_calls(expected)
-    assert traced.calls["Suspensions.Forwards(int)"] == WORKERS * 100 + 1
+    assert traced.calls["Suspensions.Forwards(int)"] == WORKERS * 100 + 1  # it is not async
+    assert traced.calls["Suspensions.Work(int)" + UNTIMED] == WORKERS
 
-    # Waits is suspended during Pause, on the same thread. Were it timed, it would hold Pause.
-    assert traced.functions["Suspensions.Waits(Task)"]["self"] > 45e6
+    # Waits is suspended during Pause, on the same thread. Were it left open, it would hold Pause.
     tree = traced.tree()
-    assert {path: calls for path, calls in tree.items()
-            if "Waits" in path and "[JIT]" not in path} == {
-        ("Main", "Waits"): 1, ("Main", "Waits", "AtOnce"): 1, ("Main", "Waits", "Leaf"): 1,
-        ("Waits",): 0, ("Waits", "AtOnce"): 1, ("Waits", "Leaf"): 1}
     assert tree[("Main", "Pause")] == 1
-
-    callers = {}
-    for path in tree:
-        callers.setdefault(path[-1], set()).update(path[-2:-1])
-    assert callers["Leaf"] == {"Later", "Handles", "Unwinds", "Chooses", "Waits"}
-    assert callers["Forwards"] == {"Loops", "Main"} and callers["Handles"] == {"Work"}
-    assert tree[("Work", "Unwinds", "Unwinds", "Unwinds", "Fail")] == WORKERS * 4
-
-    raw = {row["name"]: row["calls"]
-           for row in traced.report("functions", "--raw-frames")["functions"]}
-    assert raw["Suspensions.Later(int) [async step]"] == raw["Suspensions.Later(int)"]
-    assert raw["Suspensions.Waits(Task) [async step]"] == 1
-    assert "Suspensions.AtOnce(int) [async step]" not in raw
+    assert not [path for path in tree if any("Waits" in name for name in path[:-1])]
 
 
 @pytest.mark.parametrize("mode", MODES)
 def test_precompiled_async_methods_get_their_probes(mode):
     command = LATEST.command(crossgen(suspensions()))
     if mode == "trace":
-        assert Traced(command, "--include", "*").calls["Suspensions.Wraps(int)"] == WORKERS * 100
+        calls = Traced(command, "--include", "*").calls
+        assert calls["Suspensions.Wraps(int)"] == WORKERS * 100
+        assert calls["Suspensions.Work(int)" + UNTIMED] == WORKERS
     else:
         assert Covered(command, *MODES[mode][1:]).gaps() == []
 
@@ -89,7 +76,8 @@ def test_the_frameworks_own_async_methods_are_traced():
     command = LATEST.command(suspensions())
     traced = Traced(command, "--include", "[System.Private.CoreLib]*", "--include", "*")
     assert traced.result.stdout == run(*command).stdout
-    assert traced.calls["System.IO.StreamReader.ReadLineAsyncInternal(CancellationToken)"] == 1001
+    reading = "System.IO.StreamReader.ReadLineAsyncInternal(CancellationToken)"
+    assert traced.calls[reading + UNTIMED] == 1001
     said = clrlens("trace", "-o", "out.clens", "--include", "Suspensions.Main", "--include",
                    "System.Runtime.CompilerServices.AsyncHelpers.Await(", "--", *command).stderr
     assert "the runtime suspends other methods with it" in said

@@ -61,7 +61,7 @@ def test_used_image(runtime, plugin):
     [row] = images(recording, "ImagePlugin.dll")
     assert (row["native_image"], row["path"]) == ("used", str(plugin))
     assert (row["size"], row["target"]) == (plugin.path.stat().st_size, RID)
-    assert row["format_version"].split(".")[0] == {8: "9", 9: "10", 10: "16", 11: "26"}[runtime.major]
+    assert row["format_version"].split(".")[0] == {8: "9", 10: "16", 11: "26"}[runtime.major]
     assert outcomes(row) == {RUN: "precompiled", CHURN: "precompiled"}
     assert (row["precompiled"], row["rejected"], row["compiled"], row["jit_time"]) == (2, 0, 0, 0)
 

@@ -121,9 +121,7 @@ static void relocate(const struct planned_module *module, uint8_t *operand, uint
                                [RELOCATE_PLAN] = (uintptr_t)module->plan,
                                [RELOCATE_COUNTERS] = (uintptr_t)counters_of_thread,
                                [RELOCATE_ENTER] = (uintptr_t)tracer_enter,
-                               [RELOCATE_LEAVE] = (uintptr_t)tracer_leave,
-                               [RELOCATE_RESUME] = (uintptr_t)tracer_resume,
-                               [RELOCATE_PAUSE] = (uintptr_t)tracer_pause};
+                               [RELOCATE_LEAVE] = (uintptr_t)tracer_leave};
     uint64_t value;
     memcpy(&value, operand, sizeof value);
     value += bases[kind];

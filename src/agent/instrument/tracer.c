@@ -136,28 +136,6 @@ void tracer_leave(uintptr_t id)
         leave_out_of_turn((uint32_t)id, now);
 }
 
-void tracer_resume(uintptr_t *step)
-{
-    uintptr_t id = *step / STEP_PHASES, phase = *step % STEP_PHASES;
-    if (phase == STEP_RUNNING)
-        return;
-    *step = id * STEP_PHASES + STEP_RUNNING;
-    tracer_enter(id);
-    if (phase == STEP_PAUSED && trace.current) // the same call goes on
-        trace.current->calls--;
-    else if (phase == STEP_PAUSED)
-        probe_arena->unplaced_calls[id]--;
-}
-
-void tracer_pause(uintptr_t *step)
-{
-    uintptr_t id = *step / STEP_PHASES;
-    if (*step % STEP_PHASES != STEP_RUNNING)
-        return;
-    *step = id * STEP_PHASES + STEP_PAUSED;
-    tracer_leave(id);
-}
-
 void tracer_jit_started(uintptr_t function)
 {
     if (!trace.current || trace.current->id == TRACE_ID_ROOT)

@@ -10,10 +10,6 @@ void tracer_calibrate(void);
 void tracer_enter(uintptr_t id);
 // Also ends any deeper call whose end was missed.
 void tracer_leave(uintptr_t id);
-// The same for a step of a runtime-async method, as enum step_phase says. Neither acts twice in a
-// row.
-void tracer_resume(uintptr_t *step);
-void tracer_pause(uintptr_t *step);
 
 // A compilation inside a traced call counts as a call of TRACE_ID_JIT. It goes into the tree only
 // when it ends, since one that fails, as for a missing assembly, throws and has no callback.

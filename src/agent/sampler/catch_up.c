@@ -23,8 +23,9 @@ static clr_id find_core_library(void)
 // Callbacks come on before each listing, so that nothing falls between the two.
 static enum agent_trouble list_modules(void)
 {
-    if (!unload_hold_begin(find_core_library()))
-        return TROUBLE_STUCK_FINALIZER;
+    enum agent_trouble trouble = unload_hold_begin(find_core_library());
+    if (trouble)
+        return trouble;
     struct com_object *modules;
     if (sampler.is_shutting_down || COM_CALL(sampler.info, EnumModules, &modules) != CLR_OK)
         return TROUBLE_NO_EVENTS;

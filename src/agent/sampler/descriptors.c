@@ -49,5 +49,5 @@ enum async_form descriptor_async_form(clr_id function)
 
 clr_id descriptor_base_class(clr_id type)
 {
-    return is_layout_known() ? *(const clr_id *)(type + BASE_CLASS_OFFSET) : 0;
+    return type && is_layout_known() ? *(const clr_id *)(type + BASE_CLASS_OFFSET) : 0;
 }

@@ -30,8 +30,8 @@ enum {
 
     GC_STARTED = 1,
     ALLOCATION_TICK = 10,
-    FINALIZERS_ENDED = 13,
     FINALIZERS_BEGUN = 14,
+    OBJECT_FINALIZING = 29,
     POOL_ADJUSTED = 55,
     EXCEPTION_THROWN = 80,
     CONTENTION_STOPPED = 91,
@@ -84,6 +84,12 @@ static void *start_jit_session(void *unused)
     return unused;
 }
 
+static void *start_finalizer_session(void *unused)
+{
+    session = open_session(&(struct clr_provider){RUNTIME_PROVIDER, KEYWORD_GC, LEVEL_VERBOSE});
+    return unused;
+}
+
 static void *stop_sessions(void *unused)
 {
     uint64_t ids[] = {session, atomic_exchange(&jit_session, 0)};
@@ -97,8 +103,6 @@ static void *stop_sessions(void *unused)
 // each gets a thread of its own, unless the runtime is still starting and is calling us.
 bool runtime_events_start(void)
 {
-    if (was_tried)
-        return session;
     if (sampler.is_attached || sampler.is_ready)
         guest_run_on_new_thread(start_session);
     else
@@ -110,6 +114,12 @@ bool runtime_events_start(void)
 bool runtime_events_start_jit(void)
 {
     return guest_run_on_new_thread(start_jit_session) && jit_session;
+}
+
+// That thread then ends, which wakes an idle finalizer to clean up after it.
+bool runtime_events_watch_finalizer(void)
+{
+    return guest_run_on_new_thread(start_finalizer_session) && session;
 }
 
 uint64_t runtime_events_start_when_due(void)
@@ -232,7 +242,7 @@ static bool is_runtimes(clr_id provider)
 void runtime_events_deliver(clr_id provider, uint32_t id, struct span payload,
                             const struct registers *at)
 {
-    if (!sampler.is_ready && (id == FINALIZERS_BEGUN || id == FINALIZERS_ENDED) &&
+    if (!sampler.is_ready && (id == FINALIZERS_BEGUN || id == OBJECT_FINALIZING) &&
         is_runtimes(provider))
         unload_hold_between_finalizers();
     if (!sampler.is_ready || !is_runtimes(provider))

@@ -70,7 +70,8 @@ void multicore_jit_before_first_call(clr_id module, uint32_t token);
 
 // runtime_events.c
 bool runtime_events_start_jit(void);
-// Unless it has been tried in this recording.
+// For unload_hold_between_finalizers, until runtime_events_stop.
+bool runtime_events_watch_finalizer(void);
 bool runtime_events_start(void);
 // Returns when to call it again.
 uint64_t runtime_events_start_when_due(void);

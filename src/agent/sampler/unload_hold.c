@@ -43,18 +43,20 @@ static bool may_have_unloaded(clr_id core_library)
     return bodies;
 }
 
-bool unload_hold_begin(clr_id core_library)
+enum agent_trouble unload_hold_begin(clr_id core_library)
 {
     sampler_monitor(MONITOR_MODULE_LOADS | MONITOR_ASSEMBLY_LOADS);
     set_holding(true);
     if (!may_have_unloaded(core_library))
-        return true;
-    // The thread that starts the session then ends, which wakes the finalizer to clean up after it.
-    runtime_events_start();
+        return TROUBLE_NONE;
+    if (!runtime_events_watch_finalizer())
+        return TROUBLE_NO_RUNDOWN;
     for (unsigned naps = 0; !is_settled && naps < SETTLING_NAPS && !sampler.is_shutting_down;
          naps++)
         guest_sleep(1);
-    return is_settled;
+    if (!sampler.is_shutting_down)
+        runtime_events_stop();
+    return is_settled ? TROUBLE_NONE : TROUBLE_STUCK_FINALIZER;
 }
 
 void unload_hold_end(void)

@@ -6,10 +6,10 @@
 // See LoaderAllocator::GCLoaderAllocators in vm/loaderallocator.cpp of dotnet/runtime.
 #pragma once
 
-#include "agent/clr.h"
+#include "agent/sampler/sampler.h"
 
-// False if a batch that was announced earlier may still be under way, after some seconds.
-bool unload_hold_begin(clr_id core_library);
+// Fails if a batch that was announced earlier may still be under way, after some seconds.
+enum agent_trouble unload_hold_begin(clr_id core_library);
 // It also ends by itself, when a batch has waited some seconds with no call of unload_hold_enter.
 void unload_hold_end(void);
 

@@ -23,8 +23,8 @@ static int run_trace(const struct arguments *arguments)
               "pattern that starts with System., Microsoft. or [ASSEMBLY]");
     if (!trace.calls) {
         if (matched)
-            note("nothing was traced: none of the %u methods that the patterns chose was called",
-                 trace.method_count);
+            note("nothing was traced: none of the %zu methods that the patterns chose was called",
+                 arrlenu(trace.methods) - FIRST_TRACE_ID);
         return instrumented_run_status(&run, EXIT_ERROR);
     }
 

@@ -86,7 +86,6 @@ static void explain_mark(struct lister *lister, const struct il_mark *mark)
         [RELOCATE_COUNTER] = "+ counters",   [RELOCATE_HIT] = "+ counters",
         [RELOCATE_PLAN] = "+ plan",          [RELOCATE_COUNTERS] = "+ counters_of_thread",
         [RELOCATE_ENTER] = "+ enter",        [RELOCATE_LEAVE] = "+ leave",
-        [RELOCATE_RESUME] = "+ resume",      [RELOCATE_PAUSE] = "+ pause",
         [RELOCATE_SIGNATURE] = "+ signature"};
     buffer_printf(&lister->line, " %s", meanings[mark->kind]);
 }

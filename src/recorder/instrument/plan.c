@@ -56,7 +56,7 @@ static const char *runtime_objection(const struct plan_builder *plan)
 bool plan_begin_method(struct plan_builder *plan, uint32_t token)
 {
     plan->token = token;
-    plan->is_runtime_async = is_runtime_async(plan->module->metadata, token);
+    plan->is_runtime_async = metadata_has_async_flag(plan->module->metadata, token);
     il_edit_clear(&plan->edit);
     buffer_truncate(&plan->local_types, 0);
     const char *objection = runtime_objection(plan);

@@ -7,8 +7,7 @@
 
 enum {
     IMPL_AGGRESSIVE_OPTIMIZATION = 0x200,
-    ZERO_LOOP_SIZE = 15,
-    NEW_STEP_SIZE = 11
+    ZERO_LOOP_SIZE = 15
 };
 
 static void emit_address(struct il_edit *edit, enum relocation_kind kind, uint32_t addend)
@@ -41,32 +40,26 @@ static void keep_interruptible(struct plan_builder *plan)
     il_emit(&plan->edit, IL_BRTRUE_S, (uint64_t)-ZERO_LOOP_SIZE);
 }
 
-// Inserts code wherever a runtime-async method may find itself on another thread.
-static void insert_at_resumptions(struct plan_builder *plan,
-                                  void (*emit)(struct plan_builder *, uint16_t), uint16_t local)
+static void insert_find_counters(struct plan_builder *plan, enum il_place place, uint32_t index,
+                                 uint16_t counters_local)
 {
-    for (uint32_t i = 0; i < il_count(&plan->body); i++) {
-        if (may_suspend(plan->module->metadata, &plan->body, i)) {
-            il_insert(&plan->edit, PLACE_AFTER, i, 0);
-            emit(plan, local);
-        }
-    }
-    array_each (clause, plan->body.clauses) {
-        il_insert(&plan->edit, PLACE_HANDLER, clause->handler_start, 0);
-        emit(plan, local);
-        // A filter runs before the traced calls that its exception is about to end.
-        if (clause->kind == CLAUSE_FILTER && plan->mode != MODE_TRACE) {
-            il_insert(&plan->edit, PLACE_HANDLER, clause->filter_start, 0);
-            emit(plan, local);
-        }
-    }
-}
-
-static void emit_find_counters(struct plan_builder *plan, uint16_t counters_local)
-{
+    il_insert(&plan->edit, place, index, 0);
     emit_address(&plan->edit, RELOCATE_PLAN, 0);
     emit_call(&plan->edit, RELOCATE_COUNTERS);
     il_emit_local(&plan->edit, IL_STLOC, counters_local);
+}
+
+// Wherever a runtime-async method may find itself on another thread.
+static void find_counters_again(struct plan_builder *plan, uint16_t counters_local)
+{
+    for (uint32_t i = 0; i < il_count(&plan->body); i++)
+        if (may_suspend(plan->module->metadata, &plan->body, i))
+            insert_find_counters(plan, PLACE_AFTER, i, counters_local);
+    array_each (clause, plan->body.clauses) {
+        insert_find_counters(plan, PLACE_HANDLER, clause->handler_start, counters_local);
+        if (clause->kind == CLAUSE_FILTER)
+            insert_find_counters(plan, PLACE_HANDLER, clause->filter_start, counters_local);
+    }
 }
 
 bool probes_begin_counting(struct plan_builder *plan, uint16_t *counters_local)
@@ -78,11 +71,10 @@ bool probes_begin_counting(struct plan_builder *plan, uint16_t *counters_local)
         return true;
     if (!plan_add_local(plan, span_of(&native_int, 1), counters_local))
         return false;
-    il_insert(&plan->edit, PLACE_ENTRY, 0, 0);
-    emit_find_counters(plan, *counters_local);
+    insert_find_counters(plan, PLACE_ENTRY, 0, *counters_local);
     keep_interruptible(plan);
     if (plan->is_runtime_async)
-        insert_at_resumptions(plan, emit_find_counters, *counters_local);
+        find_counters_again(plan, *counters_local);
     return true;
 }
 
@@ -135,12 +127,6 @@ static bool add_result_local(struct plan_builder *plan)
     plan->edit.result_local = IL_NO_LOCAL;
     if (cursor_peek(&signature) == ELEMENT_VOID)
         return true;
-    if (plan->is_runtime_async) { // it returns the result of its task, if that has one
-        if (cursor_u8(&signature) != ELEMENT_GENERIC_INSTANCE)
-            return true;
-        signature_skip_type(&signature);
-        cursor_compressed(&signature);
-    }
     struct span type = signature_skip_type(&signature);
     if (signature.failed)
         return plan_refuse(plan, "its signature is damaged");
@@ -151,74 +137,27 @@ static bool add_result_local(struct plan_builder *plan)
     return true;
 }
 
-static void insert_trace_call(struct plan_builder *plan, enum il_place place, uint32_t index,
-                              enum relocation_kind function)
+static void emit_trace_call(struct plan_builder *plan, enum relocation_kind function)
 {
-    il_insert(&plan->edit, place, index, 0);
     il_emit(&plan->edit, IL_LDC_I4, plan->trace_id);
     il_emit(&plan->edit, IL_CONV_U, 0);
     emit_call(&plan->edit, function);
-}
-
-static void emit_new_step(struct il_edit *edit, uint16_t step, uint32_t trace_id)
-{
-    il_emit(edit, IL_LDLOCA, step);
-    il_emit(edit, IL_LDC_I4, trace_id * STEP_PHASES + STEP_NEW);
-    il_emit(edit, IL_CONV_U, 0);
-    il_emit(edit, IL_STIND_I, 0);
-}
-
-static void emit_step_call(struct il_edit *edit, uint16_t step, enum relocation_kind function)
-{
-    il_emit(edit, IL_LDLOCA, step);
-    il_emit(edit, IL_CONV_U, 0);
-    emit_call(edit, function);
-}
-
-static void emit_resume(struct plan_builder *plan, uint16_t step)
-{
-    il_emit(&plan->edit, IL_LDLOCA, step);
-    il_emit(&plan->edit, IL_LDIND_I, 0);
-    il_emit(&plan->edit, IL_BRTRUE_S, NEW_STEP_SIZE);
-    emit_new_step(&plan->edit, step, plan->trace_id + 1);
-    emit_step_call(&plan->edit, step, RELOCATE_RESUME);
-}
-
-// No code of a method runs as it is suspended, so it pauses before each `await`. That parts the
-// `await` from its call, which then returns a task as it would to a state machine. The step's state
-// is in a byref local, since the runtime saves no such local: it is 0 just if there was a
-// suspension.
-static bool trace_steps(struct plan_builder *plan)
-{
-    static const uint8_t byref[] = {ELEMENT_BYREF, ELEMENT_U1};
-    struct il_edit *edit = &plan->edit;
-    uint16_t step;
-    if (!plan_add_local(plan, span_of(byref, sizeof byref), &step))
-        return false;
-    il_insert(edit, PLACE_ENTRY, 0, 0);
-    emit_new_step(edit, step, plan->trace_id);
-    emit_step_call(edit, step, RELOCATE_RESUME);
-    keep_interruptible(plan);
-    for (uint32_t i = 0; i < il_count(&plan->body); i++) {
-        if (may_suspend(plan->module->metadata, &plan->body, i)) {
-            il_insert(edit, PLACE_BEFORE, i, 0);
-            emit_step_call(edit, step, RELOCATE_PAUSE);
-        }
-    }
-    insert_at_resumptions(plan, emit_resume, step);
-    il_insert(edit, PLACE_EXIT, 0, 0);
-    emit_step_call(edit, step, RELOCATE_PAUSE);
-    return true;
 }
 
 bool probes_trace(struct plan_builder *plan, uint32_t trace_id)
 {
     plan->trace_id = trace_id;
     plan->edit.stack = 2;
-    if (plan->is_runtime_async)
-        return trace_steps(plan) && add_result_local(plan);
-    insert_trace_call(plan, PLACE_ENTRY, 0, RELOCATE_ENTER);
+    il_insert(&plan->edit, PLACE_ENTRY, 0, 0);
+    emit_trace_call(plan, RELOCATE_ENTER);
     keep_interruptible(plan);
-    insert_trace_call(plan, PLACE_EXIT, 0, RELOCATE_LEAVE);
+    // No code of such a method runs as it is suspended, so its clock could stop only between a call
+    // and its `await`. But parted from that, the callee makes a task, and throws once more.
+    if (plan->is_runtime_async) {
+        emit_trace_call(plan, RELOCATE_LEAVE);
+        return true;
+    }
+    il_insert(&plan->edit, PLACE_EXIT, 0, 0);
+    emit_trace_call(plan, RELOCATE_LEAVE);
     return add_result_local(plan) && tail_calls_carry_arguments(plan);
 }

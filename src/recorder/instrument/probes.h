@@ -10,5 +10,4 @@ uint32_t probe_count(struct plan_builder *plan, uint16_t counters_local, enum il
                      uint32_t index, uint32_t way);
 
 // Inserts the probes that time each call of the method in hand. False if it is refused.
-// A runtime-async method also takes the next trace_id, for what it runs after a suspension.
 bool probes_trace(struct plan_builder *plan, uint32_t trace_id);

@@ -2,15 +2,6 @@
 
 #include "formats/metadata_query.h"
 
-enum {
-    IMPL_RUNTIME_ASYNC = 0x2000
-};
-
-bool is_runtime_async(const struct metadata *metadata, uint32_t method)
-{
-    return metadata_get(metadata, method, COLUMN_METHOD_DEF_IMPL_FLAGS) & IMPL_RUNTIME_ASYNC;
-}
-
 bool is_async_helper(const struct metadata *metadata, uint32_t method)
 {
     if (token_table(method) == TABLE_METHOD_SPEC)

@@ -5,8 +5,6 @@
 #include "formats/metadata.h"
 #include "il/body.h"
 
-bool is_runtime_async(const struct metadata *metadata, uint32_t method);
-
 // Of a MethodDef, a MemberRef or a MethodSpec.
 bool is_async_helper(const struct metadata *metadata, uint32_t method);
 

@@ -6,7 +6,6 @@
 #include "os/ticks.h"
 #include "recorder/image_verdict.h"
 #include "recorder/instrument/probes.h"
-#include "recorder/instrument/runtime_async.h"
 
 // Without an assembly, only a pattern that starts with their namespaces reaches .NET's own modules.
 static bool reaches(const struct name_pattern *pattern, const struct guest_module *module)
@@ -69,17 +68,10 @@ static void plan_module(struct instrumenter *self, struct plan_builder *plan)
         uint32_t token = token_of(TABLE_METHOD_DEF, row), id = (uint32_t)arrlenu(trace->methods);
         if (!is_traced(trace->session, module, token, &name))
             continue;
-        if (id + is_runtime_async(module->metadata, token) >= MAX_TRACE_IDS) {
+        if (id == MAX_TRACE_IDS)
             guest_module_refuse(module, token, "too many methods are traced already");
-        } else if (plan_begin_method(plan, token) && probes_trace(plan, id) &&
-                   plan_end_method(plan)) {
-            struct traced_method method = {module, token, plan->is_debuggable};
-            arrput(trace->methods, method);
-            trace->method_count++;
-            method.is_resumed = true;
-            if (plan->is_runtime_async)
-                arrput(trace->methods, method);
-        }
+        else if (plan_begin_method(plan, token) && probes_trace(plan, id) && plan_end_method(plan))
+            arrput(trace->methods, ((struct traced_method){module, token, plan->is_debuggable}));
     }
     arrput(trace->modules, add_module(&trace->profile, plan));
 }

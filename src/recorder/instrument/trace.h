@@ -8,8 +8,7 @@ struct traced_method {
     struct guest_module *module;
     uint32_t token;
     bool is_debuggable;
-    bool is_resumed; // it stands for the later steps of a runtime-async method
-    uint32_t frame;  // in the profile; 0 until it is first called
+    uint32_t frame; // in the profile; 0 until it is first called
 };
 
 struct trace {
@@ -19,7 +18,6 @@ struct trace {
     struct traced_method *methods; // stb_ds array, by trace_id
     uint32_t *modules;             // stb_ds array of rows of the profile, by plan_id
     uint64_t start_time, start_ticks;
-    uint32_t method_count;
     uint64_t calls;
     uint64_t unplaced_calls; // counted, but with no place in the tree and no time of their own
     double probe_cost;       // in nanoseconds a call, as taken out

@@ -43,10 +43,10 @@ static uint32_t frame_of(struct trace *trace, uint32_t id)
         AUTO_BUFFER struct buffer name = {0};
         guest_module_method_name(method->module, method->token, &name);
         // It has the name of the method that starts it, whose calls it must not add to.
-        if (method->is_resumed)
-            buffer_string(&name, ASYNC_STEP_SUFFIX);
-        else if (is_state_machine_step(method->module->metadata, method->token))
+        if (is_state_machine_step(method->module->metadata, method->token))
             buffer_string(&name, step_suffix(method->module->metadata, method->token));
+        else if (metadata_has_async_flag(method->module->metadata, method->token))
+            buffer_string(&name, " [calls only]");
         struct profile_function function = {buffer_text(&name),
                                             trace->modules[method->module->plan_id], method->token};
         struct profile_frame frame = {profile_function(&trace->profile, &function),

@@ -1,5 +1,5 @@
 // Async code that makes the same calls in each run, with or without state machines, but for the
-// turns of Spins. Main takes every path.
+// turns of Spins and the count of throws. Main takes every path.
 using System;
 using System.Collections.Generic;
 using System.IO;
@@ -196,8 +196,8 @@ static class Suspensions
     static async Task Spins(Task done)
     {
         do
-            await done; // spins
-        while (!stop); // spins
+            await done; // varies
+        while (!stop); // varies
     }
 
     static void Collects()
@@ -212,6 +212,17 @@ static class Suspensions
         spinning.Wait();
     }
 
+    static async Task<int> Sinks(int depth) =>
+        depth == 0 ? throw new FormatException() : 1 + await Sinks(depth - 1);
+
+    // An exception is thrown anew at each `await` that is parted from its call.
+    static void CountThrows()
+    {
+        int throws = 0;
+        AppDomain.CurrentDomain.FirstChanceException += (_, _) => throws++; // varies
+        Console.WriteLine($"{Sinks(5).IsFaulted} {throws}");
+    }
+
     static void Main()
     {
         var signal = new TaskCompletionSource();
@@ -224,5 +235,6 @@ static class Suspensions
         Console.WriteLine(Blames().Result);
         Collects();
         Console.WriteLine(CountsLines().Result);
+        CountThrows();
     }
 }

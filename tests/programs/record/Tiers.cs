@@ -68,6 +68,9 @@ static class Tiers
             UseLibraries();
         else
             foreach (var method in new Action[] { Plain, Eager, Forbidden })
+            {
+                method(); // under an emulator, compiling it could take all of its time
                 Work.Repeat(100, method);
+            }
     }
 }

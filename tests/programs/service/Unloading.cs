@@ -40,37 +40,48 @@ public static class Unloading
 
     class Stuck
     {
-        public static readonly ManualResetEventSlim Entered = new();
+        public static readonly ManualResetEventSlim Entered = new(), Released = new();
 
         ~Stuck()
         {
             Entered.Set();
-            Console.ReadLine();
+            Released.Wait();
         }
     }
 
-    [MethodImpl(MethodImplOptions.NoInlining)]
-    static void Abandon() => new Stuck();
+    class Slow
+    {
+        ~Slow() => Thread.Sleep(1);
+    }
 
-    // The finalizer thread waits for the end of the input.
-    static void BlockFinalizer(string past)
+    [MethodImpl(MethodImplOptions.NoInlining)]
+    static void Abandon<T>() where T : new() => new T();
+
+    // Until the input ends, the finalizer thread is idle, stuck, or busy with a backlog.
+    static void Rest(string past, string finalizer)
     {
         for (int i = 0; past == "unloaded" && i < 20; i++, GC.Collect(), GC.WaitForPendingFinalizers())
             LoadAndUnload();
         var kept = new AssemblyLoadContext(null, isCollectible: past != "plain");
         kept.LoadFromAssemblyPath(typeof(Unloading).Assembly.Location);
-        for (Abandon(); !Stuck.Entered.Wait(10);)
+        for (int i = 0; finalizer == "busy" && i < 200_000; i++)
+            Abandon<Slow>();
+        if (finalizer == "stuck")
+            Abandon<Stuck>();
+        do
             GC.Collect();
+        while (finalizer == "stuck" && !Stuck.Entered.Wait(10));
         Console.WriteLine("{}");
-        GC.WaitForPendingFinalizers();
+        Console.ReadLine();
+        Stuck.Released.Set();
         GC.KeepAlive(kept);
     }
 
     static void Main(string[] arguments)
     {
-        if (arguments is [var past])
+        if (arguments is [var past, var finalizer])
         {
-            BlockFinalizer(past);
+            Rest(past, finalizer);
             return;
         }
         new Thread(Listen).Start();
