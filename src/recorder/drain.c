@@ -2,6 +2,7 @@
 #include "os/clock.h"
 #include "os/wait.h"
 #include "recorder/recorder_state.h"
+#include "recorder/runtime_state.h"
 
 // Each drain starts with cold caches, so few large ones cost less than many small ones. But a young
 // process may be about to end, and a deep stack must be read while it is still there.
@@ -123,10 +124,12 @@ static bool kernel_can_wait(const struct recorder *recorder)
 }
 
 // Records usually wait for an agent's next look at its libraries, but the last ones and those of a
-// filling ring cannot.
+// filling ring cannot. Nor should the core library, whose indexing would hold up a short run's end.
 static bool look_is_due(const struct agent_link *agent, bool is_last, uint64_t now)
 {
-    return agent_link_is_behind(agent, now) && (is_last || ring_is_filling(&agent->ring));
+    bool awaits_core_library = agent->runtime && !agent->runtime->module_count;
+    return agent_link_is_behind(agent, now) &&
+           (is_last || awaits_core_library || ring_is_filling(&agent->ring));
 }
 
 static void hasten_looks(struct recorder *recorder, bool is_last, uint64_t now)

@@ -75,6 +75,7 @@ def _convert(types: str, qualified: bool = False) -> str:
 
 def _agrees(ours: str, theirs: str) -> bool:
     """Exactly, for a method with no made-up name or shared argument. Otherwise, roughly."""
+    ours = ours.removesuffix(" [async thunk]")
     plain = _PLAIN.fullmatch(theirs)
     if not plain or re.search(r"<|__Canon|\(.*\(|::op_|\[\*", theirs):
         member = theirs.split("::")[1].split("(")[0]
