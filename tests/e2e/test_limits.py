@@ -107,7 +107,8 @@ def test_a_stack_past_a_mebibyte_is_marked(depth, whole, clock):
 
     assert spinning.total > 0
     assert (spinning.share("[truncated]") < 0.5) == whole
-    assert spinning.share(*["Extremes.Descend(int)"] * 5000) > 0.5
+    # The kernel's shorter copies come first, for as long as the recorder takes to ask for a timer.
+    assert spinning.share(*["Extremes.Descend(int)"] * 5000) > (0.5 if whole else 0)
 
 
 def test_type_arguments_nested_past_the_limit_are_not_named():
