@@ -76,7 +76,11 @@ def _convert(types: str, qualified: bool = False) -> str:
 def _agrees(ours: str, theirs: str) -> bool:
     """Exactly, for a method with no made-up name or shared argument. Otherwise, roughly."""
     ours = ours.removesuffix(" [async thunk]")
-    plain = _PLAIN.fullmatch(theirs)
+    # crossgen2 gives such a stub its own parameters, and we its method's.
+    resumes = ours.endswith(" [async resumption]")
+    if resumes and not theirs.endswith("(System.Object, System.Byte&)"):
+        return False
+    plain = None if resumes else _PLAIN.fullmatch(theirs)
     if not plain or re.search(r"<|__Canon|\(.*\(|::op_|\[\*", theirs):
         member = theirs.split("::")[1].split("(")[0]
         word = re.findall(r"[^\W_]+", member.split(">b__")[0].split("|")[0])[-1]
