@@ -110,7 +110,7 @@ def test_a_line_that_only_the_source_could_decide_is_not_measured(optimize):
 @each_build
 def test_without_the_source_an_arm_decides_only_a_line_that_it_has_to_itself(optimize):
     covered = without_source_file("cover/Arms.cs", optimize=optimize)
-    assert covered.json["files"][0]["lines_not_measured"] == lines_marked("Arms.cs", "ran")
+    assert covered.json["files"][0]["lines_not_measured"] == lines_marked("Arms.cs", "doubtful")
     missed = [line for line, hits in covered.files["Arms.cs"].items() if not hits]
     assert missed == lines_marked("Arms.cs", "never")
 

@@ -183,9 +183,7 @@ static enum claim claim_by_columns(const struct coverage_point *point, struct ga
         uint64_t margin = min_u64(point->start_column, point->end_column - strlen("};"));
         return (uint16_t)part.to < margin + SHORTEST_LEAD_TO_ARM ? CLAIM_NONE : CLAIM_DOUBTFUL;
     }
-    bool closes_on_next_line = gap.to == end && point->end_line == line_of(part.from) + 1 &&
-                               point->end_column <= point->start_column + strlen("});");
-    return closes_on_next_line ? CLAIM_NONE : CLAIM_DOUBTFUL;
+    return CLAIM_DOUBTFUL;
 }
 
 // `text` is NULL if it is not available.
